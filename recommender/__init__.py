@@ -1,0 +1,1 @@
+"""Preprocessing suggestions for a table, a target and a classifier."""
