@@ -1,0 +1,85 @@
+"""What the user may say about a table, and the record of how a file was read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ipt_engine.errors import InputError, unknown
+from ipt_engine.tables.kinds import Kind
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The user's overrides. Whatever is None is worked out from the data.
+
+    `skip_rows` counts the lines above the header. `keep` restores columns that would be left out, and
+    `ignore` names columns that are not features, such as a grouping column.
+    """
+
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    sheet: str | None = None
+    day_first: bool | None = None
+    kinds: Mapping[str, Kind | str] = field(default_factory=dict, hash=False)
+    keep: Sequence[str] = field(default=(), hash=False)
+    ignore: Sequence[str] = field(default=(), hash=False)
+
+    def __post_init__(self) -> None:
+        if self.separator is not None:
+            separator = _SEPARATOR_NAMES.get(self.separator.lower(), self.separator)
+            if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+                raise InputError(f"--separator takes one character, 'tab' or 'space', not {separator!r}.")
+            object.__setattr__(self, "separator", separator)
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise InputError(f"--skip-rows takes a count of lines, not {self.skip_rows}.")
+        if self.encoding is not None:
+            try:
+                "".encode(self.encoding)
+            except (LookupError, ValueError):
+                raise InputError(f"Unknown --encoding {self.encoding!r}. Try utf-8 or cp1252.") from None
+        for kind in self.kinds.values():
+            if kind not in list(Kind):
+                raise unknown("kind", kind, [known.value for known in Kind])
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The largest input accepted. `max_bytes` also holds after decompression."""
+
+    max_bytes: int = 4_000_000_000
+    max_rows: int = 20_000_000
+    max_columns: int = 100_000
+    max_classes: int = 1_000
+
+    def check(self, what: str, count: int) -> None:
+        """Refuse a `count` of "bytes", "rows", "columns" or "classes" above its limit."""
+        limit = getattr(self, f"max_{what}")
+        if count > limit:
+            raise InputError(f"The table has more than {limit:,} {what}. Raise the limit with --max-{what}.")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a file was read. Fields that its format does not need keep their defaults.
+
+    `format` is "csv", "arff", "parquet", "excel", "json" or "jsonl". A separator of " " stands for any run
+    of white space. `skip_rows` lines come before the header, and `units_rows` between it and the data.
+    """
+
+    format: str
+    compression: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    quote: str = '"'
+    escape: str | None = None
+    decimal: str = "."
+    header: bool = True
+    skip_rows: int = 0
+    units_rows: int = 0
+    sheet: str | None = None

@@ -1,0 +1,74 @@
+"""Describe the target column, and refuse one that is no set of classes."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ipt_engine.arrays import Integers
+from ipt_engine.errors import InputError
+from ipt_engine.tables.inference import Conventions, decide
+from ipt_engine.tables.kinds import Column, Kind
+from ipt_engine.tables.options import Limits
+from ipt_engine.tables.typed import cell_text, distinct_cells, holds_numbers, to_numbers
+
+# Ratings in half steps from 0.5 to 5 are still classes.
+_MOST_FRACTIONAL_CLASSES = 10
+_QUANTITY = "the target, a quantity"
+
+
+def describe_target(
+    labels: pd.Series, codes: Integers, classes: NDArray[Any], known: Conventions, kind: Kind | None
+) -> tuple[Column, list[str]]:
+    """The target's column and what the user should know about it. `kind` is the user's override."""
+    name, missing = str(labels.name), int((codes < 0).sum())
+    column = Column(name, Kind.CATEGORICAL, missing, f"the target, with {len(classes):,} classes", used=False)
+    if len(classes) < 2:
+        column = replace(column, kind=Kind.CONSTANT if len(classes) else Kind.EMPTY, reason="the target")
+    elif kind is Kind.NUMERIC or (kind is None and _is_quantity(labels, classes, known)):
+        column = replace(column, kind=Kind.NUMERIC, reason=_QUANTITY)
+    notices = []
+    if missing:
+        notices.append(f"Left out {missing:,} row{'s' * (missing > 1)} with no label in {name!r}.")
+    if column.kind is Kind.CATEGORICAL and not holds_numbers(labels.dtype) and classes.dtype == object:
+        spellings = {cell_text(cell) or "" for cell in distinct_cells(labels)[1]}
+        if merged := sorted(spellings - {"", *classes}):
+            notices.append(f"Labels that differ only in spelling, such as {merged[0]!r}, count as one class.")
+    return column, notices
+
+
+def _is_quantity(labels: pd.Series, classes: NDArray[Any], known: Conventions) -> bool:
+    few = len(classes) <= min(_MOST_FRACTIONAL_CLASSES, len(labels) / 2)
+    if few or isinstance(labels.dtype, pd.CategoricalDtype) or classes.dtype.kind in "iub":
+        return False
+    distinct = pd.Series(classes)
+    column = decide("", distinct, known, keep=True).column
+    values = to_numbers(distinct, column.form or ".") if column.kind is Kind.NUMERIC else np.zeros(1)
+    return bool((values > np.floor(values)).any())
+
+
+def check_target(column: Column, codes: Integers, classes: NDArray[Any], limits: Limits) -> None:
+    name, rows = column.name, int((codes >= 0).sum())
+    if not len(classes):
+        raise InputError(f"The target {name!r} has no labels. Choose another column with --target.")
+    if len(classes) == 1:
+        raise InputError(
+            f"The target {name!r} has a single class, {str(classes[0])[:40]!r}, and classification needs two."
+        )
+    if column.kind is Kind.NUMERIC:
+        raise InputError(
+            f"The target {name!r} is continuous ({len(classes):,} distinct numbers), and this is a tool for "
+            f"classification. Choose another --target, bin it, or insist with --kind {name}=categorical."
+        )
+    if len(classes) == rows > 2:
+        raise InputError(
+            f"The target {name!r} has a different value in each of its {rows:,} rows, so it holds no classes. "
+            "Choose another column with --target."
+        )
+    if len(classes) > limits.max_classes:
+        raise InputError(
+            f"The target {name!r} has {len(classes):,} classes, more than {limits.max_classes:,}. "
+            "Choose another --target, or raise the limit with --max-classes."
+        )
