@@ -38,6 +38,13 @@ class Step:
         """The unfitted object that does this step's work."""
         return self.declaration.build(**dict(self.parameters))
 
+    def split_weight(self) -> tuple[Step, Value]:
+        """The step without its `weight`, and that weight. Added columns are weighted by a step of
+        their own, so that trying another weight does not construct them again."""
+        parameters = dict(self.parameters)
+        weight = parameters.pop("weight", 1.0)
+        return Step(self.method, tuple(parameters.items())), weight
+
     def having(self, **parameters: Value) -> Step:
         return replace(Step.of(self.method, **{**dict(self.parameters), **parameters}), enabled=self.enabled)
 

@@ -1,0 +1,138 @@
+"""Measuring one sequence on some splits, and giving up early on a clear loser."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from time import perf_counter
+
+import numpy as np
+from sklearn import config_context
+
+from ipt_engine.arrays import Estimator, Floats, Integers
+from ipt_engine.classifiers import resolve_model
+from ipt_engine.fitness.features import Features
+from ipt_engine.fitness.folds import Folds, Split
+from ipt_engine.fitness.learner import Learner, Prediction
+from ipt_engine.fitness.scoring import (
+    ROW_METRICS,
+    Scoring,
+    association,
+    brier_skill,
+    class_weights,
+    difference,
+    soft_accuracy,
+)
+from ipt_engine.plan import Plan, make_plan
+from ipt_engine.sequence import Sequence
+from ipt_engine.tables import Table
+
+# A candidate is dropped once it trails the leader by this many standard errors.
+RACE_ERRORS = 0.8
+# How much of the steering score is the Brier score, by classifier family.
+_BRIER_SHARE = {"logistic": 0.6}
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A sequence to measure. With a `leader`'s steering scores it races, and must win by `margin`."""
+
+    sequence: Sequence
+    splits: tuple[Split, ...]
+    leader: tuple[Floats, ...] = ()
+    margin: float = 0.0
+    stand_in: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """For each split finished: the terms of the score, and of the smoother score that steers the search.
+
+    `seconds` is what one split would take with nothing cached. `signal` is how many standard errors
+    the predictions' association with the labels lies above chance.
+    """
+
+    scores: tuple[Floats, ...] = ()
+    steering: tuple[Floats, ...] = ()
+    seconds: float = 0.0
+    signal: float = 0.0
+    failure: str | None = None
+
+    @property
+    def score(self) -> float:
+        return float(np.concatenate(self.scores).mean())
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without warnings about candidates that nobody will see, and without checks already made."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):  # noqa: SIM117
+        with config_context(skip_parameter_validation=True, transform_output="default"):
+            yield
+
+
+class Evaluator:
+    def __init__(self, table: Table, folds: Folds, classifier: Estimator, scoring: Scoring) -> None:
+        self.folds = folds
+        self.schema = table.schema
+        self.learner = Learner(classifier, table.classes, whole=scoring.scorer is not None)
+        self._features = Features(folds, table.schema)
+        self._classes = table.classes
+        self._scoring = scoring
+        self._brier_share = _BRIER_SHARE.get(resolve_model(classifier).family, 0.0)
+
+    def predict(self, plan: Plan, split: Split, stand_in: bool = True) -> tuple[Prediction, float]:
+        """The prediction for the split's test rows, and the seconds that it takes with nothing cached."""
+        blocks, y = self._features.prepare(plan, split)
+        start = perf_counter()
+        prediction = self.learner.predict(blocks, y, stand_in)
+        return prediction, perf_counter() - start + sum(block.seconds for block in blocks)
+
+    def measure(self, trial: Trial) -> Measurement:
+        """Never raises for the candidate's own sake: a failure comes back with its reason."""
+        try:
+            with quietly():
+                return self._measure(trial)
+        except Exception as error:
+            return Measurement(failure=f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
+
+    def _measure(self, trial: Trial) -> Measurement:
+        plan = make_plan(trial.sequence)
+        scores, steering, signals, seconds = [], [], [], 0.0
+        for split in trial.splits:
+            prediction, spent = self.predict(plan, split, trial.stand_in)
+            seconds += spent
+            y = self.folds.y[self.folds.rows(split)[1]]
+            scores.append(self._scores(y, prediction))
+            if not np.isfinite(scores[-1]).all() or not np.isfinite(prediction.support).all():
+                raise ValueError("The score is not a finite number.")
+            steering.append(self.steering(y, prediction, scores[-1]))
+            signals.append(association(y, prediction.support))
+            if trial.leader and self._is_lost(steering, trial):
+                break
+        terms = np.concatenate(signals)
+        independent = min(self.folds.independent_rows / len(self.folds.y), 1.0)
+        signal = terms.sum() / np.sqrt(terms @ terms / independent + 1e-12)
+        return Measurement(tuple(scores), tuple(steering), seconds / len(scores), float(signal))
+
+    def _scores(self, y: Integers, prediction: Prediction) -> Floats:
+        if self._scoring.scorer is None:
+            return ROW_METRICS[self._scoring.name](y, prediction.chosen, prediction.support)
+        return np.array([float(self._scoring.scorer(prediction.fitted, prediction.test, self._classes[y]))])
+
+    def steering(self, y: Integers, prediction: Prediction, scores: Floats) -> Floats:
+        if self._scoring.name not in ("accuracy", "balanced_accuracy"):
+            return scores
+        if (prediction.support.argmax(axis=1) != prediction.chosen).any():
+            return scores
+        smooth = (1 - self._brier_share) * soft_accuracy(y, prediction.support)
+        if self._brier_share:
+            smooth += self._brier_share * brier_skill(y, prediction.support)
+        # Rounding keeps the order of two equal candidates from hanging on the last bit.
+        return np.round(smooth if self._scoring.name == "accuracy" else smooth * class_weights(y), 7)
+
+    @staticmethod
+    def _is_lost(steering: list[Floats], trial: Trial) -> bool:
+        lead = difference(steering, trial.leader)
+        # The fewer splits remain, the less they can make up.
+        return lead.mean + RACE_ERRORS * lead.error * (1 - len(steering) / len(trial.splits)) <= trial.margin

@@ -1,0 +1,169 @@
+"""Which rows train and which test: the sample, its folds, and their renewal."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ipt_engine.arrays import Integers
+from ipt_engine.errors import InputError
+from ipt_engine.tables import Table
+
+FOLDS = 5
+# A search holds at most this much of a table. The pipeline is later fitted on all of it.
+MAX_SAMPLE_ROWS = 60_000
+MAX_SAMPLE_CELLS = 3_000_000
+MIN_SAMPLE_ROWS = 1000
+# With this many test rows a gain of one point stands clear of the noise, so more folds add little.
+ENOUGH_TEST_ROWS = 2500
+
+
+class Split(NamedTuple):
+    """One fold of one shuffle of the sample, training on at most `rows` rows."""
+
+    shuffle: int
+    fold: int
+    rows: int
+
+
+def stratified_rows(y: Integers, most: int, seed: int = 0) -> Integers:
+    """Sorted positions of at most `most` rows, in the classes' proportions and with a few of each class."""
+    if len(y) <= most:
+        return np.arange(len(y))
+    counts = np.bincount(y)
+    random = np.random.default_rng(seed)
+    floors = np.minimum(counts, min(2 * FOLDS, max(most // (4 * len(counts)), 1)))
+    spare = max(most - floors.sum(), 0) * (counts - floors) // (counts - floors).sum()
+    drawn = [
+        random.choice(np.flatnonzero(y == code), size, replace=False)
+        for code, size in enumerate(floors + spare)
+        if size
+    ]
+    return np.sort(np.concatenate(drawn))
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """A typed sample and the ways to split it. Rows with the same number in `groups` stay together.
+
+    `given` holds the user's own splits, which are never renewed.
+    """
+
+    frame: pd.DataFrame
+    y: Integers
+    groups: Integers
+    independent_rows: int
+    given: tuple[tuple[Integers, Integers], ...] = ()
+    seed: int = 0
+    _made: dict[Split, tuple[Integers, Integers]] = field(default_factory=dict, repr=False)
+
+    @property
+    def count(self) -> int:
+        return len(self.given) or min(FOLDS, int(self.groups.max()) + 1)
+
+    @property
+    def searched(self) -> int:
+        """How many folds the search scores on. On a long table the others stay unseen until the end."""
+        needed = max(2, -(-ENOUGH_TEST_ROWS * self.count // len(self.y)))
+        return needed if needed <= self.count - 2 and not self.given else self.count
+
+    @property
+    def training_rows(self) -> int:
+        return max(len(train) for train, _ in self.given) if self.given else len(self.y) * 4 // 5 + 1
+
+    def for_search(self, renewal: int, rows: int) -> tuple[Split, ...]:
+        shuffle = renewal if self.searched == self.count and not self.given else 0
+        return tuple(Split(shuffle, fold, rows) for fold in range(self.searched))
+
+    def for_check(self, renewal: int, rows: int) -> tuple[Split, ...]:
+        if self.searched == self.count:
+            return self.for_search(renewal, rows)
+        return tuple(Split(0, fold, rows) for fold in range(self.searched, self.count))
+
+    def rows(self, split: Split) -> tuple[Integers, Integers]:
+        if split not in self._made:
+            train, test = self.given[split.fold] if self.given else self._deal(split)
+            self._made[split] = (
+                train[stratified_rows(self.y[train], split.rows, split.fold)],
+                test[stratified_rows(self.y[test], max(1500, split.rows // 2), split.fold)],
+            )
+        return self._made[split]
+
+    def _deal(self, split: Split) -> tuple[Integers, Integers]:
+        # Dealing the groups out class by class stratifies them, even where a class has one row.
+        random = np.random.default_rng([self.seed, split.shuffle])
+        labels = self.y[np.unique(self.groups, return_index=True)[1]]
+        order = np.lexsort((random.random(len(labels)), labels))
+        tested = (np.argsort(order) % self.count == split.fold)[self.groups]
+        return np.flatnonzero(~tested), np.flatnonzero(tested)
+
+
+def make_folds(table: Table, cv: Any = None, groups: Any = None, seed: int = 0) -> Folds:
+    """`cv` is whatever scikit-learn takes. It and `groups` refer to the table's rows."""
+    most = min(MAX_SAMPLE_ROWS, max(MAX_SAMPLE_CELLS // len(table.schema.kinds), MIN_SAMPLE_ROWS))
+    sample = stratified_rows(table.y, most, seed)
+    frame, y = table.take(sample).typed(), table.y[sample]
+    copies = _copies(frame)
+    together = (
+        copies if groups is None else pd.factorize(np.asarray(groups)[sample], use_na_sentinel=False)[0]
+    )
+    if together.max() < 1 and cv is None:
+        raise InputError("All rows are in one group, so none can be held out. A search needs two or more.")
+    given = () if cv is None else _given_splits(table, cv, groups, sample)
+    if groups is None and copies.max() + 1 < len(copies):
+        # A splitter knows nothing of copies, so a row that it trains on is not also scored.
+        unseen = ((train, test[~np.isin(copies[test], copies[train])]) for train, test in given)
+        given = tuple((train, test) for train, test in unseen if len(test)) or given
+    return Folds(frame, y, together, int(copies.max()) + 1, given, seed)
+
+
+def _given_splits(
+    table: Table, cv: Any, groups: Any, sample: Integers
+) -> tuple[tuple[Integers, Integers], ...]:
+    from sklearn.model_selection import GroupKFold, check_cv
+
+    place = np.full(len(table), -1)
+    place[sample] = np.arange(len(sample))
+    try:
+        grouped = isinstance(cv, int) and groups is not None
+        splitter = GroupKFold(cv) if grouped else check_cv(cv, table.y, classifier=True)
+        pairs = [(place[train], place[test]) for train, test in splitter.split(table.raw, table.y, groups)]
+    except (ValueError, TypeError, IndexError) as error:
+        raise InputError(f"cv cannot split this table: {str(error).splitlines()[0]}") from error
+    kept = [(train[train >= 0], test[test >= 0]) for train, test in pairs]
+    if not any(len(train) and len(test) for train, test in kept):
+        raise InputError("cv gave no split with both training and test rows.")
+    return tuple((train, test) for train, test in kept if len(train) and len(test))
+
+
+def _copies(frame: pd.DataFrame) -> Integers:
+    """A number for each row, shared by rows that are copies of one another.
+
+    A few columns of a few levels repeat by chance, and new rows will repeat them too. So equal rows
+    count as copies only if shuffling each column by itself leaves far fewer of them.
+    """
+    random = np.random.default_rng(0)
+    real, shuffled = np.zeros((2, len(frame)), dtype=np.uint64)
+    for _, column in frame.iloc[:, :: 1 + frame.shape[1] // 300].items():
+        hashes = pd.util.hash_array(column.to_numpy())
+        real, shuffled = real * np.uint64(31) + hashes, shuffled * np.uint64(31) + random.permutation(hashes)
+    numbers = pd.factorize(real)[0]
+    distinct, by_chance = numbers.max() + 1, len(pd.unique(shuffled))
+    return (
+        np.asarray(numbers)
+        if distinct < 0.95 * by_chance and distinct >= 4 * FOLDS
+        else np.arange(len(frame))
+    )
+
+
+def ordered_splits(values: Iterable[Any]) -> list[tuple[Integers, Integers]]:
+    """Splits that train on earlier rows and test on later ones. Equal `values` stay on one side."""
+    from sklearn.model_selection import TimeSeriesSplit
+
+    ranks, distinct = pd.factorize(pd.Series(values), sort=True)
+    if ranks.min() < 0 or len(distinct) < 3:
+        raise InputError("The column to order by must have no gaps and at least three different values.")
+    spans = TimeSeriesSplit(min(FOLDS, len(distinct) - 1)).split(distinct)
+    return [(np.flatnonzero(ranks < later[0]), np.flatnonzero(np.isin(ranks, later))) for _, later in spans]

@@ -1,0 +1,67 @@
+"""Discretisation: replacing a number by the number of its bin."""
+
+from typing import Any
+
+import numpy as np
+
+from ipt_engine.arrays import Estimator, Floats, Matrix
+from ipt_engine.methods.numerics import MatrixTransformer, some_rows
+from ipt_engine.methods.parameters import Integer
+from ipt_engine.methods.registry import NUMBERS, Stage, many_values, method
+
+_BINS: dict[str, Any] = {
+    "kinds": NUMBERS,
+    "applies": many_values,
+    "parameters": {"bins": Integer(2, 32, 5, log=True)},
+}
+
+
+class Bins(MatrixTransformer):
+    """Bins of equal "width" or "frequency", or "supervised" by a small tree. Ties merge bins quietly."""
+
+    def __init__(self, strategy: str = "frequency", bins: int = 5) -> None:
+        self.strategy = strategy
+        self.bins = bins
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        self.edges_ = [np.unique(self._edges(column, y)) for column in X.T]
+
+    def _edges(self, column: Floats, y: Any) -> Floats:
+        shares = np.arange(1, self.bins) / self.bins
+        if self.strategy == "width":
+            return np.asarray(column.min() + shares * np.ptp(column))
+        if self.strategy == "frequency":
+            return np.asarray(np.quantile(column, shares))
+        from sklearn.tree import DecisionTreeClassifier
+
+        # The tree sees ranks, because its single precision would merge close or huge values.
+        rows = some_rows(len(column), 20_000)
+        values, ranks = np.unique(column[rows], return_inverse=True)
+        tree = DecisionTreeClassifier(
+            criterion="entropy", max_leaf_nodes=self.bins, min_samples_leaf=0.02, random_state=0
+        )
+        nodes = tree.fit(ranks[:, None], np.asarray(y)[rows]).tree_
+        below = nodes.threshold[nodes.feature >= 0].astype(int)
+        return np.asarray((values[below] + values[below + 1]) / 2)
+
+    def _apply(self, X: Matrix) -> Matrix:
+        bins = [np.searchsorted(edges, column) for edges, column in zip(self.edges_, X.T, strict=True)]
+        return np.array(bins, dtype=float).T
+
+
+@method("discretisation", Stage.COLUMN, **_BINS)
+def equal_width(bins: int) -> Estimator:
+    """Cut the range into bins of equal width."""
+    return Bins("width", bins)
+
+
+@method("discretisation", Stage.COLUMN, **_BINS)
+def equal_frequency(bins: int) -> Estimator:
+    """Cut into bins that hold equally many rows."""
+    return Bins("frequency", bins)
+
+
+@method("discretisation", Stage.COLUMN, **_BINS)
+def supervised_bins(bins: int) -> Estimator:
+    """Cut where the classes change."""
+    return Bins("supervised", bins)

@@ -1,0 +1,153 @@
+"""Encoding: turning categories, dates and text into numbers."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
+from sklearn.utils.validation import validate_data
+
+from ipt_engine.arrays import Estimator, Matrix
+from ipt_engine.methods.numerics import MatrixTransformer
+from ipt_engine.methods.parameters import Choice, Integer
+from ipt_engine.methods.registry import CATEGORIES, Stage, many_values, method
+from ipt_engine.tables import Kind
+
+# Rarer levels share one column. The output is sparse, so this bounds the model and not the table.
+MAX_LEVELS = 5000
+
+
+@method(
+    "encoding",
+    Stage.COLUMN,
+    kinds=CATEGORIES,
+    applies=many_values,
+    scaled=True,
+    parameters={"min_rows": Integer(1, 100, 1, log=True)},
+)
+def one_hot(min_rows: int) -> Estimator:
+    """Give each level a 0/1 column, pooling the levels that have too few rows."""
+    return OneHotEncoder(
+        handle_unknown="infrequent_if_exist",
+        min_frequency=min_rows if min_rows > 1 else None,
+        max_categories=MAX_LEVELS,
+    )
+
+
+@method("encoding", Stage.COLUMN, kinds=CATEGORIES)
+def ordinal() -> Estimator:
+    """Number the levels in alphabetical order."""
+    return OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-1)
+
+
+class Frequencies(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """The logarithm of how many training rows have each level. Missing counts as a level."""
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        validate_data(self, X, skip_check_array=True)
+        self.counts_ = [pd.Series(column).value_counts(dropna=False) for column in np.asarray(X).T]
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        counts = [
+            # An unseen level is as rare as the rarest that could have been seen.
+            np.append(counts.to_numpy(), 1)[counts.index.get_indexer(column)]
+            for counts, column in zip(self.counts_, np.asarray(X).T, strict=True)
+        ]
+        return np.log(np.array(counts, dtype=float).T)
+
+
+@method("encoding", Stage.COLUMN, kinds=CATEGORIES, applies=many_values)
+def frequency() -> Estimator:
+    """Replace each level by how common it is."""
+    return Frequencies()
+
+
+@method(
+    "encoding",
+    Stage.COLUMN,
+    kinds=CATEGORIES,
+    applies=many_values,
+    cross_fitted=True,
+    width=lambda parameters, given, classes: classes if classes > 2 else 1,
+)
+def target() -> Estimator:
+    """Replace each level by its class shares, computed without the row's own fold."""
+    from sklearn.model_selection import KFold
+
+    # Stratified folds would refuse a table whose classes are all tiny.
+    return TargetEncoder(smooth=10.0, cv=KFold(5, shuffle=True, random_state=0))
+
+
+class DateParts(MatrixTransformer):
+    """The time of year, of week and of day, each as a point on a circle, from days since 1970."""
+
+    def _apply(self, X: Matrix) -> Matrix:
+        angles = 2 * np.pi * X[:, :, None] / np.array([365.2425, 7, 1])
+        circles = np.stack([np.sin(angles), np.cos(angles)], axis=-1)
+        return np.nan_to_num(circles.reshape(len(X), -1).round(9))
+
+    def _names(self, names: list[str]) -> list[str]:
+        cycles = [f"{cycle} {part}" for cycle in ("year", "week", "day") for part in ("sin", "cos")]
+        return [f"{name} {cycle}" for name in names for cycle in cycles]
+
+
+@method(
+    "encoding",
+    Stage.BESIDE,
+    kinds=frozenset({Kind.DATE}),
+    scaled=True,
+    width=lambda parameters, given, classes: 6,
+)
+def date_parts() -> Estimator:
+    """Add the time of year, of week and of day."""
+    return DateParts()
+
+
+class Ngrams(TransformerMixin, BaseEstimator):
+    """TF-IDF weights of each text column's commonest words or runs of characters."""
+
+    def __init__(self, unit: str = "words", terms: int = 500) -> None:
+        self.unit = unit
+        self.terms = terms
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        validate_data(self, X, skip_check_array=True)
+        analyzer, lengths = ("word", (1, 2)) if self.unit == "words" else ("char_wb", (3, 4))
+        self.vectorizers_ = [
+            # The extra text keeps the vocabulary from being empty.
+            TfidfVectorizer(
+                analyzer=analyzer, ngram_range=lengths, max_features=self.terms, sublinear_tf=True
+            ).fit([*column[:: 1 + len(column) // 20_000], "empty"])
+            for column in np.asarray(X).T
+        ]
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        from scipy import sparse
+
+        pairs = zip(self.vectorizers_, np.asarray(X).T, strict=True)
+        return sparse.hstack([vectorizer.transform(column) for vectorizer, column in pairs], format="csr")
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        pairs = zip(
+            OneToOneFeatureMixin.get_feature_names_out(self, input_features), self.vectorizers_, strict=True
+        )
+        names = [f"{name} has {term!r}" for name, terms in pairs for term in terms.get_feature_names_out()]
+        return np.asarray(names, dtype=object)
+
+
+@method(
+    "encoding",
+    Stage.COLUMN,
+    kinds=frozenset({Kind.TEXT}),
+    scaled=True,
+    parameters={"unit": Choice(("words", "characters")), "terms": Integer(30, 5000, 500, log=True)},
+    width=lambda parameters, given, classes: parameters["terms"],
+)
+def text_ngrams(unit: str, terms: int) -> Estimator:
+    """Weigh the commonest words or runs of characters by TF-IDF."""
+    return Ngrams(unit, terms)

@@ -1,0 +1,98 @@
+"""Enrichment: more training rows for the smaller classes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ipt_engine.arrays import Estimator, Matrix
+from ipt_engine.methods.parameters import Integer, Real
+from ipt_engine.methods.registry import Facts, Stage, imbalanced, method
+from ipt_engine.methods.rows import sampler
+
+_BALANCE = Real(0.1, 1, 1)
+_SMOTE = {"balance": _BALANCE, "neighbours": Integer(1, 15, 5, log=True)}
+# With many rare classes, full balance would multiply the table by their number.
+MAX_GROWTH = 4
+
+
+def wanted_counts(y: Any, balance: float, at_least: int) -> dict[Any, int]:
+    """The new size of each class that has `at_least` rows and is under `balance` times the largest."""
+    labels, counts = np.unique(y, return_counts=True)
+    size = int(min(balance * counts.max(), MAX_GROWTH * len(y) / len(labels)))
+    return {label: size for label, count in zip(labels, counts, strict=True) if at_least <= count < size}
+
+
+def smote_options(y: Any, balance: float, neighbours: int) -> dict[str, Any] | None:
+    wanted = wanted_counts(y, balance, at_least=2)
+    if not wanted:
+        return None
+    smallest = min(int(np.sum(y == label)) for label in wanted)
+    return {"sampling_strategy": wanted, "k_neighbors": min(neighbours, smallest - 1), "random_state": 0}
+
+
+def interpolate_rows(X: Matrix, y: Any, balance: float, neighbours: int) -> tuple[Matrix, Any]:
+    from imblearn.over_sampling import SMOTE
+
+    y = np.asarray(y)
+    options = smote_options(y, balance, neighbours)
+    return (X, y) if options is None else SMOTE(**options).fit_resample(X, y)
+
+
+@method("enrichment", Stage.GLOBAL, applies=imbalanced, changes_rows=True, parameters=_SMOTE)
+def smote(balance: float, neighbours: int) -> Estimator:
+    """Add rows between neighbouring rows of the smaller classes."""
+    return sampler(interpolate_rows, balance=balance, neighbours=neighbours)
+
+
+def interpolate_table(X: Matrix, y: Any, balance: float, neighbours: int) -> tuple[Matrix, Any]:
+    """SMOTE on a typed table. The original rows keep their gaps, for the steps that follow."""
+    from imblearn.over_sampling import SMOTE, SMOTENC
+
+    y = np.asarray(y)
+    options = smote_options(y, balance, neighbours)
+    if options is None:
+        return X, y
+    numbers = X.select_dtypes("float")
+    centre, spread = numbers.median().fillna(0), numbers.std().replace(0, 1).fillna(1)
+    levels = {
+        name: pd.factorize(X[name], use_na_sentinel=False) for name in X.columns.difference(numbers.columns)
+    }
+    # SMOTENC insists on a numeric column, so there is always one: a faint jitter that breaks ties.
+    jitter = np.random.default_rng(0).normal(scale=1e-3, size=len(y))
+    scaled = ((numbers - centre) / spread).fillna(0)
+    cells = np.column_stack([*(codes for codes, _ in levels.values()), scaled, jitter])
+    method = SMOTENC(list(range(len(levels))), **options) if levels else SMOTE(**options)
+    cells, y = method.fit_resample(cells, y)
+    cells = cells[len(X) :]
+    added = pd.DataFrame(cells[:, len(levels) : -1], columns=numbers.columns) * spread + centre
+    for position, (name, (_, values)) in enumerate(levels.items()):
+        added[name] = pd.Series(values.take(cells[:, position].astype(int)), dtype=X[name].dtype)
+    return pd.concat([X, added[X.columns]], ignore_index=True), y
+
+
+def _imbalanced_categories(facts: Facts) -> bool:
+    return imbalanced(facts) and facts.categories > 0
+
+
+@method("enrichment", Stage.RAW, applies=_imbalanced_categories, changes_rows=True, parameters=_SMOTE)
+def smote_categorical(balance: float, neighbours: int) -> Estimator:
+    """Add rows between neighbours of the smaller classes before encoding, so that categories stay whole."""
+    return sampler(interpolate_table, balance=balance, neighbours=neighbours)
+
+
+def repeat_rows(X: Matrix, y: Any, balance: float) -> tuple[Matrix, Any]:
+    from imblearn.over_sampling import RandomOverSampler
+
+    y = np.asarray(y)
+    wanted = wanted_counts(y, balance, at_least=1)
+    if not wanted:
+        return X, y
+    X, y = RandomOverSampler(sampling_strategy=wanted, random_state=0).fit_resample(X, y)
+    return X, y
+
+
+@method("enrichment", Stage.GLOBAL, applies=imbalanced, changes_rows=True, parameters={"balance": _BALANCE})
+def oversample(balance: float) -> Estimator:
+    """Repeat random rows of the smaller classes."""
+    return sampler(repeat_rows, balance=balance)

@@ -1,0 +1,180 @@
+"""Construction from the leaves of small trees."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ipt_engine.arrays import Estimator, Floats, Integers, Matrix
+from ipt_engine.methods.numerics import MAX_CELLS, MatrixTransformer, dense, indicators, most_relevant
+from ipt_engine.methods.parameters import Choice, Integer, Real
+from ipt_engine.methods.registry import Stage, method
+
+
+class Grove(MatrixTransformer):
+    """Randomised trees over the most relevant columns, each grown on its own draw of the rows."""
+
+    trees: int
+    cuts: str
+    columns: float
+
+    def _start(self, X: Matrix, y: Any) -> tuple[Floats, Floats]:
+        Y = indicators(y)
+        self.columns_ = most_relevant(X, Y, 500)
+        self.trees_: list[Any] = []
+        return self._inputs(X), Y
+
+    def _inputs(self, X: Matrix) -> Floats:
+        return np.ascontiguousarray(dense(X[:, self.columns_]), dtype=np.float32)
+
+    def _draws(self, rows: int, share: float) -> Iterator[tuple[Integers, dict[str, Any]]]:
+        """For each tree, its rows and its settings."""
+        random = np.random.RandomState(0)
+        size = int(np.ceil(share * min(rows, 50_000)))
+        features = max(round(self.columns * len(self.columns_)), int(np.sqrt(len(self.columns_))))
+        for _ in range(max(min(self.trees, MAX_CELLS // rows), 1)):
+            settings = {"splitter": self.cuts, "max_features": min(features, 60), "random_state": random}
+            yield np.sort(random.permutation(rows)[:size]), settings
+
+
+class TreeLeaves(Grove):
+    """A sparse column for each leaf of each tree, non-zero for the rows that fall in it.
+
+    With `boost` above 0 each tree attends to what the earlier ones got wrong.
+    """
+
+    def __init__(
+        self, trees: int = 40, leaves: int = 32, cuts: str = "best", columns: float = 0.3, boost: float = 0.1
+    ) -> None:
+        self.trees = trees
+        self.leaves = leaves
+        self.cuts = cuts
+        self.columns = columns
+        self.boost = boost
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        from sklearn.tree import DecisionTreeRegressor
+
+        X, Y = self._start(X, y)
+        residuals = Y[:, 1:] if Y.shape[1] == 2 else Y
+        for rows, settings in self._draws(len(X), 0.6):
+            tree = DecisionTreeRegressor(max_leaf_nodes=self.leaves, min_samples_leaf=2, **settings)
+            nodes = tree.fit(X[rows], residuals[rows], check_input=False).tree_
+            self.trees_.append(nodes)
+            if self.boost:
+                residuals = residuals - self.boost * nodes.value[nodes.apply(X), :, 0]
+        ends = [nodes.children_left < 0 for nodes in self.trees_]
+        numbers = np.cumsum(np.concatenate(ends), dtype=np.int32) - 1
+        self.numbers_ = np.split(numbers, np.cumsum([len(each) for each in ends])[:-1])
+        self.width_ = int(numbers[-1]) + 1
+
+    def _apply(self, X: Matrix) -> Matrix:
+        X, count = self._inputs(X), len(self.trees_)
+        leaves = np.array(
+            [numbers[nodes.apply(X)] for nodes, numbers in zip(self.trees_, self.numbers_, strict=True)]
+        )
+        # Every row has length 1, however many trees there are.
+        values = np.full(leaves.size, count**-0.5)
+        return sparse.csr_matrix(
+            (values, leaves.T.ravel(), np.arange(len(X) + 1) * count), (len(X), self.width_)
+        )
+
+    def _names(self, names: list[str]) -> list[str]:
+        return [f"leaf {number + 1}" for number in range(self.width_)]
+
+
+_GROVE = {
+    "trees": Integer(10, 300, 40, log=True),
+    "cuts": Choice(("best", "random")),
+    "columns": Real(0.1, 1, 0.3, log=True),
+}
+
+
+@method(
+    "construction",
+    Stage.BESIDE,
+    readable=False,
+    parameters={
+        **_GROVE,
+        "leaves": Integer(3, 1000, 32, log=True),
+        "boost": Real(0, 0.5, 0.1),
+        "weight": Real(0.3, 20, 2, log=True),
+    },
+    width=lambda parameters, given, classes: parameters["trees"] * parameters["leaves"],
+)
+def tree_leaves(trees: int, cuts: str, columns: float, leaves: int, boost: float) -> Estimator:
+    """Add a column for each leaf of many small trees, which captures thresholds and interactions."""
+    return TreeLeaves(trees, leaves, cuts, columns, boost)
+
+
+class LeafShares(Grove):
+    """The class shares in a row's leaves, averaged over the trees: leaves, target-encoded.
+
+    With `held_out`, a training row is encoded only by the trees that were grown without it.
+    """
+
+    def __init__(
+        self,
+        trees: int = 40,
+        min_rows: int = 1,
+        cuts: str = "best",
+        columns: float = 0.3,
+        held_out: bool = True,
+    ) -> None:
+        self.trees = trees
+        self.min_rows = min_rows
+        self.cuts = cuts
+        self.columns = columns
+        self.held_out = held_out
+
+    def fit(self, X: Matrix, y: Any = None) -> "LeafShares":
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Matrix, y: Any = None) -> Matrix:
+        from sklearn.tree import DecisionTreeClassifier
+
+        X, Y = self._start(self._checked(X, reset=True), y)
+        codes, self.prior_ = Y.argmax(axis=1), Y.mean(axis=0)
+        totals, votes = np.zeros_like(Y), np.zeros(len(Y))
+        for rows, settings in self._draws(len(X), 0.7):
+            # The other rows join with no weight, so that every tree knows all the classes.
+            weights = np.bincount(rows, minlength=len(X)).astype(float)
+            tree = DecisionTreeClassifier(min_samples_leaf=self.min_rows, **settings)
+            nodes = tree.fit(X, codes, sample_weight=weights, check_input=False).tree_
+            self.trees_.append(nodes)
+            voters = np.flatnonzero(weights == 0) if self.held_out else np.arange(len(X))
+            totals[voters] += nodes.value[nodes.apply(X[voters]), 0]
+            votes[voters] += 1
+        return self._centred((totals + 1e-6 * self.prior_) / (votes + 1e-6)[:, None])
+
+    def _apply(self, X: Matrix) -> Matrix:
+        X = self._inputs(X)
+        return self._centred(
+            sum(nodes.value[nodes.apply(X), 0] for nodes in self.trees_) / np.float64(len(self.trees_))
+        )
+
+    def _centred(self, shares: Any) -> Floats:
+        return np.asarray((shares - self.prior_)[:, int(len(self.prior_) == 2) :])
+
+    def _names(self, names: list[str]) -> list[str]:
+        return [f"leaf share {code + 1}" for code in range(int(len(self.prior_) == 2), len(self.prior_))]
+
+
+@method(
+    "construction",
+    Stage.BESIDE,
+    readable=False,
+    cross_fitted=True,
+    parameters={
+        **_GROVE,
+        "min_rows": Integer(1, 30, 1, log=True),
+        "held_out": Choice((True, False)),
+        "weight": Real(0.3, 100, 5, log=True),
+    },
+    width=lambda parameters, given, classes: classes if classes > 2 else 1,
+)
+def leaf_shares(trees: int, cuts: str, columns: float, min_rows: int, held_out: bool) -> Estimator:
+    """Add the class shares in each row's leaves of many random trees, one column a class."""
+    return LeafShares(trees, min_rows, cuts, columns, held_out)

@@ -1,0 +1,169 @@
+"""Non-linear transforms of one column. Each is finite for every input, also outside the training range."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PowerTransformer, StandardScaler
+
+from ipt_engine.arrays import Estimator, Floats, Matrix
+from ipt_engine.methods.numerics import MAX_CELLS, MatrixTransformer
+from ipt_engine.methods.parameters import Integer, Real
+from ipt_engine.methods.registry import NUMBERS, Stage, many_values, method
+
+_CURVE: dict[str, Any] = {"kinds": NUMBERS, "applies": many_values}
+
+
+class Logarithm(MatrixTransformer):
+    """log(1 + distance / unit), mirrored below the origin.
+
+    The origin is zero, or the training minimum if that is negative. The unit is `offset` times
+    the median distance, so the result does not depend on the column's unit of measurement.
+    """
+
+    def __init__(self, offset: float = 0.1) -> None:
+        self.offset = offset
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        self.origin_ = np.minimum(X.min(axis=0), 0)
+        typical = [np.median(column[column > 0]) if column.any() else 1 for column in (X - self.origin_).T]
+        self.unit_ = np.maximum(self.offset * np.array(typical), 1e-100)
+
+    def _apply(self, X: Matrix) -> Matrix:
+        distance = (X - self.origin_) / self.unit_
+        return np.sign(distance) * np.log1p(np.abs(distance))
+
+
+@method("non-linear", Stage.COLUMN, monotone=True, parameters={"offset": Real(0.01, 3, 0.1, True)}, **_CURVE)
+def log(offset: float) -> Estimator:
+    """Take the logarithm, which draws in a long upper tail."""
+    return Logarithm(offset)
+
+
+class Exponential(MatrixTransformer):
+    """exp(rate × x) of a standardised column, level beyond five standard deviations."""
+
+    def __init__(self, rate: float = 0.5) -> None:
+        self.rate = rate
+
+    def _apply(self, X: Matrix) -> Matrix:
+        return np.exp(self.rate * np.clip(X, -5, 5))
+
+
+@method("non-linear", Stage.COLUMN, monotone=True, parameters={"rate": Real(0.2, 2, 0.7, True)}, **_CURVE)
+def exponential(rate: float) -> Estimator:
+    """Take the exponential, which draws in a long lower tail."""
+    return make_pipeline(StandardScaler(), Exponential(rate))
+
+
+class Power(MatrixTransformer):
+    """x ** exponent, in units of the largest training value. A root keeps the sign of x."""
+
+    def __init__(self, exponent: float = 2) -> None:
+        self.exponent = exponent
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        self.unit_ = np.maximum(np.abs(X).max(axis=0), 1e-100)
+
+    def _apply(self, X: Matrix) -> Matrix:
+        X = np.clip(X / self.unit_, -100, 100)
+        return X**self.exponent if self.exponent >= 1 else np.sign(X) * np.abs(X) ** self.exponent
+
+
+@method("non-linear", Stage.COLUMN, parameters={"n": Integer(2, 5, 2)}, **_CURVE)
+def power(n: int) -> Estimator:
+    """Raise to the n-th power."""
+    return Power(n)
+
+
+@method("non-linear", Stage.COLUMN, monotone=True, parameters={"n": Integer(2, 5, 2)}, **_CURVE)
+def root(n: int) -> Estimator:
+    """Take the n-th root."""
+    return Power(1 / n)
+
+
+class Clip(MatrixTransformer):
+    """Limits each column to its training range, less `share` of the rows at either end."""
+
+    def __init__(self, share: float = 0.0) -> None:
+        self.share = share
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        self.low_, self.high_ = np.quantile(X, [self.share, 1 - self.share], axis=0)
+
+    def _apply(self, X: Matrix) -> Matrix:
+        return np.clip(X, self.low_, self.high_)
+
+
+@method("non-linear", Stage.COLUMN, monotone=True, scaled=True, **_CURVE)
+def yeo_johnson() -> Estimator:
+    """Apply the power transform that makes the column most nearly normal."""
+    return make_pipeline(Clip(), StandardScaler(), PowerTransformer())
+
+
+@method(
+    "non-linear", Stage.COLUMN, monotone=True, parameters={"share": Real(0.002, 0.2, 0.02, True)}, **_CURVE
+)
+def clip(share: float) -> Estimator:
+    """Pull the most extreme values at either end in to a quantile."""
+    return Clip(share)
+
+
+class Ramps(MatrixTransformer):
+    """Linear splines: for each stretch between two quantiles, a column that rises from 0 to 1 across it.
+
+    A penalty on these columns' weights is a penalty on the curve's slope, so fitted curves are
+    smooth, and the distance between two rows grows with the difference of their ranks.
+    """
+
+    def __init__(self, pieces: int = 6) -> None:
+        self.pieces = pieces
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        pieces = max(min(self.pieces, 2 * MAX_CELLS // X.size), 1)
+        self.knots_ = [self._knots(np.sort(column), pieces) for column in X[:: 1 + len(X) // 50_000].T]
+
+    @staticmethod
+    def _knots(ordered: Floats, pieces: int) -> Floats:
+        def spread_over(values: Floats, count: int) -> Floats:
+            return values[np.linspace(0, len(values) - 1, count + 1).round().astype(int)]
+
+        knots = np.unique(spread_over(ordered, pieces))
+        if len(knots) <= pieces:
+            # Ties took some of the knots, so place those among the remaining values.
+            others = ordered[~np.isin(ordered, knots)]
+            if len(others):
+                knots = np.union1d(knots, spread_over(others, pieces + 2 - len(knots))[1:-1])
+        return knots if len(knots) > 1 else np.array([knots[0], np.inf])
+
+    def _apply(self, X: Matrix) -> Matrix:
+        ramps = np.empty((sum(len(knots) - 1 for knots in self.knots_), len(X)))
+        start = 0
+        for column, knots in zip(X.T, self.knots_, strict=True):
+            block = ramps[start : start + len(knots) - 1]
+            np.subtract(column, knots[:-1, None], out=block)
+            block /= np.maximum(np.diff(knots), 1e-100)[:, None]
+            start += len(block)
+        return np.clip(ramps, 0, 1, out=ramps).T
+
+    def _names(self, names: list[str]) -> list[str]:
+        return [
+            f"{name} ramp {piece + 1} ({knots[piece]:.4g} to {knots[piece + 1]:.4g})"
+            for name, knots in zip(names, self.knots_, strict=True)
+            for piece in range(len(knots) - 1)
+        ]
+
+
+@method(
+    "non-linear",
+    Stage.COLUMN,
+    kinds=NUMBERS,
+    applies=many_values,
+    scaled=True,
+    monotone=True,
+    parameters={"pieces": Integer(2, 64, 6, log=True)},
+    width=lambda parameters, given, classes: given * parameters["pieces"],
+)
+def splines(pieces: int) -> Estimator:
+    """Expand into linear splines between quantiles, so that the column's effect can bend."""
+    return Ramps(pieces)

@@ -1,0 +1,103 @@
+"""Normalisation: putting a column on a chosen scale."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+
+from ipt_engine.arrays import Estimator, Matrix
+from ipt_engine.methods.numerics import MatrixTransformer
+from ipt_engine.methods.parameters import Real
+from ipt_engine.methods.registry import EVERY_KIND, NUMBERS, Stage, many_values, method
+
+_SCALER: dict[str, Any] = {"kinds": NUMBERS, "scaled": True, "monotone": True}
+
+
+@method("normalisation", Stage.COLUMN, **_SCALER)
+def z_score() -> Estimator:
+    """Subtract the mean and divide by the standard deviation."""
+    return StandardScaler()
+
+
+@method("normalisation", Stage.COLUMN, **_SCALER)
+def linear() -> Estimator:
+    """Map the training range onto -1 to 1."""
+    return MinMaxScaler(feature_range=(-1, 1))
+
+
+@method("normalisation", Stage.COLUMN, applies=many_values, **_SCALER)
+def robust() -> Estimator:
+    """Subtract the median and divide by the range of the middle 80%."""
+    return RobustScaler(quantile_range=(10, 90), unit_variance=True)
+
+
+class Squash(MatrixTransformer):
+    """The logistic curve, stretched to run from -2 to 2."""
+
+    def __init__(self, slope: float = 1.0) -> None:
+        self.slope = slope
+
+    def _apply(self, X: Matrix) -> Matrix:
+        return 4 * expit(self.slope * X) - 2
+
+
+@method(
+    "normalisation",
+    Stage.COLUMN,
+    applies=many_values,
+    parameters={"slope": Real(0.5, 4, 1.5, True)},
+    **_SCALER,
+)
+def softmax(slope: float) -> Estimator:
+    """Standardise, then squash the tails with a logistic curve."""
+    return make_pipeline(StandardScaler(), Squash(slope))
+
+
+class Ranks(MatrixTransformer):
+    """Each value's rank among the training values, centred and spread like a standardised column."""
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        self.curves_ = []
+        for column in X[:: 1 + len(X) // 20_000].T:
+            values, counts = np.unique(column, return_counts=True)
+            ranks = (np.cumsum(counts) - counts / 2) / len(column) - 0.5
+            spread = np.sqrt(counts @ ranks**2 / len(column))
+            # A few hundred points describe the curve, and keep looking a value up quick.
+            kept = np.unique(np.linspace(0, len(values) - 1, 256).round().astype(int))
+            self.curves_.append((values[kept], ranks[kept] / max(spread, 0.1)))
+
+    def _apply(self, X: Matrix) -> Matrix:
+        return np.array(
+            [np.interp(column, *curve) for column, curve in zip(X.T, self.curves_, strict=True)]
+        ).T
+
+
+@method("normalisation", Stage.COLUMN, applies=many_values, **_SCALER)
+def quantile() -> Estimator:
+    """Replace each value by its rank, which evens out skew and outliers."""
+    return Ranks()
+
+
+class Multiply(MatrixTransformer):
+    """Every value times `factor`."""
+
+    def __init__(self, factor: float = 1.0) -> None:
+        self.factor = factor
+
+    def _apply(self, X: Matrix) -> Matrix:
+        return X * self.factor
+
+
+@method(
+    "normalisation",
+    Stage.WEIGHT,
+    kinds=EVERY_KIND,
+    scaled=True,
+    monotone=True,
+    parameters={"factor": Real(0.05, 20, 2, log=True)},
+)
+def weight(factor: float) -> Estimator:
+    """Make the column count for more or for less."""
+    return Multiply(factor)

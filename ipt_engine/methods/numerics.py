@@ -1,0 +1,124 @@
+"""The linear algebra and the base classes that several methods share. Exported scripts embed these."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import validate_data
+
+from ipt_engine.arrays import Floats, Integers, Matrix
+
+# No method yields more cells than this: on very long tables it yields fewer columns.
+MAX_CELLS = 100_000_000
+
+
+class MatrixTransformer(TransformerMixin, BaseEstimator):
+    """Checks the input, then leaves the work to `_learn` and `_apply`."""
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        self._learn(self._checked(X, reset=True), y)
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        return self._apply(self._checked(X, reset=False))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        return np.asarray(self._names(list(names)), dtype=object)
+
+    def _checked(self, X: Matrix, reset: bool) -> Matrix:
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X, dtype=float)
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        pass
+
+    def _apply(self, X: Matrix) -> Matrix:
+        raise NotImplementedError
+
+    def _names(self, names: list[str]) -> list[str]:
+        return names
+
+
+def dense(X: Matrix) -> Floats:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def some_rows(rows: int, most: int) -> Integers:
+    """All the positions, or a seeded sample of `most` of them."""
+    if rows <= most:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def indicators(y: Any) -> Floats:
+    """One 0/1 column per class."""
+    classes, codes = np.unique(np.asarray(y), return_inverse=True)
+    return np.asarray(codes[:, None] == np.arange(len(classes)), dtype=float)
+
+
+def moments(X: Matrix) -> tuple[Floats, Floats]:
+    """Each column's mean and variance."""
+    if not sparse.issparse(X):
+        return X.mean(axis=0), X.var(axis=0)
+    mean = np.asarray(X.mean(axis=0)).ravel()
+    return mean, np.maximum(np.asarray(X.multiply(X).mean(axis=0)).ravel() - mean**2, 0)
+
+
+def relevance(X: Matrix, Y: Floats) -> Floats:
+    """The share of each column's variance that lies between the classes, which `Y` indicates."""
+    mean, variance = moments(X)
+    counts = np.maximum(Y.sum(axis=0), 1)
+    between = (np.asarray(X.T @ Y) / counts - mean[:, None]) ** 2 @ counts / len(Y)
+    return np.asarray(between / (variance + 1e-12) * (variance > 1e-12))
+
+
+def most_relevant(X: Matrix, Y: Floats, most: int) -> Integers:
+    """The positions of all columns, or of the `most` that differ most between the classes."""
+    if X.shape[1] <= most:
+        return np.arange(X.shape[1])
+    return np.sort(np.argsort(-relevance(X, Y), kind="stable")[:most])
+
+
+def ridge(X: Floats, Y: Floats, penalty: float) -> tuple[Floats, Floats]:
+    """Ridge regression of centred `Y` on centred `X`: coefficients and leave-one-out predictions."""
+    wide = X.shape[1] > len(X)
+    gram = X @ X.T if wide else X.T @ X
+    # The second term keeps the factorisation possible when rounding swamps the penalty.
+    penalty += 10 * float(np.finfo(X.dtype).eps * np.trace(gram))
+    gram[np.diag_indices_from(gram)] += penalty
+    root = inverse_root(gram)
+    Y = Y.astype(X.dtype)
+    if wide:
+        dual = root.T @ (root @ Y)
+        coefficients, residuals = X.T @ dual, penalty * dual
+        slack = penalty * np.einsum("ij,ij->j", root, root)
+    else:
+        whitened = X @ root.T
+        coefficients = root.T @ (whitened.T @ Y)
+        residuals = Y - X @ coefficients
+        slack = 1 - np.einsum("ij,ij->i", whitened, whitened)
+    # The mean that centring removed has a leverage of its own.
+    return coefficients, Y - residuals / np.maximum(slack - 1 / len(X), 1e-4)[:, None]
+
+
+def inverse_root(gram: Floats) -> Floats:
+    """The lower triangular R for which R'R is the inverse of `gram`."""
+    factor = linalg.cholesky(gram, lower=True, check_finite=False)
+    (invert,) = linalg.get_lapack_funcs(("trtri",), (factor,))
+    return np.asarray(invert(factor, lower=True, overwrite_c=True)[0])
+
+
+def uncorrelated(X: Floats, threshold: float, most: int) -> Integers:
+    """Positions of up to `most` columns, left to right, none correlated above `threshold` with another."""
+    centred = X - X.mean(axis=0)
+    norms = np.linalg.norm(centred, axis=0)
+    unit = np.asfortranarray(centred / np.maximum(norms, 1e-12), dtype=np.float32)
+    alike = np.abs(unit.T @ unit) > threshold
+    free, kept = norms > 1e-12, list[int]()
+    for position in range(X.shape[1]):
+        if free[position] and len(kept) < most:
+            kept.append(position)
+            free &= ~alike[position]
+    return np.array(kept or [0])

@@ -1,0 +1,150 @@
+"""Projection: new axes for the whole matrix."""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.preprocessing import Normalizer
+
+from ipt_engine.arrays import Estimator, Floats, Matrix
+from ipt_engine.methods.normalisation import Multiply
+from ipt_engine.methods.numerics import (
+    MatrixTransformer,
+    dense,
+    indicators,
+    inverse_root,
+    moments,
+    most_relevant,
+    some_rows,
+)
+from ipt_engine.methods.parameters import Choice, Integer, Real
+from ipt_engine.methods.registry import Stage, method, several_columns
+
+# Projections read at most this many columns, because their cost grows with the cube.
+MAX_INPUTS = 1500
+
+
+def covariance(X: Matrix) -> Floats:
+    X = X[some_rows(X.shape[0], 50_000)]
+    mean = moments(X)[0]
+    if sparse.issparse(X) and X.nnz < 0.02 * np.prod(X.shape):
+        return np.asarray(dense(X.T @ X) / X.shape[0] - np.outer(mean, mean))
+    centred = dense(X) - mean
+    return np.asarray(centred.T @ centred / len(centred))
+
+
+class Projection(MatrixTransformer):
+    """Multiplies by `axes_`, which `_axes` finds from the most relevant columns."""
+
+    prefix = "axis"
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        Y = indicators(y)
+        columns = most_relevant(X, Y, MAX_INPUTS)
+        axes = self._axes(X[:, columns], Y)
+        # An axis has no sign of its own, so give it one that rounding cannot change.
+        axes = axes * np.where(np.cos(np.arange(len(axes))) @ axes < 0, -1, 1)
+        self.axes_ = np.zeros((X.shape[1], axes.shape[1]))
+        self.axes_[columns] = axes
+        self.offset_ = moments(X)[0] @ self.axes_
+
+    def _axes(self, X: Matrix, Y: Floats) -> Floats:
+        raise NotImplementedError
+
+    def _apply(self, X: Matrix) -> Matrix:
+        return X @ self.axes_ - self.offset_
+
+    def _names(self, names: list[str]) -> list[str]:
+        return [f"{self.prefix} {axis + 1}" for axis in range(self.axes_.shape[1])]
+
+
+class PrincipalComponents(Projection):
+    """Up to `components` principal components, each divided by its spread to the power `whitening`."""
+
+    prefix = "component"
+
+    def __init__(self, components: int = 20, whitening: float = 0.0) -> None:
+        self.components = components
+        self.whitening = whitening
+
+    def _axes(self, X: Matrix, Y: Floats) -> Floats:
+        variances, axes = linalg.eigh(covariance(X), driver="evd")
+        real = np.sum(variances > 1e-10 * max(variances[-1], 1e-10))
+        kept = np.arange(-1, -1 - max(min(self.components, real), 1), -1)
+        return np.asarray(axes[:, kept] / np.maximum(variances[kept], 1e-10) ** (self.whitening / 2))
+
+
+@method(
+    "projection",
+    Stage.GLOBAL,
+    applies=several_columns,
+    parameters={"components": Integer(2, 200, 20, log=True), "whitening": Real(0, 1, 0)},
+    width=lambda parameters, given, classes: min(given, parameters["components"]),
+)
+def pca(components: int, whitening: float) -> Estimator:
+    """Rotate to the directions of greatest variance, optionally evening out their spread."""
+    return PrincipalComponents(components, whitening)
+
+
+class Discriminants(Projection):
+    """Fisher's discriminants, each as long as it is useful, in place of the columns or beside them.
+
+    `shrinkage` times the mean variance is added to every column's, which makes wide tables safe.
+    With `columns` above 0, the columns follow, scaled to that multiple of the discriminants' spread.
+    """
+
+    prefix = "discriminant"
+
+    def __init__(self, shrinkage: float = 0.1, columns: float = 0.0) -> None:
+        self.shrinkage = shrinkage
+        self.columns = columns
+
+    def _axes(self, X: Matrix, Y: Floats) -> Floats:
+        total = covariance(X)
+        variance = np.trace(total) + 1e-12
+        root = inverse_root(total + np.eye(len(total)) * self.shrinkage * variance / len(total))
+        scores = (Y - Y.mean(axis=0)) / np.sqrt(Y.mean(axis=0))
+        directions, strengths, _ = linalg.svd(root @ np.asarray(X.T @ scores) / len(Y), full_matrices=False)
+        count = max(min(Y.shape[1] - 1, int(np.sum(strengths > 1e-6))), 1)
+        strengths = np.minimum(strengths[:count], 0.98)
+        axes = root.T @ directions[:, :count] * strengths / np.sqrt(1 - strengths**2)
+        # Together they get the spread of as many standardised columns.
+        axes *= np.sqrt(count / (np.sum(axes * (total @ axes)) + 1e-12))
+        self.factor_ = self.columns * np.sqrt(count / variance)
+        return np.asarray(axes)
+
+    def _apply(self, X: Matrix) -> Matrix:
+        projected = super()._apply(X)
+        if not self.columns:
+            return projected
+        if sparse.issparse(X):
+            return sparse.hstack([projected, X * self.factor_], format="csr")
+        return np.hstack([projected, X * self.factor_])
+
+    def _names(self, names: list[str]) -> list[str]:
+        return super()._names(names) + (names if self.columns else [])
+
+
+@method(
+    "projection",
+    Stage.GLOBAL,
+    parameters={"shrinkage": Real(1e-6, 30, 0.1, log=True), "columns": Choice((0.0, 0.5, 1.0, 2.0))},
+    width=lambda parameters, given, classes: min(given, classes - 1) + given * (parameters["columns"] > 0),
+)
+def discriminants(shrinkage: float, columns: float) -> Estimator:
+    """Project onto the directions that best separate the classes."""
+    return Discriminants(shrinkage, columns)
+
+
+@method("projection", Stage.GLOBAL, applies=several_columns, parameters={"length": Real(1, 30, 4, log=True)})
+def row_normalisation(length: float) -> Estimator:
+    """Give every row the same length, so that only its direction counts."""
+    from sklearn.pipeline import make_pipeline
+
+    return make_pipeline(Normalizer(), Multiply(length))
+
+
+@method("projection", Stage.GLOBAL, monotone=True, parameters={"factor": Real(0.01, 30, 0.3, log=True)})
+def scale(factor: float) -> Estimator:
+    """Multiply everything by one number, which tightens or loosens a linear model's penalty."""
+    return Multiply(factor)

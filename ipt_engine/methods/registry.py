@@ -1,0 +1,152 @@
+"""What a method declares about itself, and the catalogue of declarations."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
+
+from ipt_engine.arrays import Estimator
+from ipt_engine.errors import InputError, unknown
+from ipt_engine.methods.parameters import Parameter, Value
+from ipt_engine.tables import Kind
+
+NUMBERS = frozenset({Kind.NUMERIC, Kind.DATE})
+CATEGORIES = frozenset({Kind.CATEGORICAL, Kind.BOOLEAN})
+EVERY_KIND = NUMBERS | CATEGORIES | {Kind.TEXT}
+
+
+class Stage(IntEnum):
+    """When a step runs, and so what it is given. Within a stage the sequence's own order holds."""
+
+    ROW_FILTER = 0  # the typed table
+    IMPUTATION = 1  # the typed table, or one of its columns
+    RAW = 2  # the typed table, with its categories unencoded
+    BESIDE = 3  # a plain view of the table or column; the output is added beside the columns
+    COLUMN = 4  # one column
+    WEIGHT = 5  # one column, encoded and scaled
+    GLOBAL = 6  # the whole matrix, dense or sparse
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What decides whether a method is worth trying. `missing` and `distinct` describe the column at
+    hand; for a global method, `missing` is the share of rows with a gap."""
+
+    rows: int
+    numbers: int
+    categories: int
+    imbalance: float
+    missing: float
+    distinct: int = 0
+
+
+def anywhere(facts: Facts) -> bool:
+    return True
+
+
+def has_gaps(facts: Facts) -> bool:
+    return facts.missing > 0
+
+
+def many_values(facts: Facts) -> bool:
+    return facts.distinct > 2
+
+
+def several_columns(facts: Facts) -> bool:
+    return facts.numbers + facts.categories > 1
+
+
+def imbalanced(facts: Facts) -> bool:
+    return facts.imbalance >= 1.5
+
+
+@dataclass(frozen=True)
+class Method:
+    """The one declaration of a method, which search, rules, export and the catalogue all read.
+
+    `build` takes the parameters and returns the unfitted scikit-learn or imbalanced-learn object.
+    A method with `kinds` is local to columns of those kinds, and one without is global. A local method
+    is handed all the columns that share it at once. It must treat each by itself, and if it widens
+    them, start each output's name with its input's.
+    """
+
+    name: str
+    family: str
+    summary: str
+    build: Callable[..., Estimator]
+    stage: Stage
+    kinds: frozenset[Kind] = frozenset()
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    applies: Callable[[Facts], bool] = anywhere
+    readable: bool = True
+    changes_rows: bool = False
+    # Its output is on a sensible scale, so the default's standardisation is not added after it.
+    scaled: bool = False
+    # It keeps each column's order, so trees cannot tell that it ran.
+    monotone: bool = False
+    # Its training output is computed out of fold, which copies of rows would defeat.
+    cross_fitted: bool = False
+    # A global BESIDE method reads the default encoding, or with this the unscaled numeric columns.
+    unscaled: bool = False
+    # How many columns it yields for given parameters, where that is not what it was given.
+    width: Callable[[Mapping[str, Any], int, int], float] | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.kinds)
+
+    def complete(self, given: Mapping[str, Value]) -> dict[str, Value]:
+        """All the parameters in declared order: those given, checked, and defaults for the rest."""
+        for name in given.keys() - self.parameters.keys():
+            raise unknown(f"parameter of {self.name}", name, self.parameters)
+        values = {}
+        for name, space in self.parameters.items():
+            try:
+                values[name] = space.checked(given.get(name, space.default))
+            except (ValueError, TypeError):
+                raise InputError(f"{name} of {self.name} must be {space}, not {given.get(name)!r}.") from None
+        return values
+
+    def check_place(self, column: str | None, kind: Kind | None) -> None:
+        if kind is None and self.is_local:
+            raise InputError(f"{self.name} works on one column, so it cannot be a global step.")
+        if kind is not None and not self.is_local:
+            raise InputError(f"{self.name} works on the whole table, so it cannot be a step of {column!r}.")
+        if kind is not None and kind not in self.kinds:
+            raise InputError(f"{self.name} does not apply to {column!r}, which is {kind}.")
+
+
+_METHODS: dict[str, Method] = {}
+
+
+def register(declaration: Method) -> Method:
+    if declaration.name in _METHODS:
+        raise InputError(f"A method named {declaration.name!r} is already registered.")
+    _METHODS[declaration.name] = declaration
+    return declaration
+
+
+def unregister(name: str) -> None:
+    del _METHODS[get_method(name).name]
+
+
+def method(family: str, stage: Stage, **traits: Any) -> Callable[[Callable[..., Estimator]], Method]:
+    """Register the decorated function as a method's `build`. Its name and docstring describe it."""
+
+    def declare(build: Callable[..., Estimator]) -> Method:
+        summary = " ".join((inspect.getdoc(build) or "").split())
+        return register(Method(build.__name__, family, summary, build, stage, **traits))
+
+    return declare
+
+
+def get_method(name: str) -> Method:
+    try:
+        return _METHODS[name]
+    except KeyError:
+        raise unknown("method", name, _METHODS) from None
+
+
+def all_methods() -> tuple[Method, ...]:
+    return tuple(_METHODS.values())

@@ -1,0 +1,134 @@
+"""Selection: leaving columns out, or letting the relevant ones count for more."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ipt_engine.arrays import Estimator, Floats, Integers, Matrix
+from ipt_engine.methods.numerics import (
+    MatrixTransformer,
+    dense,
+    indicators,
+    moments,
+    most_relevant,
+    relevance,
+    some_rows,
+    uncorrelated,
+)
+from ipt_engine.methods.parameters import Choice, Integer, Real
+from ipt_engine.methods.registry import EVERY_KIND, Stage, method, several_columns
+
+_JUDGE = Choice(("trees", "variance"))
+
+
+@method("selection", Stage.COLUMN, kinds=EVERY_KIND, applies=several_columns)
+def drop() -> Estimator:
+    """Leave the column out."""
+    return "drop"
+
+
+def importance(X: Matrix, y: Any, judge: str) -> Floats:
+    """How much each column tells of the class: alone ("variance") or among the others ("trees")."""
+    Y = indicators(y)
+    if judge == "variance":
+        return relevance(X, Y)
+    from sklearn.tree import ExtraTreeClassifier
+
+    rows, columns = some_rows(len(Y), 3000), most_relevant(X, Y, 500)
+    sample, codes = dense(X[rows][:, columns]).astype(np.float32, order="F"), Y[rows].argmax(axis=1)
+    totals, random = np.zeros(X.shape[1]), np.random.RandomState(0)
+    for _ in range(16):
+        # Leaves of 1% of the rows stop the trees before they split on noise.
+        tree = ExtraTreeClassifier(
+            max_features=0.5, min_samples_leaf=max(3, len(rows) // 100), random_state=random
+        )
+        totals[columns] += tree.fit(sample, codes, check_input=False).feature_importances_
+    return totals
+
+
+class Selector(MatrixTransformer):
+    """Passes on the columns in `kept_`."""
+
+    kept_: Integers
+
+    def _apply(self, X: Matrix) -> Matrix:
+        return X[:, self.kept_]
+
+    def _names(self, names: list[str]) -> list[str]:
+        return [names[position] for position in self.kept_]
+
+
+class CorrelationFilter(Selector):
+    """Of each group of columns correlated above `threshold`, keeps the most relevant; 2,000 at most."""
+
+    def __init__(self, threshold: float = 0.95) -> None:
+        self.threshold = threshold
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        order = np.argsort(-relevance(X, indicators(y)).round(9), kind="stable")[:2000]
+        sample = dense(X[some_rows(X.shape[0], 2000)][:, order])
+        self.kept_ = np.sort(order[uncorrelated(sample, self.threshold, len(order))])
+
+
+@method("selection", Stage.GLOBAL, applies=several_columns, parameters={"threshold": Real(0.5, 0.99, 0.95)})
+def correlation_filter(threshold: float) -> Estimator:
+    """Leave out columns that nearly repeat a more relevant one."""
+    return CorrelationFilter(threshold)
+
+
+class BestColumns(Selector):
+    """Keeps the `k` most important columns."""
+
+    def __init__(self, k: int = 8, judge: str = "trees") -> None:
+        self.k = k
+        self.judge = judge
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        self.kept_ = np.sort(np.argsort(-importance(X, y, self.judge).round(9), kind="stable")[: self.k])
+
+
+@method(
+    "selection",
+    Stage.GLOBAL,
+    applies=several_columns,
+    parameters={"k": Integer(1, 200, 8, log=True), "judge": _JUDGE},
+    width=lambda parameters, given, classes: min(given, parameters["k"]),
+)
+def best_k(k: int, judge: str) -> Estimator:
+    """Keep only the k columns that tell most about the class."""
+    return BestColumns(k, judge)
+
+
+def relevance_weights(X: Matrix, scores: Floats, strength: float) -> Floats:
+    """Weights that give each column a spread of its score ** `strength`, and keep the total variance."""
+    variance = moments(X)[1]
+    # The floor stops a rare level's column from being blown up to the spread of the others.
+    weights = (scores / max(scores.max(), 1e-12) + 1e-3) ** strength / np.sqrt(np.maximum(variance, 0.1))
+    return np.asarray(weights * np.sqrt((variance.sum() + 1e-12) / (variance @ weights**2 + 1e-12)))
+
+
+class RelevanceWeights(MatrixTransformer):
+    """Stretches each column by its importance."""
+
+    def __init__(self, strength: float = 0.5, judge: str = "trees") -> None:
+        self.strength = strength
+        self.judge = judge
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        self.weights_ = relevance_weights(X, importance(X, y, self.judge), self.strength)
+
+    def _apply(self, X: Matrix) -> Matrix:
+        return X.multiply(self.weights_).tocsr() if sparse.issparse(X) else X * self.weights_
+
+
+@method(
+    "selection",
+    Stage.GLOBAL,
+    applies=several_columns,
+    monotone=True,
+    parameters={"strength": Real(0.15, 1.5, 0.5, log=True), "judge": _JUDGE},
+)
+def relevance_weighting(strength: float, judge: str) -> Estimator:
+    """Let each column count in proportion to what it tells about the class."""
+    return RelevanceWeights(strength, judge)
