@@ -1,1 +1,49 @@
 """Preprocessing suggestions for a table, a target and a classifier."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ipt_engine.errors import InputError
+    from ipt_engine.sequence import Sequence, Step
+    from ipt_engine.tables import read_table
+    from recommender.estimator import AutoPreprocessor
+    from recommender.results import SearchResult, Suggestion, Suggestions
+    from recommender.searching import search
+    from recommender.suggesting import suggest
+
+# Loaded on first use, so that `ipt --help` does not wait for pandas and scikit-learn.
+_HOMES = {
+    "AutoPreprocessor": "recommender.estimator",
+    "InputError": "ipt_engine.errors",
+    "SearchResult": "recommender.results",
+    "Sequence": "ipt_engine.sequence",
+    "Step": "ipt_engine.sequence",
+    "Suggestion": "recommender.results",
+    "Suggestions": "recommender.results",
+    "read_table": "ipt_engine.tables",
+    "search": "recommender.searching",
+    "suggest": "recommender.suggesting",
+}
+__all__ = [
+    "AutoPreprocessor",
+    "InputError",
+    "SearchResult",
+    "Sequence",
+    "Step",
+    "Suggestion",
+    "Suggestions",
+    "read_table",
+    "search",
+    "suggest",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,180 @@
+"""The body of a search: rounds of ask, race and tell, each on new splits or on more rows."""
+
+import math
+from dataclasses import replace
+
+from ipt_engine.errors import InputError
+from ipt_engine.fitness.evaluator import Measurement, Trial
+from ipt_engine.fitness.folds import Folds, Split
+from ipt_engine.genes import genes
+from ipt_engine.search.bench import Bench, Round
+from ipt_engine.search.penalty import Penalty
+from ipt_engine.search.strategies import Strategy
+from ipt_engine.sequence import Sequence
+
+# The first round trains on at most this many rows, or on fewer if the classifier is slow.
+FIRST_ROWS = 2000
+_PILOT_ROWS = 400
+# Splits are renewed after this many candidates, before the search can fit their noise.
+ROUND_EVALUATIONS = 150
+# A timed search ends early after this many candidates in a row without a new leader.
+PATIENCE = 400
+# How many of a round's best go on to the next.
+SURVIVORS = 4
+# With no clock this many trials are under way whatever the number of workers, so that results agree.
+_UNTIMED_WINDOW = 4
+
+
+class Exploration:
+    """`rounds` holds the standings so far, so an interrupted search still has its best."""
+
+    def __init__(self, bench: Bench, folds: Folds, strategy: Strategy, anchor: Sequence, jobs: int) -> None:
+        self.rounds: list[Round] = []
+        self.penalty = Penalty(anchor, len(folds.y), strategy.space.selects_only)
+        self._bench = bench
+        self._folds = folds
+        self._strategy = strategy
+        self._default = Sequence(anchor.schema)
+        self._timed = bench.budget < math.inf
+        self._window = jobs if self._timed else _UNTIMED_WINDOW
+        self._since_lead = 0
+
+    def run(self) -> None:
+        rows = self._first_rows()
+        while rows and self._open_round(rows) and self._race():
+            rows = self._next_rows()
+            self._strategy.renew(self.rounds[-1].ranked()[:SURVIVORS])
+
+    def _first_rows(self) -> int:
+        rows = min(self._folds.training_rows, FIRST_ROWS)
+        if not self._timed or rows <= _PILOT_ROWS:
+            return rows
+        # The second split is the one timed, because the first also pays for imports.
+        for fold in range(min(2, self._folds.count)):
+            trial = Trial(self._default, (Split(0, fold, _PILOT_ROWS),))
+            if not (pilot := self._bench.measure([trial], self._bench.budget).get(self._default)):
+                return 0
+            if (
+                pilot.seconds * rows / _PILOT_ROWS < self._bench.budget / 60
+                or pilot.seconds > self._bench.budget / 15
+            ):
+                break
+        affordable = _PILOT_ROWS * self._bench.budget / 60 / max(pilot.seconds, 1e-6)
+        return int(min(rows, max(affordable, _PILOT_ROWS)))
+
+    def _open_round(self, rows: int) -> bool:
+        """Measure the default on new splits. False if there was no time for it."""
+        splits = self._folds.for_search(len(self.rounds), rows)
+        until = self._deadline() if self.rounds else self._bench.budget
+        baseline = self._bench.measure([Trial(self._default, splits)], until).get(self._default)
+        if baseline and baseline.failure and not self.rounds:
+            raise InputError(f"The classifier or the scorer fails on this table. {baseline.failure}")
+        if not baseline or baseline.failure:
+            return False
+        round = Round(splits, self._folds.independent_rows / len(self._folds.y), {self._default: baseline})
+        if not self.rounds:
+            per_split = all(len(terms) == 1 for terms in baseline.scores)
+            rows_scored = sum(len(self._folds.rows(split)[1]) for split in splits)
+            unit = max(abs(baseline.score), 1.0) if per_split else 1.0
+            self.penalty = replace(self.penalty, rows=max(int(rows_scored * round.independent), 1), unit=unit)
+        if self._strategy.space.start == self._default:
+            round.fitness[self._default] = -self.penalty(self._default)
+            self._strategy.tell(self._default, round.fitness[self._default])
+        self._bench.record(self._default, baseline, round, leads=not self.rounds)
+        self.rounds.append(round)
+        return True
+
+    def _race(self) -> bool:
+        """Run one round. True if another should follow."""
+        bench, round = self._bench, self.rounds[-1]
+        opened, asked = bench.elapsed, 0
+        raced: dict[Trial, tuple[Sequence, Sequence | None]] = {}
+        going, renewing = True, False
+        while True:
+            while going and len(bench.pending) < self._window:
+                renewing = self._round_is_over(asked, opened)
+                candidate = None if renewing or self._is_spent() else self._strategy.ask()
+                going = candidate is not None
+                if candidate is not None:
+                    trial, leader = self._trial(candidate.without_disabled())
+                    raced[trial], asked = (candidate, leader), asked + 1
+                    # Seeds are likely winners, so the first may take longer than a mere mutation.
+                    bench.submit(trial, bench.budget * (0.6 if asked == 1 else 0.3))
+            # Stopping a worker loses its cache, so a trial under way gets a little grace.
+            if not bench.pending or not (received := bench.receive(self._deadline() + 0.08 * bench.budget)):
+                bench.abandon()
+                return renewing and bool(round.fitness) and not self._is_spent()
+            self._tell(*raced.pop(received[0]), *received)
+
+    def _trial(self, sequence: Sequence) -> tuple[Trial, Sequence | None]:
+        round = self.rounds[-1]
+        if not round.fitness or sequence == self.penalty.anchor:
+            return Trial(sequence, round.splits), None
+        leader = round.leader
+        margin = self.penalty(sequence) - self.penalty(leader)
+        return Trial(sequence, round.splits, round.measurements[leader].steering, margin), leader
+
+    def _tell(
+        self, candidate: Sequence, leader: Sequence | None, trial: Trial, measurement: Measurement
+    ) -> None:
+        round, sequence, leads = self.rounds[-1], trial.sequence, False
+        if measurement.failure:
+            fitness = -math.inf
+        elif leader is None or len(measurement.scores) == len(round.splits):
+            fitness = round.lead(measurement, round.baseline).mean - self.penalty(sequence)
+            leads = not round.fitness or fitness > round.fitness[round.leader]
+            round.measurements[sequence], round.fitness[sequence] = measurement, fitness
+        else:
+            fitness = (
+                round.fitness[leader]
+                + round.lead(measurement, round.measurements[leader]).mean
+                - trial.margin
+            )
+        is_new = all(sequence not in earlier.fitness for earlier in self.rounds[:-1])
+        self._since_lead = 0 if leads and is_new else self._since_lead + 1
+        self._strategy.tell(candidate, fitness)
+        self._bench.record(sequence, measurement, round, leads)
+
+    def _leader_seconds(self) -> float:
+        round = self.rounds[-1]
+        return (round.measurements[round.leader] if round.fitness else round.baseline).seconds
+
+    def _deadline(self) -> float:
+        """When to stop asking, so that the final check still fits in the budget."""
+        needed = 2.5 * self._leader_seconds() * len(self._folds.for_check(0, 0))
+        return self._bench.budget - min(needed + 0.1, 0.3 * self._bench.budget) if self._timed else math.inf
+
+    def _is_spent(self) -> bool:
+        bench, round = self._bench, self.rounds[-1]
+        # Finding what each step contributes takes a candidate apiece.
+        reserved = min(len(genes(round.leader)), bench.max_evaluations // 5) if round.fitness else 0
+        if (
+            len(bench.fitted | {trial.sequence for trial in bench.pending}) + reserved
+            >= bench.max_evaluations
+        ):
+            return True
+        stalled = self._since_lead >= PATIENCE and bench.max_evaluations == math.inf
+        return (stalled and round.splits[0].rows >= self._next_rows()) or bench.elapsed >= self._deadline()
+
+    def _round_is_over(self, asked: int, opened: float) -> bool:
+        spent, round = self._bench.elapsed - opened, self.rounds[-1]
+        if self._next_rows() > round.splits[0].rows:
+            return asked >= ROUND_EVALUATIONS or spent > 0.35 * self._bench.budget
+        if self._folds.for_search(len(self.rounds), round.splits[0].rows) == round.splits:
+            return False
+        # New splits empty the cache, which is only worth it if there is time to use them.
+        refill = SURVIVORS * len(round.splits) * self._leader_seconds() if self._timed else 0
+        return asked >= ROUND_EVALUATIONS and self._deadline() - self._bench.elapsed > 2 * refill
+
+    def _next_rows(self) -> int:
+        """Long tables reward other steps than short ones, so later rounds train on more rows."""
+        round = self.rounds[-1]
+        rows, growth = round.splits[0].rows, 3.0
+        if self._timed:
+            # About ten candidates like the leader should still fit.
+            room = (0.7 * self._bench.budget - self._bench.elapsed) / (
+                10 * len(round.splits) * self._leader_seconds()
+            )
+            growth = min(room, 6.0) if room >= 1.8 else 1.0
+        grown = min(int(rows * growth), self._folds.training_rows)
+        return grown if grown >= 1.4 * rows else rows

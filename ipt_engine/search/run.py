@@ -1,0 +1,91 @@
+"""A whole search, from a table to an outcome."""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from random import Random
+
+from joblib import effective_n_jobs
+
+from ipt_engine.arrays import Estimator
+from ipt_engine.classifiers import resolve_model
+from ipt_engine.errors import InputError
+from ipt_engine.facts import gather_facts
+from ipt_engine.fitness.evaluator import Evaluator
+from ipt_engine.fitness.folds import make_folds
+from ipt_engine.fitness.scoring import Scoring
+from ipt_engine.search.bench import Bench
+from ipt_engine.search.exploration import Exploration
+from ipt_engine.search.optimisers import OPTIMISERS
+from ipt_engine.search.outcome import Outcome, Progress, Settings
+from ipt_engine.search.space import Space
+from ipt_engine.search.strategies import STRATEGIES
+from ipt_engine.search.verdict import FinalCheck
+from ipt_engine.search.workers import start_workers
+from ipt_engine.sequence import Sequence
+from ipt_engine.tables import Table
+
+
+def run_search(
+    table: Table,
+    classifier: Estimator,
+    scoring: Scoring,
+    settings: Settings,
+    seeds: Iterable[Sequence] = (),
+    report: Callable[[Progress], None] | None = None,
+    started: float | None = None,
+    evaluator: Evaluator | None = None,
+) -> Outcome:
+    """Search from `seeds`, best first. The budget counts from `started`, a `time.monotonic()`.
+
+    KeyboardInterrupt, from the user or from `report`, ends the search with the best so far. A caller
+    who has already measured on this table can lend its `evaluator`, and with it the cache.
+    """
+    started = time.monotonic() if started is None else started
+    if evaluator is None:
+        evaluator = Evaluator(
+            table, make_folds(table, settings.cv, settings.groups, settings.seed), classifier, scoring
+        )
+    folds, jobs = evaluator.folds, effective_n_jobs(settings.n_jobs)
+    space = Space(
+        table.schema,
+        gather_facts(folds.frame, folds.y, table.schema),
+        settings.constraints,
+        order_only=resolve_model(classifier).family in ("tree", "forest"),
+        favours_balance=scoring.nearest == "balanced_accuracy",
+    )
+    seeds = [settings.constraints.impose(seed).without_disabled() for seed in seeds] or [space.start]
+    strategy = STRATEGIES[settings.strategy](
+        space, OPTIMISERS[settings.optimiser], Random(int(settings.seed))
+    )
+    strategy.enqueue([seeds[0], space.start, *seeds[1:]])
+
+    check, interrupted = None, False
+    with closing(start_workers(evaluator, jobs, timed=settings.time_budget is not None)) as workers:
+        bench = Bench(workers, settings, started, space.start, report)
+        exploration = Exploration(bench, folds, strategy, seeds[0], jobs)
+        try:
+            exploration.run()
+            if exploration.rounds:
+                check = FinalCheck(bench, folds, space, exploration.rounds, exploration.penalty)
+                check.run(evaluator.learner.stand_in_speedup)
+        except KeyboardInterrupt:
+            interrupted = True
+
+    history, notices = tuple(bench.history), ["The search was stopped early."] if interrupted else []
+    tally = history, len(bench.fitted), bench.elapsed, interrupted
+    if not exploration.rounds:
+        notices.append("Not even the default could be measured in the time, so this answer is unmeasured.")
+        return Outcome(seeds[0], None, None, None, (), *tally, tuple(notices))
+    verdict = (check or FinalCheck(bench, folds, space, exploration.rounds, exploration.penalty)).verdict()
+    notices += [verdict.notice] if verdict.notice else []
+    if failures := [entry.failure for entry in history if entry.failure]:
+        if len(failures) == len(history) - len(exploration.rounds) and not any(
+            "too slow" in each for each in failures
+        ):
+            raise InputError(f"All {len(failures)} candidates failed. The first: {failures[0]}")
+        notices.append(f"{len(failures)} of the candidates failed; the history has their reasons.")
+    if folds.independent_rows < len(folds.y):
+        notices.append("Some rows are copies of others. No row was scored by a model that had seen its copy.")
+    scores = verdict.score, verdict.baseline_score, verdict.error
+    return Outcome(verdict.sequence, *scores, verdict.contributions, *tally, tuple(notices))

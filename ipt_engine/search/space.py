@@ -1,0 +1,133 @@
+"""The sequences that a search may try, and the moves between them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from random import Random
+
+from ipt_engine.constraints import Constraints
+from ipt_engine.genes import Gene, added, genes, replaced
+from ipt_engine.methods import Facts, Method, Stage, all_methods
+from ipt_engine.sequence import Sequence, Step
+from ipt_engine.tables import Schema
+
+# How often each family is proposed: roughly how often it was in a winner on development data.
+_PROMISE = {"construction": 4.0, "projection": 2.5, "selection": 2.5, "reduction": 0.3, "outliers": 0.3}
+_PROMISE_OF_METHOD = {"splines": 5.0, "quantile": 3.0, "weight": 3.0, "target": 2.0}
+
+
+class Space:
+    """`order_only` is for classifiers that see only each column's order, as trees do."""
+
+    def __init__(
+        self,
+        schema: Schema,
+        facts: Mapping[str | None, Facts],
+        constraints: Constraints,
+        order_only: bool = False,
+        favours_balance: bool = False,
+    ) -> None:
+        self.constraints = constraints
+        self.start = constraints.impose(Sequence(schema))
+        self.places: dict[str, tuple[str | None, ...]] = {}
+        self._methods: list[Method] = []
+        for method in all_methods():
+            if not constraints.allows(method) or (order_only and method.monotone):
+                continue
+            candidates: list[str | None] = [None]
+            if method.is_local:
+                candidates = [
+                    n for n, kind in schema.kinds.items() if kind in method.kinds and n not in constraints.pin
+                ]
+            if places := tuple(column for column in candidates if method.applies(facts[column])):
+                self.places[method.name] = places
+                self._methods.append(method)
+        self._promise = [self._promise_of(method, favours_balance) for method in self._methods]
+
+    @staticmethod
+    def _promise_of(method: Method, favours_balance: bool) -> float:
+        if favours_balance and (method.family == "enrichment" or method.name == "stratified_sample"):
+            return 5.0
+        return _PROMISE_OF_METHOD.get(method.name, _PROMISE.get(method.family, 1.0))
+
+    @property
+    def selects_only(self) -> bool:
+        """Whether this is Leong's feature selection, in which dropping a column is the only move."""
+        return list(self.places) == ["drop"]
+
+    def free_genes(self, sequence: Sequence) -> list[Gene]:
+        """The sequence's genes, less the pinned columns."""
+        pinned = self.constraints.pin
+        free = [Gene(g.step, tuple(c for c in g.columns if c not in pinned)) for g in genes(sequence)]
+        return [gene for gene in free if gene.columns]
+
+    def admits(self, sequence: Sequence) -> bool:
+        dropped = {column for column, step in sequence if step.method == "drop"}
+        return len(dropped) < len(sequence.schema.kinds)
+
+    def openings(self) -> list[Gene]:
+        """Each method at its defaults wherever it applies, the most promising first."""
+        ranked = sorted(zip(self._promise, self._methods, strict=True), key=lambda pair: -pair[0])
+        return [Gene(Step.of(method.name), self.places[method.name]) for _, method in ranked]
+
+    def single_genes(self) -> list[Gene]:
+        """The openings, then each of them on one column at a time."""
+        wide = self.openings()
+        return wide + [Gene(g.step, (column,)) for g in wide if len(g.columns) > 1 for column in g.columns]
+
+    def random_step(self, method: Method, random: Random) -> Step:
+        drawn = {
+            name: space.at(random.random())
+            for name, space in method.parameters.items()
+            if random.random() < 0.4
+        }
+        return Step.of(method.name, **drawn)
+
+    def random_gene(self, random: Random) -> Gene:
+        method = random.choices(self._methods, self._promise)[0]
+        places = self.places[method.name]
+        if method.name != "drop" and method.stage is not Stage.WEIGHT and random.random() < 0.4:
+            return Gene(self.random_step(method, random), places)
+        return Gene(self.random_step(method, random), self._some(places, random))
+
+    @staticmethod
+    def _some(columns: tuple[str | None, ...], random: Random) -> tuple[str | None, ...]:
+        # Log-uniform: one column most often, but now and then up to half of them.
+        return tuple(random.sample(columns, int((len(columns) / 2 + 1) ** random.random())))
+
+    def random_sequence(self, random: Random) -> Sequence:
+        sequence = self.start
+        for _ in range(random.randint(1, 3) if self._methods else 0):
+            sequence = added(sequence, self.random_gene(random))
+        return sequence
+
+    def mutated(self, sequence: Sequence, random: Random) -> Sequence:
+        """One change of structure: add, remove, narrow, swap, reorder, or switch a step off or on."""
+        free = self.free_genes(sequence)
+        if not self._methods:
+            return sequence
+        if not free or random.random() < 0.55:
+            return added(sequence, self.random_gene(random))
+        gene, move = random.choice(free), random.random()
+        if move < 0.25 and not self.selects_only:
+            return replaced(sequence, gene, None)
+        if move < 0.6 or self.selects_only:
+            return replaced(sequence, Gene(gene.step, self._some(gene.columns, random)), None)
+        if move < 0.75:
+            return replaced(sequence, gene, replace(gene.step, enabled=not gene.step.enabled))
+        if move < 0.8:
+            return added(sequence, gene)
+        kin = [
+            method
+            for method in self._methods
+            if method.family == gene.step.declaration.family
+            and set(gene.columns) <= set(self.places[method.name])
+        ]
+        return replaced(sequence, gene, self.random_step(random.choice(kin), random)) if kin else sequence
+
+    def crossed(self, mother: Sequence, father: Sequence, random: Random) -> Sequence:
+        """Whole subsequences from either parent, or else one of the father's genes given to the mother."""
+        theirs = self.free_genes(father)
+        if theirs and random.random() < 0.6 and not self.selects_only:
+            return added(mother, random.choice(theirs))
+        columns = dict.fromkeys(column for parent in (mother, father) for column, _ in parent.local_steps)
+        return mother.with_steps({c: father.steps(c) for c in (*columns, None) if random.random() < 0.5})

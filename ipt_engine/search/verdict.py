@@ -1,0 +1,135 @@
+"""The end of a search: check the finalists on fresh splits, remove what does not pay, and say what is left."""
+
+import math
+from dataclasses import dataclass
+
+from ipt_engine.fitness.evaluator import Trial
+from ipt_engine.fitness.folds import Folds
+from ipt_engine.genes import genes, replaced
+from ipt_engine.search.bench import Bench, Round
+from ipt_engine.search.outcome import Contribution
+from ipt_engine.search.penalty import Penalty
+from ipt_engine.search.space import Space
+from ipt_engine.sequence import Sequence
+
+FINALISTS = 3
+# Standard errors by which a step that the search added, and then the winner, must lead.
+STEP_ERRORS = 0.7
+WINNER_ERRORS = 1.0
+# Standard errors above chance that show the target to be predictable at all: for one of the first
+# few candidates, and for a winner picked from many. Chosen on tables with shuffled labels.
+EARLY_SIGNAL = 3.0
+WINNER_SIGNAL = 4.5
+# Where the search has seen every row, its winner is partly luck. Taking off this many standard
+# errors made the reported gain match the gain on unseen rows of the development datasets.
+OPTIMISM_ERRORS = 0.8
+
+
+@dataclass(frozen=True)
+class Verdict:
+    sequence: Sequence
+    score: float
+    baseline_score: float
+    error: float
+    contributions: tuple[Contribution, ...] = ()
+    notice: str | None = None
+
+
+class FinalCheck:
+    """Each stage refines `_round` and `_winner`, so there is an answer wherever time runs out."""
+
+    def __init__(
+        self, bench: Bench, folds: Folds, space: Space, rounds: list[Round], penalty: Penalty
+    ) -> None:
+        self._bench, self._folds, self._space, self._penalty = bench, folds, space, penalty
+        self._rounds = rounds
+        # A round cut short before the survivors were measured again knows less than the one before it.
+        reopened = (
+            len(rounds) > 1 and rounds[-2].leader not in rounds[-1].fitness and len(rounds[-1].fitness) < 2
+        )
+        self._round = rounds[-2] if reopened else rounds[-1]
+        self._winner = self._round.leader if self._round.fitness else space.start
+        self._default = Sequence(space.start.schema)
+        self._contributions: list[Contribution] = []
+        self._unseen, self._stand_in = False, True
+
+    def run(self, stand_in_speedup: float) -> None:
+        if self._winner != self._default and self._round.fitness:
+            self._compare_afresh(stand_in_speedup)
+            self._prune()
+
+    def _compare_afresh(self, stand_in_speedup: float) -> None:
+        bench, searched = self._bench, self._round
+        splits = self._folds.for_check(len(self._rounds), searched.splits[0].rows)
+        cost = len(splits) * (searched.measurements[self._winner].seconds + searched.baseline.seconds)
+        left = bench.budget - bench.elapsed
+        if cost > left:
+            return
+        stand_in = stand_in_speedup > 1 and cost * stand_in_speedup * 2 > left
+        finalists = [
+            each for each in searched.ranked()[: FINALISTS if 4 * cost < left else 1] if each != self._default
+        ]
+        ended = bench.measure(
+            [Trial(each, splits, stand_in=stand_in) for each in (self._default, *finalists)], bench.budget
+        )
+        ended = {sequence: each for sequence, each in ended.items() if not each.failure}
+        if self._default not in ended or self._winner not in ended:
+            return
+        fresh = Round(splits, searched.independent, ended)
+        for sequence, measurement in ended.items():
+            if sequence != self._default:
+                again = fresh.lead(measurement, fresh.baseline).mean - self._penalty(sequence)
+                fresh.fitness[sequence] = (again + searched.fitness[sequence]) / 2
+        self._round, self._winner, self._stand_in = fresh, fresh.leader, stand_in
+        self._unseen = self._folds.searched < self._folds.count
+
+    def _prune(self) -> None:
+        bench, round = self._bench, self._round
+        suggested = {gene.step.method for gene in genes(self._penalty.anchor)}
+        for gene in self._space.free_genes(self._winner):
+            without = replaced(self._winner, gene, None)
+            if without not in round.measurements:
+                if without not in bench.fitted and len(bench.fitted) >= bench.max_evaluations:
+                    return
+                trial = Trial(without, round.splits, stand_in=self._stand_in)
+                if not (measurement := bench.measure([trial], bench.budget).get(without)):
+                    return
+                bench.record(without, measurement, round)
+                if measurement.failure:
+                    continue
+                round.measurements[without] = measurement
+            pair = round.measurements[self._winner], round.measurements[without]
+            lead, gain = round.lead(*pair), round.gain(*pair)
+            # A suggested step has the corpus behind it, so it only has to do no harm.
+            if lead.mean > (0 if gene.step.method in suggested else STEP_ERRORS * min(lead.error, 1e9)):
+                self._contributions.append(Contribution(gene, gain.mean, gain.error))
+            else:
+                self._winner = without
+
+    def verdict(self) -> Verdict:
+        round, start = self._round, self._space.start
+        baseline = round.baseline.score
+        winner = round.measurements.get(self._winner)
+        doubt = self._doubt() if self._winner != start else None
+        if doubt or not winner:
+            # Pinned steps stay whatever they are worth.
+            pinned = next((each for each in (round, *self._rounds) if start in each.measurements), None)
+            gain = pinned.gain(pinned.measurements[start], pinned.baseline).mean if pinned else 0.0
+            return Verdict(start, baseline + gain, baseline, 0.0, notice=doubt)
+        measured = round.gain(winner, round.baseline)
+        error = measured.error if math.isfinite(measured.error) else 0.0
+        optimism = 0.0 if self._unseen or self._winner == start else OPTIMISM_ERRORS * error
+        gain = min(measured.mean, max(measured.mean - optimism, 0.0))
+        return Verdict(self._winner, baseline + gain, baseline, error, tuple(self._contributions))
+
+    def _doubt(self) -> str | None:
+        round = self._round
+        winner = round.measurements[self._winner]
+        early = list(self._rounds[0].measurements.values())[:4]
+        if max(each.signal for each in early) < EARLY_SIGNAL and winner.signal < WINNER_SIGNAL:
+            return "Nothing predicted the target better than chance, so the default is kept."
+        rival = round.measurements.get(self._space.start, round.baseline)
+        lead = round.lead(winner, rival)
+        if lead.mean <= WINNER_ERRORS * lead.error or round.gain(winner, rival).mean <= 0:
+            return "No sequence beat the default by more than the noise, so the default is kept."
+        return None

@@ -1,0 +1,59 @@
+"""What the knowledge says about one table."""
+
+from dataclasses import dataclass
+
+from ipt_engine.sequence import Sequence, Step
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why `step` is there. `columns` share the reason, and are empty for a global step.
+
+    After a search, `contribution` is what the score loses without the step.
+    """
+
+    columns: tuple[str, ...]
+    step: Step
+    text: str
+    contribution: float | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A sequence, its expected gain over the default in the metric's own units, and that gain's 80% range."""
+
+    name: str
+    sequence: Sequence
+    expected_gain: float
+    gain_range: tuple[float, float]
+    reasons: tuple[Reason, ...]
+    width: int
+    cost: float
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a column falls on the map, and the attributes seen before that lie nearest.
+
+    `unusual` says that it is farther from its cell than almost any attribute of the corpus is from its own.
+    """
+
+    column: str
+    cell: tuple[int, int]
+    cluster: int
+    precedents: tuple[str, ...]
+    unusual: bool
+
+
+@dataclass(frozen=True)
+class Advice:
+    """`proposals` are ranked. `clusters` is the map: the cluster of each cell, row by row.
+
+    `seeds` are the sequences worth measuring, in order: the proposals and some runners-up.
+    """
+
+    proposals: tuple[Proposal, ...]
+    placements: tuple[Placement, ...] = ()
+    clusters: tuple[tuple[int, ...], ...] = ()
+    notices: tuple[str, ...] = ()
+    seeds: tuple[Sequence, ...] = ()

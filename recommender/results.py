@@ -1,0 +1,90 @@
+"""The answers that the library, the command line and the service all give."""
+
+from dataclasses import dataclass, field
+
+from ipt_engine.search.outcome import Evaluation
+from ipt_engine.sequence import Sequence
+from ipt_engine.tables import Table
+from metadb.advice import Placement, Reason
+
+
+@dataclass(frozen=True)
+class Question:
+    """What was asked. `family` is the classifier family whose knowledge served `model`."""
+
+    table: Table = field(repr=False)
+    model: str
+    family: str
+    scoring: str
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """Gains are over the default, in the metric's own units: 0.02 is two points of accuracy.
+
+    `gain_range` should hold the real gain four times in five. `width` estimates the number of output
+    columns, and `cost` the time to fit as a multiple of the default's.
+    """
+
+    name: str
+    sequence: Sequence
+    expected_gain: float
+    gain_range: tuple[float, float]
+    reasons: tuple[Reason, ...]
+    width: int
+    cost: float
+
+    @property
+    def readable(self) -> bool:
+        return self.sequence.readable
+
+
+class Suggestions(list[Suggestion]):
+    """The ranked list, best first, with what applies to all of it. A search starts from `seeds`."""
+
+    def __init__(
+        self,
+        ranked: list[Suggestion],
+        question: Question,
+        notices: tuple[str, ...],
+        placements: tuple[Placement, ...],
+        clusters: tuple[tuple[int, ...], ...],
+        seeds: tuple[Sequence, ...],
+    ) -> None:
+        super().__init__(ranked)
+        self.question = question
+        self.notices = notices
+        self.placements = placements
+        self.clusters = clusters
+        self.seeds = seeds
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """`score` is what to expect on new rows, and `baseline_score` the default's on the same splits.
+
+    Both are None if not even the default could be measured in time. `evaluations` counts distinct
+    candidates fitted. `suggestions` are those that a warm search started from.
+    """
+
+    question: Question
+    sequence: Sequence
+    score: float | None
+    baseline_score: float | None
+    gain_error: float | None
+    reasons: tuple[Reason, ...]
+    width: int
+    history: tuple[Evaluation, ...] = field(repr=False)
+    evaluations: int
+    seconds: float
+    interrupted: bool
+    notices: tuple[str, ...]
+    suggestions: Suggestions | None = field(default=None, repr=False)
+
+    @property
+    def measured(self) -> bool:
+        return self.score is not None
+
+    @property
+    def gain(self) -> float | None:
+        return None if self.score is None or self.baseline_score is None else self.score - self.baseline_score
