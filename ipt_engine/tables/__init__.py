@@ -1,7 +1,9 @@
 """Files and data in memory to typed tables: one reader for the library, the command line and the service."""
 
-from ipt_engine.tables.files import Source, labelled_rows, read_like, read_table, reading_code
+from ipt_engine.tables.embedding import reading_code
+from ipt_engine.tables.files import labelled_rows, read_like, read_table
 from ipt_engine.tables.kinds import Column, Kind
+from ipt_engine.tables.opening import Source
 from ipt_engine.tables.options import Limits, Reading, ReadOptions
 from ipt_engine.tables.schema import Schema
 from ipt_engine.tables.table import Table, make_table

@@ -50,3 +50,9 @@ def file_labels(column: pd.Series) -> tuple[Any, Any]:
             classes, ranks = np.unique(np.array([int(name) for name in names], int), return_inverse=True)
             codes = np.append(ranks, -1)[codes]
     return codes, classes
+
+
+def split_labels(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, Any]:
+    """The labelled rows of a file without the target, and their labels."""
+    codes, classes = file_labels(frame[target])
+    return frame.drop(columns=target)[codes >= 0].reset_index(drop=True), classes[codes[codes >= 0]]

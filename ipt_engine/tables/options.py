@@ -2,10 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ipt_engine.errors import InputError, unknown
 from ipt_engine.tables.kinds import Kind
 
+_FORMAT_NAMES = {
+    "csv": "delimited text",
+    "arff": "ARFF",
+    "parquet": "Parquet",
+    "excel": "workbook",
+    "json": "JSON",
+}
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
@@ -68,8 +76,10 @@ class Limits:
 class Reading:
     """How a file was read. Fields that its format does not need keep their defaults.
 
-    `format` is "csv", "arff", "parquet", "excel", "json" or "jsonl". A separator of " " stands for any run
-    of white space. `skip_rows` lines come before the header, and `units_rows` between it and the data.
+    `format` is "csv", "arff", "parquet", "excel" or "json". A separator of " " stands for any run of white
+    space, and a `decimal` of None for a file that does not show its mark. `skip_rows` lines come before the
+    header, and `units_rows` between it and the data. With `row_names` the header lacks its first field.
+    `spare_columns` counts the empty ones that end each row of a file with no header.
     """
 
     format: str
@@ -78,8 +88,38 @@ class Reading:
     separator: str | None = None
     quote: str = '"'
     escape: str | None = None
-    decimal: str = "."
+    decimal: str | None = None
     header: bool = True
     skip_rows: int = 0
     units_rows: int = 0
+    row_names: bool = False
+    spare_columns: int = 0
     sheet: str | None = None
+    sheets: int = 0
+
+    def __post_init__(self) -> None:
+        if self.format not in _FORMAT_NAMES:
+            raise unknown("file format", self.format, _FORMAT_NAMES)
+
+    @property
+    def typed_by_people(self) -> bool:
+        """Whether the format has room for titles, totals and empty rows."""
+        return self.format in ("csv", "excel")
+
+    def delimited(self) -> dict[str, Any]:
+        """The arguments of `read_delimited`."""
+        names = ("separator", "quote", "escape", "decimal", "header", "skip_rows", "units_rows", "row_names")
+        return {name: getattr(self, name) for name in names}
+
+    def __str__(self) -> str:
+        parts = [
+            _FORMAT_NAMES[self.format],
+            self.compression,
+            self.encoding,
+            self.separator and f"separator {self.separator!r}",
+            self.sheet and f"sheet {self.sheet!r}",
+            self.decimal == "," and "decimal comma",
+            not self.header and "no header",
+            self.skip_rows and f"{self.skip_rows} line(s) skipped",
+        ]
+        return ", ".join(part for part in parts if isinstance(part, str))

@@ -42,6 +42,11 @@ class Table:
     def __len__(self) -> int:
         return len(self.y)
 
+    @property
+    def unlabelled(self) -> int:
+        """How many rows of the input were left out for want of a label."""
+        return next(column.missing for column in self.columns if column.name == self.schema.target)
+
     def take(self, rows: Any) -> Table:
         """Some rows, by positions, a mask or a slice, under the same schema and classes."""
         raw = self.raw.iloc[rows].reset_index(drop=True)
@@ -118,9 +123,7 @@ def assemble(
     keep, ignore = (
         {find_column(n, [*names, target]) for n in given} for given in (options.keep, options.ignore)
     )
-    known = Conventions(
-        options.decimal or ("," if reading and reading.decimal == "," else None), options.day_first
-    )
+    known = Conventions(reading.decimal if reading else options.decimal, options.day_first)
     target_column, target_notices = describe_target(labels, codes, classes, known, kinds.pop(target, None))
     if not any_target:
         check_target(target_column, codes, classes, limits)
