@@ -1,0 +1,91 @@
+"""What a build still has to do, in an order that leaves a balanced database if it is stopped early."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ipt_engine.classifiers import FAMILIES
+from ipt_engine.errors import unknown
+from metadb.builder.tasks import Task
+from metadb.copies import generator
+from metadb.records import Effort
+from metadb.sources import Source
+from metadb.store import Variant
+from metadb.store.provenance import COPY, FULL, ORIGINAL, REMEMBERED
+from metadb.store.writing import Inventory
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `ipt build`. `timeout` is in seconds, for one run."""
+
+    models: tuple[str, ...] = FAMILIES
+    effort: Effort = field(default_factory=Effort)
+    copies: int = 0
+    full_share: float = 0.0
+    timeout: float = 600.0
+    fresh: bool = False
+    retry: bool = False
+    relearn: bool = False
+    learn: bool = True
+    drop_outdated: bool = False
+
+    def __post_init__(self) -> None:
+        for model in self.models:
+            if model not in FAMILIES:
+                raise unknown("model", model, FAMILIES)
+
+
+def tables_to_characterise(sources: Sequence[Source], done: Inventory, settings: Settings) -> list[Task]:
+    """New tables, and stored ones whose meta-features are outdated.
+
+    Copies and full-size tables appear only once their dataset has been read, so ask again afterwards.
+    """
+    by_name = {source.dataset.name: source for source in sources}
+    outdated = [
+        (by_name[name], done.variants[name, label])
+        for name, label in sorted(done.outdated)
+        if name in by_name and label != REMEMBERED
+    ]
+    new = [
+        (source, variant)
+        for source, variant in _wanted(sources, done, settings)
+        if (source.dataset.name, variant.label) not in done.variants
+    ]
+    renewals = [Task(source, variant, "", settings.effort) for source, variant in outdated]
+    return renewals + _not_failed([Task(*table, "", settings.effort) for table in new], done, settings)
+
+
+def runs_to_make(sources: Sequence[Source], done: Inventory, settings: Settings) -> list[Task]:
+    tasks = [
+        # The stored variant and not the wanted one: a model added later must see the very same rows.
+        Task(source, stored, model, settings.effort)
+        for source, variant in _wanted(sources, done, settings)
+        if (stored := done.variants.get((source.dataset.name, variant.label)))
+        for model in dict.fromkeys(settings.models)
+    ]
+    return _not_failed([task for task in tasks if task.key not in done.runs], done, settings)
+
+
+def _wanted(
+    sources: Sequence[Source], done: Inventory, settings: Settings
+) -> Iterator[tuple[Source, Variant]]:
+    """Originals, then copies round by round, then full-size tables."""
+    if settings.relearn:
+        return
+    rows, seed = settings.effort.rows, settings.effort.seed
+    # Not by name, which would group related datasets and so skew an unfinished build and the time left.
+    shuffled = sorted(sources, key=lambda source: generator(seed, source.dataset.name, "order").random())
+    yield from ((source, Variant(ORIGINAL, rows, seed)) for source in shuffled)
+    readable = [source for source in shuffled if (source.dataset.name, ORIGINAL) in done.variants]
+    for number in range(1, settings.copies + 1):
+        yield from ((source, Variant(f"{COPY}{number}", rows, seed)) for source in readable)
+    for source in readable:
+        name = source.dataset.name
+        sampled = done.rows[name] > done.variants[name, ORIGINAL].row_limit
+        # Each dataset draws for itself, so a larger share or corpus keeps the earlier choices.
+        if sampled and generator(seed, name, FULL).random() < settings.full_share:
+            yield source, Variant(FULL, done.rows[name], seed)
+
+
+def _not_failed(tasks: list[Task], done: Inventory, settings: Settings) -> list[Task]:
+    return [task for task in tasks if settings.retry or task.key not in done.failures]

@@ -1,0 +1,68 @@
+"""A unit of a build's work, and how a worker does it."""
+
+import time
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from ipt_engine.tables import Table, read_table
+from metadb.builder.procedures import Procedures
+from metadb.copies import generator, modified_copy, sample
+from metadb.records import Effort, MetaFeatures, Run
+from metadb.sources import Source
+from metadb.store import Provenance, Variant
+from metadb.store.provenance import COPY
+
+
+@dataclass(frozen=True)
+class Task:
+    """Study one table with `model` or, if that is '', characterise it.
+
+    `content` is the source's file. It travels with the task, because a worker may be on another machine.
+    """
+
+    source: Source
+    variant: Variant
+    model: str
+    effort: Effort
+    content: bytes = field(default=b"", repr=False)
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.source.dataset.name, self.variant.label, self.model
+
+
+@dataclass(frozen=True)
+class Characterised:
+    features: MetaFeatures
+    modification: str
+    dataset_rows: int
+
+
+@dataclass(frozen=True)
+class Studied:
+    run: Run
+    provenance: Provenance
+
+
+def perform(procedures: Procedures, task: Task) -> Characterised | Studied:
+    whole = _read(task.source, task.content)
+    modification, table = _variant(whole, task.source.dataset.name, task.variant)
+    if not task.model:
+        return Characterised(procedures.characterise(table), modification, len(whole.y))
+    effort = replace(task.effort, rows=task.variant.row_limit)
+    start = time.process_time()
+    run = procedures.study(table, task.model, effort)
+    return Studied(run, Provenance.here(effort, round(time.process_time() - start, 3)))
+
+
+def _variant(whole: Table, name: str, variant: Variant) -> tuple[str, Table]:
+    if variant.is_copy:
+        number = int(variant.label.removeprefix(COPY))
+        return modified_copy(whole, name, number, variant.seed, variant.row_limit)
+    return "", sample(whole, variant.row_limit, generator(variant.seed, name, variant.label))
+
+
+# A dataset's tasks come one after another, a task for each model.
+@lru_cache(maxsize=1)
+def _read(source: Source, content: bytes) -> Table:
+    return read_table(content, source.dataset.target or None, name=source.path.name)

@@ -1,0 +1,93 @@
+"""A corpus from a folder of tables, with or without a manifest."""
+
+import csv
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+
+from ipt_engine.errors import InputError, unknown
+from metadb.sources.corpus import Corpus, Source, file_digest
+from metadb.store import Dataset
+
+MANIFEST = "manifest.csv"
+# Without a manifest only these count as tables, so that notes and scripts can lie beside them.
+SUFFIXES = (".arff", ".csv", ".dat", ".data", ".jsonl", ".parquet", ".tsv", ".xls", ".xlsx")
+_COMPRESSIONS = (".bz2", ".gz", ".xz", ".zip")
+
+
+def read_folder(folder: str | Path, only: Collection[str] = ()) -> Corpus:
+    """The folder's datasets, or those named in `only`. Files are hashed here and parsed by the workers."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Name a folder that holds one table per file.")
+    files = _tables(folder)
+    rows = _manifest(folder / MANIFEST) if (folder / MANIFEST).exists() else {name: {} for name in files}
+    training = {name: row for name, row in rows.items() if row.get("split", "train").casefold() == "train"}
+    for name in only:
+        if name not in rows:
+            raise unknown("dataset", name, training)
+        if name not in training:
+            raise InputError(f"{name!r} is in the split {rows[name]['split']!r}. Only 'train' is built from.")
+    if not training:
+        raise InputError(
+            f"{folder / MANIFEST} has no row whose split is 'train'. Mark the datasets to build from."
+            if rows
+            else f"{folder} holds no tables. Add files that end in {', '.join(SUFFIXES)}."
+        )
+    sources, skipped = [], []
+    for name, row in training.items():
+        if only and name not in only:
+            continue
+        try:
+            sources.append(_source(name, row, files.get(name, folder / name)))
+        except InputError as error:
+            skipped.append((name, str(error)))
+    return Corpus(tuple(sources), tuple(skipped))
+
+
+def _source(name: str, row: dict[str, str], path: Path) -> Source:
+    dataset = Dataset(
+        name=name,
+        family=row.get("family") or name,
+        sha256=file_digest(path),
+        target=row.get("target", ""),
+        origin=row.get("origin", ""),
+        licence=row.get("licence") or row.get("license", ""),
+    )
+    return Source(dataset, path)
+
+
+def _tables(folder: Path) -> dict[str, Path]:
+    """Table files by their names without the suffix, or with it where two would share a name."""
+    stems = {}
+    for path in sorted(folder.iterdir()):
+        plain = path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
+        hidden = path.name.startswith((".", "~$"))
+        if plain.suffix.lower() in SUFFIXES and path.name != MANIFEST and not hidden and path.is_file():
+            stems[path] = plain.stem
+    counts = Counter(stems.values())
+    return {stem if counts[stem] == 1 else path.name: path for path, stem in stems.items()}
+
+
+def _manifest(path: Path) -> dict[str, dict[str, str]]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            lines = list(csv.DictReader(file, restval=""))
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise InputError(f"Cannot read {path} ({error}). Save it as comma-separated UTF-8.") from error
+    rows = {}
+    for number, line in enumerate(lines, start=2):
+        # A header like "Split " must not be missed, or held-out datasets would be built from.
+        row = {key.strip().casefold(): value.strip() for key, value in line.items() if key is not None}
+        if not any(row.values()):
+            continue
+        if not row.get("name"):
+            raise InputError(f"Line {number} of {path} has no 'name'. Put each file's name in such a column.")
+        if row["name"] in rows:
+            raise InputError(f"{path} lists {row['name']!r} twice. Remove line {number}.")
+        rows[row["name"]] = row
+    if not rows:
+        raise InputError(
+            f"{path} lists no datasets. Fill it in, or delete it to use every table in the folder."
+        )
+    return rows

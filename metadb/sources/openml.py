@@ -1,0 +1,90 @@
+"""A corpus from OpenML's datasets and benchmark suites, through openml-python."""
+
+import logging
+import os
+from collections.abc import Callable, Collection, Iterable
+from contextlib import closing
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ipt_engine.errors import InputError, unknown
+from metadb.builder.isolation import Failed, Processes
+from metadb.sources.corpus import Corpus, Source, file_digest
+from metadb.store import Dataset
+
+
+def read_openml(
+    ids: Iterable[int] = (),
+    suites: Iterable[str] = (),
+    *,
+    only: Collection[str] = (),
+    server: str | None = None,
+    timeout: float = 600,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Corpus:
+    """Download datasets into openml-python's cache. `server` overrides that client's own setting."""
+    if find_spec("openml") is None:
+        raise InputError("Reading OpenML needs an extra: pip install 'ipt-recommender[openml]'.")
+    wanted = list(ids)
+    sources, skipped = [], []
+    # The client has no timeout of its own, so it runs in a process that can be stopped.
+    with closing(Processes()) as processes:
+        for suite in suites:
+            members = processes.call(partial(_members, server), suite, timeout)
+            if isinstance(members, Failed):
+                raise InputError(f"Cannot get the OpenML suite {suite!r}. Check its id. {members.reason}")
+            wanted += members
+        wanted = list(dict.fromkeys(wanted))
+        for done, number in enumerate(wanted):
+            on_progress(done, len(wanted))
+            source = processes.call(partial(_download, server), number, timeout)
+            if isinstance(source, Failed):
+                skipped.append((f"OpenML dataset {number}", source.reason))
+            else:
+                sources.append(source)
+        on_progress(len(wanted), len(wanted))
+    names = [source.dataset.name for source in sources]
+    if absent := [name for name in only if name not in names]:
+        raise unknown("dataset", absent[0], names)
+    return Corpus(
+        tuple(source for source in sources if not only or source.dataset.name in only), tuple(skipped)
+    )
+
+
+def _client(server: str | None) -> Any:
+    import openml
+
+    logging.disable(logging.WARNING)  # It remarks on every reply that is not compressed.
+    if server:
+        openml.config.server = server
+    return openml
+
+
+def _members(server: str | None, suite: str) -> list[int]:
+    return list(_client(server).study.get_suite(suite).data or ())
+
+
+def _download(server: str | None, number: int) -> Source:
+    openml = _client(server)
+    remote = openml.datasets.get_dataset(number)
+    targets = [name for name in (remote.default_target_attribute or "").split(",") if name]
+    if len(targets) != 1:
+        raise InputError(
+            f"It has {len(targets)} target columns. Save it in a folder and name one in a manifest."
+        )
+    # Written once, because a dataset is known by its file's hash and Parquet records its writer's version.
+    path = Path(openml.config.get_cache_directory(), "ipt", f"{number}.parquet")
+    if not path.exists():
+        frame = remote.get_data()[0]  # Without the identifiers and the columns marked to be ignored.
+        dense = {name: frame[name].sparse.to_dense() for name in frame if hasattr(frame[name], "sparse")}
+        path.parent.mkdir(exist_ok=True)
+        unfinished = path.with_suffix(f".{os.getpid()}")
+        frame.assign(**dense).to_parquet(unfinished, index=False)
+        unfinished.replace(path)
+    creators = ", ".join(remote.creator) if isinstance(remote.creator, list) else remote.creator
+    origin = f"OpenML {number}" + (f" ({creators})" if creators else "")
+    # Versions of one dataset share its name, and so its family.
+    dataset = Dataset(remote.name, remote.name, file_digest(path), targets[0], origin, remote.licence or "")
+    return Source(dataset, path)

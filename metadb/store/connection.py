@@ -1,0 +1,112 @@
+"""Opening the file, transactions, and SQLite's errors in the user's terms.
+
+The file uses SQLite's rollback journal and not its write-ahead log, which would need side files
+next to a database that is installed in a read-only folder.
+"""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ipt_engine.errors import InputError
+
+SHIPPED = Path(__file__).parents[1] / "shipped.sqlite"
+SCHEMA_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"IPTR")
+
+# The longest lock is the compaction at the end of a build, which takes about a second.
+BUSY_SECONDS = 60.0
+
+_RESUME = "then run the same command again: finished work is kept."
+
+
+def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
+    # Readers ask for write access too. Without it they could not roll back the journal that a killed
+    # writer leaves, and SQLite settles for read-only where the file allows no more.
+    uri = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
+    return sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, *, write: bool = False) -> Iterator[None]:
+    # A writer takes its lock at once: two that both began by reading would deadlock.
+    db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+    with db:
+        yield
+
+
+@contextmanager
+def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
+    """A checked, read-only view of the database that no writer can change."""
+    if not path.is_file():
+        raise InputError(f"There is no meta-database at {path}. Make one with `{build_command(path)}`.")
+    with explained(path), closing(connect(path)) as db:
+        db.execute("PRAGMA query_only = ON")
+        with transaction(db):
+            if is_blank(db):
+                raise InputError(f"{path} is empty. Fill it with `{build_command(path)}`.")
+            check_schema(db, path)
+            yield db
+
+
+def is_blank(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+
+
+def check_schema(db: sqlite3.Connection, path: Path) -> None:
+    if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise InputError(f"{path} is another program's SQLite file. Name a file made by `ipt build`.")
+    version = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > SCHEMA_VERSION:
+        raise too_new(path, f"schema {version}", SCHEMA_VERSION)
+    if version < SCHEMA_VERSION:
+        raise InputError(
+            f"{path} has schema {version}, which this version no longer reads. "
+            "Build a new file with `ipt build`."
+        )
+
+
+def build_command(path: Path, *options: str) -> str:
+    return " ".join(["ipt build CORPUS --db", str(path), *options])
+
+
+def too_new(path: Path, found: str, supported: int) -> InputError:
+    return InputError(
+        f"{path} has {found} and this version reads up to {supported}. Upgrade ipt-recommender."
+    )
+
+
+def damaged(path: Path, detail: object) -> InputError:
+    remedy = "Reinstall ipt-recommender" if path == SHIPPED else "Restore a backup, or build a new file"
+    return InputError(f"{path} is corrupt or not a meta-database ({detail}). {remedy}.")
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turns the errors that a user can mend into an `InputError`."""
+    try:
+        yield
+    except zlib.error as error:
+        raise damaged(path, error) from error
+    except sqlite3.DatabaseError as error:
+        # The low byte is the primary result code. Errors raised by Python's module have none.
+        match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF:
+            case _ if isinstance(error, sqlite3.ProgrammingError):
+                raise
+            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_ERROR:
+                raise damaged(path, error) from error
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                message = (
+                    f"The disk that holds {path} is full or failing ({error}). Free some space, {_RESUME}"
+                )
+            case sqlite3.SQLITE_BUSY:
+                message = f"Another program keeps {path} locked. Close it, {_RESUME}"
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                message = (
+                    f"Cannot use {path} ({error}). Name a file in an existing folder that you can write to."
+                )
+            case _:
+                raise
+        raise InputError(message) from error

@@ -1,0 +1,81 @@
+"""The compact forms in which numbers are stored. None of them is a pickle."""
+
+import io
+import json
+import math
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ipt_engine.sequence import Step
+from metadb.records import METRICS, Effect, MetaFeatures
+
+# A hundredth of a point: below the noise of any run, and most effects then fit in one or two bytes.
+SCALE = 10_000
+EFFECT_COLUMNS = tuple(f"{metric}_{part}" for metric in METRICS for part in ("gain", "error"))
+
+_FLOAT = np.dtype("<f4")
+
+
+def pack_scores(scores: Mapping[str, float]) -> list[int | None]:
+    return [_scaled(scores.get(metric, math.nan)) for metric in METRICS]
+
+
+def unpack_scores(values: Sequence[int | None]) -> dict[str, float]:
+    return {metric: value / SCALE for metric, value in zip(METRICS, values, strict=True) if value is not None}
+
+
+def pack_effects(effects: Mapping[str, Effect]) -> list[int | None]:
+    """Values for `EFFECT_COLUMNS`. A metric whose gain is not a number counts as not measured."""
+    present = [effects.get(metric, Effect(math.nan, math.nan)) for metric in METRICS]
+    return [_scaled(value) for effect in present for value in (effect.gain, effect.error)]
+
+
+def unpack_effects(values: Sequence[int | None]) -> dict[str, Effect]:
+    return {
+        metric: Effect(gain / SCALE, math.nan if error is None else error / SCALE)
+        for metric, gain, error in zip(METRICS, values[::2], values[1::2], strict=True)
+        if gain is not None
+    }
+
+
+def _scaled(value: float) -> int | None:
+    return round(float(value) * SCALE) if math.isfinite(value) else None
+
+
+def pack_parameters(step: Step) -> str:
+    # A search may draw its values as NumPy scalars.
+    return json.dumps(dict(step.parameters), separators=(",", ":"), default=np.generic.item)
+
+
+def pack_features(features: MetaFeatures) -> bytes:
+    """A line of JSON, then 32-bit floats, compressed."""
+    head = json.dumps([features.columns, len(features.dataset), features.attributes.shape[1]])
+    limit = np.finfo(_FLOAT).max
+    values = np.concatenate([features.dataset, features.attributes.T.ravel()]).clip(-limit, limit)
+    # Like bytes compress better side by side: one measure after another, all exponents together.
+    planes = values.astype(_FLOAT).view(np.uint8).reshape(-1, _FLOAT.itemsize).T
+    return zlib.compress(head.encode() + b"\n" + planes.tobytes(), level=9)
+
+
+def unpack_features(blob: bytes) -> MetaFeatures:
+    head, _, body = zlib.decompress(blob).partition(b"\n")
+    columns, length, width = json.loads(head)
+    planes = np.frombuffer(body, np.uint8).reshape(_FLOAT.itemsize, -1)
+    values = planes.T.copy().view(_FLOAT).ravel().astype(np.float64)
+    attributes = values[length:].reshape(width, len(columns)).T.copy()
+    return MetaFeatures(values[:length], tuple(columns), attributes)
+
+
+def pack_array(array: NDArray[Any]) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return zlib.compress(buffer.getbuffer())
+
+
+def unpack_array(blob: bytes) -> NDArray[Any]:
+    array: NDArray[Any] = np.load(io.BytesIO(zlib.decompress(blob)), allow_pickle=False)
+    return array

@@ -1,0 +1,96 @@
+"""Where stored results came from, and which versions of the code can use them."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+
+from metadb.records import Effort
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Known by its content and its target, so a renamed file is not studied twice. '' is the last column."""
+
+    name: str
+    family: str
+    sha256: str
+    target: str = ""
+    origin: str = ""
+    licence: str = ""
+
+
+@dataclass(frozen=True)
+class Variant:
+    """How to make a studied table again from its dataset.
+
+    `label` is `original`, `copy-1`, `copy-2`, ..., `full` or `remembered`.
+    """
+
+    label: str
+    row_limit: int
+    seed: int
+
+    @property
+    def is_copy(self) -> bool:
+        return self.label.startswith(COPY)
+
+
+ORIGINAL, COPY, FULL, REMEMBERED = "original", "copy-", "full", "remembered"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How a run was made. A remembered search has no `effort` and no `cpu_seconds`."""
+
+    ipt: str
+    scikit_learn: str
+    effort: Effort | None = None
+    cpu_seconds: float | None = None
+
+    @classmethod
+    def here(cls, effort: Effort | None = None, cpu_seconds: float | None = None) -> "Provenance":
+        """With the versions that this process has, which on a cluster may not be the builder's."""
+        return cls(_installed("ipt-recommender"), _installed("scikit-learn"), effort, cpu_seconds)
+
+
+@cache
+def _installed(distribution: str) -> str:
+    from importlib import metadata  # Slow to import, and readers do not need it.
+
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return "not installed"
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`model` is '' if the table could not be read or characterised."""
+
+    dataset: str
+    label: str
+    model: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Versions:
+    """What the code expects of stored meta-features and learned arrays."""
+
+    features: int
+    dataset_features: tuple[str, ...]
+    attribute_features: tuple[str, ...]
+    knowledge: int
+
+    @classmethod
+    def current(cls) -> "Versions":
+        from metadb.features import ATTRIBUTE_FEATURES, DATASET_FEATURES, FEATURES_VERSION
+        from metadb.learning import KNOWLEDGE_VERSION
+
+        return cls(FEATURES_VERSION, DATASET_FEATURES, ATTRIBUTE_FEATURES, KNOWLEDGE_VERSION)
+
+    @property
+    def layout(self) -> tuple[int, str]:
+        """The names count too, so a forgotten version number cannot shift the columns unnoticed."""
+        names = {"dataset": self.dataset_features, "attribute": self.attribute_features}
+        return self.features, json.dumps(names)

@@ -1,0 +1,233 @@
+"""Reading the meta-database. Each function sees one consistent state of it."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ipt_engine.errors import InputError
+from ipt_engine.methods import get_method
+from ipt_engine.sequence import Step
+from metadb.records import METRICS, Experience, Learned, Probe, Run
+from metadb.store.connection import SCHEMA_VERSION, build_command, explained, snapshot, too_new
+from metadb.store.encoding import EFFECT_COLUMNS, unpack_array, unpack_effects, unpack_features, unpack_scores
+from metadb.store.provenance import ORIGINAL, Versions
+
+VARIANTS = "variants JOIN datasets ON datasets.id = dataset JOIN layouts ON layouts.id = layout"
+_HAS_RUNS = "variants.id IN (SELECT variant FROM runs)"
+_STUDIED = "SELECT dataset FROM variants JOIN runs ON runs.variant = variants.id"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a database holds. `tables` counts datasets and their copies. Times are ISO 8601, in UTC."""
+
+    datasets: int
+    families: int
+    tables: int
+    runs: int
+    probes: int
+    failures: int
+    models: tuple[str, ...]
+    schema_version: int
+    features_version: int | None
+    knowledge_version: int | None
+    ipt_versions: tuple[str, ...]
+    scikit_learn_versions: tuple[str, ...]
+    cpu_seconds: float
+    built_at: str | None
+    learned_at: str | None
+
+
+@dataclass(frozen=True)
+class Credit:
+    dataset: str
+    origin: str
+    licence: str
+
+
+class _LazyArrays(Mapping[str, NDArray[Any]]):
+    """Decompresses an array when it is first used: one answer needs only one classifier's share."""
+
+    def __init__(self, path: Path, blobs: dict[str, bytes]) -> None:
+        self._path = path
+        self._blobs = blobs
+        self._arrays: dict[str, NDArray[Any]] = {}
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._arrays:
+            with explained(self._path):
+                self._arrays[name] = unpack_array(self._blobs[name])
+        return self._arrays[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._blobs
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._blobs)
+
+    def __len__(self) -> int:
+        return len(self._blobs)
+
+
+def read_learned(path: str | Path, versions: Versions | None = None) -> Learned:
+    """The arrays of the last finished learning. The file is closed again on return."""
+    path, versions = Path(path), versions or Versions.current()
+    with snapshot(path) as db:
+        state = db.execute(
+            "SELECT version, names, learned_version, learned_methods "
+            "FROM state JOIN layouts ON layouts.id = learned_layout"
+        ).fetchone()
+        relearn = f"Run `ipt build --db {path} --relearn`."
+        if state is None:
+            raise InputError(f"Nothing has been learned from {path} yet. {relearn}")
+        features, names, knowledge, methods = state
+        if knowledge > versions.knowledge:
+            raise too_new(path, f"rules of version {knowledge}", versions.knowledge)
+        if (features, names) != versions.layout:
+            raise _other_features(path, features, versions, "")
+        if knowledge < versions.knowledge:
+            raise InputError(f"The rules in {path} are outdated (version {knowledge}). {relearn}")
+        for method in json.loads(methods):
+            _check_method(method, path)
+        return _LazyArrays(path, dict(db.execute("SELECT name, array FROM learned")))
+
+
+def read_experience(path: str | Path, versions: Versions | None = None) -> list[Experience]:
+    """Every studied table with its runs, in an order that does not depend on how the build went.
+
+    A dataset's own sample has its name, and its other tables are named like `iris~copy-1`.
+    """
+    with snapshot(Path(path)) as db:
+        return experience(db, Path(path), versions or Versions.current())
+
+
+def experience(db: sqlite3.Connection, path: Path, versions: Versions) -> list[Experience]:
+    check_features(db, path, versions)
+    query = f"SELECT variants.id, name, label, family, features FROM {VARIANTS} WHERE {_HAS_RUNS}"
+    tables = db.execute(f"{query} ORDER BY name, label != ?, label", [ORIGINAL]).fetchall()
+    runs = _runs(db, path)
+    return [
+        Experience(
+            name if label == ORIGINAL else f"{name}~{label}", family, unpack_features(blob), tuple(runs[key])
+        )
+        for key, name, label, family, blob in tables
+    ]
+
+
+def check_features(db: sqlite3.Connection, path: Path, versions: Versions) -> None:
+    query = f"SELECT count(*), min(name), max(version) FROM {VARIANTS} WHERE {_HAS_RUNS}"
+    count, name, version = db.execute(f"{query} AND (version, names) != (?, ?)", versions.layout).fetchone()
+    if count:
+        raise _other_features(path, version, versions, f" (tables: {count}, the first {name!r})")
+
+
+def _runs(db: sqlite3.Connection, path: Path) -> dict[int, list[Run]]:
+    effects = ", ".join(EFFECT_COLUMNS)
+    known = changes(db, path)
+    attributes = dict(db.execute("SELECT id, name FROM attributes"))
+    probes = defaultdict(list)
+    for run, change, attribute, *values in db.execute(
+        f"SELECT run, change, attribute, {effects} FROM probes ORDER BY run, position"
+    ):
+        kind, name, step = known[change]
+        probes[run].append(Probe(kind, name, attributes.get(attribute), step, unpack_effects(values)))
+    runs = defaultdict(list)
+    for run, variant, model, rows, evaluations, *values in db.execute(
+        f"SELECT id, variant, model, rows, evaluations, {', '.join(METRICS)}, {effects} "
+        "FROM runs ORDER BY model"
+    ):
+        baseline, best = unpack_scores(values[: len(METRICS)]), unpack_effects(values[len(METRICS) :])
+        runs[variant].append(Run(model, rows, evaluations, baseline, best, tuple(probes[run])))
+    return runs
+
+
+def changes(db: sqlite3.Connection, path: Path) -> dict[int, tuple[Any, str, Step | None]]:
+    """Each stored change as its kind, name and step. Raises if this installation cannot make a step."""
+    return {
+        key: (kind, name, None if method is None else _step(method, parameters, enabled, path))
+        for key, kind, name, method, parameters, enabled in db.execute("SELECT * FROM changes")
+    }
+
+
+def _step(method: str, parameters: str, enabled: int, path: Path) -> Step:
+    _check_method(method, path)
+    try:
+        return Step.from_dict({"method": method, "parameters": json.loads(parameters), "enabled": enabled})
+    except InputError as error:
+        raise InputError(
+            f"{path} holds a step that this version cannot make: {error} "
+            "Use the version that built it, or build a new file."
+        ) from error
+
+
+def _check_method(method: str, path: Path) -> None:
+    try:
+        get_method(method)
+    except InputError as error:
+        raise InputError(
+            f"{path} uses the unknown method {method!r}. Register that method first, "
+            "upgrade ipt-recommender, or build a new file."
+        ) from error
+
+
+def _other_features(path: Path, found: int, versions: Versions, which: str) -> InputError:
+    if found > versions.features:
+        return too_new(path, f"meta-features of version {found}", versions.features)
+    return InputError(
+        f"The meta-features in {path} are outdated{which}. Run `{build_command(path, '--relearn')}` on the "
+        "corpus they came from, and add --drop-outdated to delete what no corpus holds."
+    )
+
+
+def summary(path: str | Path) -> Summary:
+    """Works on outdated databases too, so that it can say what they are."""
+    with snapshot(Path(path)) as db:
+
+        def column(query: str) -> tuple[Any, ...]:
+            return tuple(value for (value,) in db.execute(query))
+
+        datasets, families = db.execute(
+            f"SELECT count(*), count(DISTINCT family) FROM datasets WHERE id IN ({_STUDIED})"
+        ).fetchone()
+        tables, runs, seconds, built_at = db.execute(
+            "SELECT count(DISTINCT variant), count(*), total(cpu_seconds), max(finished_at) FROM runs"
+        ).fetchone()
+        features, knowledge, learned_at = db.execute(
+            "SELECT version, learned_version, learned_at "
+            "FROM state LEFT JOIN layouts ON layouts.id = learned_layout"
+        ).fetchone()
+        return Summary(
+            datasets=datasets,
+            families=families,
+            tables=tables,
+            runs=runs,
+            probes=column("SELECT count(*) FROM probes")[0],
+            failures=column("SELECT count(*) FROM failures")[0],
+            models=column("SELECT DISTINCT model FROM runs ORDER BY 1"),
+            schema_version=SCHEMA_VERSION,
+            features_version=features,
+            knowledge_version=knowledge,
+            ipt_versions=column("SELECT DISTINCT ipt FROM software ORDER BY 1"),
+            scikit_learn_versions=column("SELECT DISTINCT scikit_learn FROM software ORDER BY 1"),
+            cpu_seconds=round(seconds, 1),
+            built_at=_iso(built_at),
+            learned_at=_iso(learned_at),
+        )
+
+
+def _iso(seconds: int | None) -> str | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
+def credits(path: str | Path) -> list[Credit]:
+    """Whose data the database was learned from. An empty licence means that none was stated."""
+    with snapshot(Path(path)) as db:
+        query = f"SELECT name, origin, licence FROM datasets WHERE id IN ({_STUDIED}) ORDER BY name"
+        return [Credit(*row) for row in db.execute(query)]
