@@ -142,12 +142,11 @@ def _named_like(frame: pd.DataFrame, schema: Schema, header: bool) -> pd.DataFra
     known = {*names, schema.target}
     absent = {name.casefold(): name for name in known.difference(frame.columns)}
     renamed = [name if name in known else absent.pop(name.casefold(), name) for name in frame.columns]
-    frame = frame.set_axis(renamed, axis=1)
     try:
-        locate(frame, schema.kinds, names)
+        locate(renamed, list(schema.kinds), names)
     except ValueError as error:
         raise InputError(str(error)) from None
-    return frame
+    return frame.set_axis(renamed, axis=1)
 
 
 def labelled_rows(frame: pd.DataFrame, schema: Schema) -> tuple[pd.DataFrame, Any]:

@@ -3,6 +3,7 @@
 Exported scripts embed this module after `typed`, so it imports nothing else from the project.
 """
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,15 @@ from ipt_engine.tables.typed import cell_text, distinct_cells, holds_numbers, le
 
 
 def case_matters(spellings: set[str]) -> bool:
-    """Whether case tells levels apart, as in AA/Aa/aa or an alphabet, rather than being careless typing."""
-    folded = {spelling.lower() for spelling in spellings}
-    return len(folded) < len(spellings) and len(folded) != 2 and max(map(len, folded)) <= 2
+    """Whether case tells levels apart, rather than being careless typing.
+
+    It does in AA/Aa/aa or an alphabet, and where a short code has a capital only inside, as in mW/MW.
+    """
+    folded = Counter(spelling.lower() for spelling in spellings)
+    clashing = [spelling for spelling in spellings if folded[spelling.lower()] > 1]
+    if any(len(code) <= 4 and code[0].islower() and not code.islower() for code in clashing):
+        return True
+    return bool(clashing) and len(folded) != 2 and max(map(len, folded)) <= 2
 
 
 def encode_labels(column: pd.Series) -> tuple[Any, Any]:

@@ -1,5 +1,6 @@
 """How numbers and dates are written in a column of text."""
 
+import math
 import re
 import warnings
 from collections.abc import Iterable, Sequence
@@ -8,11 +9,12 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from ipt_engine.tables.typed import parse_number, to_days
+from ipt_engine.arrays import Floats
+from ipt_engine.tables.typed import DAY_COUNTS, parse_number, to_days
 
 # These mean "missing" among numbers or dates, but may be a level among words.
 BLANKS = re.compile(
-    r"[-–—.*/_?]+|none|nil|nat|missing|unknown|n\.?[ad]\.?|#[a-z/0]+[!?]|not available|[-+]?inf",
+    r"[-–—.*/_?]+|none|nil|nat|missing|unknown|n\.?[ad]\.?|#[a-z/0]+[!?]|not available",
     re.IGNORECASE,
 )
 _DATE_LIKE = re.compile(
@@ -25,10 +27,12 @@ _DATE_LIKE = re.compile(
 _SHORT_YEARS = ("%d/%m/%y", "%d.%m.%y", "%d-%m-%y", "%d-%b-%y", "%d %b %y")
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p")
 _MOST_DATE_FORMATS = 4
+# In days since 1970.
+_YEAR_2000, _YEAR_2040, _YEAR_2200 = 10_957, 25_567, 84_006
 
 
 def is_number(text: str) -> bool:
-    return not (np.isnan(parse_number(text, ".")) and np.isnan(parse_number(text, ",")))
+    return not (math.isnan(parse_number(text, ".")) and math.isnan(parse_number(text, ",")))
 
 
 def is_date(text: str) -> bool:
@@ -40,7 +44,7 @@ def decimal_votes(texts: Iterable[str]) -> tuple[int, int, str | None]:
     points, commas, doubtful = 0, 0, None
     for text in texts:
         if "." in text or "," in text:
-            by_point, by_comma = (not np.isnan(parse_number(text, mark)) for mark in ".,")
+            by_point, by_comma = (not math.isnan(parse_number(text, mark)) for mark in ".,")
             points += by_point and not by_comma
             commas += by_comma and not by_point
             if by_point and by_comma:
@@ -48,7 +52,7 @@ def decimal_votes(texts: Iterable[str]) -> tuple[int, int, str | None]:
     return points, commas, doubtful
 
 
-def date_form(texts: Sequence[str], day_first: bool) -> tuple[str, np.ndarray]:
+def date_form(texts: Sequence[str], day_first: bool) -> tuple[str, Floats]:
     """The formats that read the most `texts` with day and month in the given order, and the days read."""
     column = pd.Series(texts, dtype=object)
     formats = ["ISO8601"]
@@ -74,3 +78,25 @@ def _guess_format(text: str, day_first: bool) -> str | None:
         return next((f for f in ordered if pd.notna(pd.to_datetime(text, format=f, errors="coerce"))), None)
     contradicts = re.match(r"%m.+%d" if day_first else r"%d.+%m", guess)
     return None if contradicts else guess
+
+
+def numeric_date_form(values: Floats, insist: bool = False) -> str | None:
+    """How whole numbers would spell dates of this century. Insisting accepts any plausible date."""
+    values = values[np.isfinite(values)]
+    if not len(values) or not (insist or (values == np.floor(values)).all()):
+        return None
+    low, high = values.min(), values.max()
+    if (
+        low >= 1900_01_01
+        and high <= 2100_12_31
+        and (values % 100 <= 31).all()
+        and (values % 1e4 < 1232).all()
+    ):
+        return "%Y%m%d"
+    if insist and low >= 1000 and high < 2200:
+        return "%Y"
+    for form, (per_day, origin) in DAY_COUNTS.items():
+        first, last = low / per_day + origin, high / per_day + origin
+        if last <= _YEAR_2200 if insist else first >= _YEAR_2000 and last <= _YEAR_2040:
+            return form
+    return None

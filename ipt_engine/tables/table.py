@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 
 from ipt_engine.arrays import Integers, Matrix
 from ipt_engine.errors import InputError, unknown
-from ipt_engine.tables.inference import Conventions, decide_all
+from ipt_engine.tables.decisions import Conventions, Decision
+from ipt_engine.tables.identifiers import SHUFFLED_ROW_NUMBERS, differs_by_class
+from ipt_engine.tables.inference import decide_all
 from ipt_engine.tables.kinds import Column, Kind
 from ipt_engine.tables.labels import encode_labels, file_labels
 from ipt_engine.tables.leaks import find_leaks
 from ipt_engine.tables.options import Limits, Reading, ReadOptions
 from ipt_engine.tables.schema import Schema
 from ipt_engine.tables.target import check_target, describe_target
-from ipt_engine.tables.typed import as_frame, clean_names
+from ipt_engine.tables.typed import as_frame, clean_names, plain_spelling, to_numbers
 
 _NAMES_SHOWN = 5
 
@@ -95,7 +97,7 @@ def _as_labels(y: Any) -> pd.Series:
 
 def find_column(name: object, names: list[str], what: str = "column") -> str:
     """The column that the user means, whatever the case and spaces."""
-    wanted = " ".join(str(name).split())
+    wanted = plain_spelling(name)
     matches = [wanted] if wanted in names else [n for n in names if n.casefold() == wanted.casefold()]
     if len(matches) != 1:
         raise unknown(what, name, names)
@@ -123,32 +125,29 @@ def assemble(
     keep, ignore = (
         {find_column(n, [*names, target]) for n in given} for given in (options.keep, options.ignore)
     )
-    known = Conventions(reading.decimal if reading else options.decimal, options.day_first)
-    target_column, target_notices = describe_target(labels, codes, classes, known, kinds.pop(target, None))
+    target_column, target_notices = describe_target(labels, codes, classes, kinds.pop(target, None))
     if not any_target:
         check_target(target_column, codes, classes, limits)
 
-    decisions = decide_all(frame, known, keep, kinds)
+    given, usual = Conventions(options.decimal, options.day_first), Conventions(reading and reading.decimal)
+    decisions = decide_all(frame, given, usual, keep, kinds)
     columns = {decision.column.name: decision.column for decision in decisions}
+    for name, column in columns.items():
+        if column.reason == SHUFFLED_ROW_NUMBERS and differs_by_class(to_numbers(frame[name]), codes):
+            columns[name] = replace(column, kind=Kind.NUMERIC, reason="ranks that differ by class", used=True)
     for name in ignore - {target}:
         columns[name] = replace(columns[name], used=False, reason="not a feature, as asked")
-    said = [*notices, *target_notices]
-    for decision in decisions:
-        if columns[decision.column.name].used:
-            if decision.doubt and reading:
-                raise InputError(decision.doubt)
-            if decision.doubt:
-                said.append(f"{decision.doubt.rpartition('. ')[0]}. It was read the US way.")
-            said += [decision.notice] if decision.notice else []
+    remarks = _remarks([d for d in decisions if columns[d.column.name].used], from_file=reading is not None)
 
     labelled = np.flatnonzero(codes >= 0)
     if len(labelled) < len(frame):
         frame, codes = frame.take(labelled).reset_index(drop=True), codes[labelled]
-    recoded, telling = find_leaks(frame, codes, [column for column in columns.values() if column.used])
+    candidates = [column for column in columns.values() if column.used]
+    recoded, telling = find_leaks(frame, codes, candidates if target_column.kind is Kind.CATEGORICAL else [])
     for name in set(recoded) - keep:
         columns[name] = replace(columns[name], used=False, reason="the target, recoded")
     left_out = [c.name for c in columns.values() if c.kind is Kind.IDENTIFIER and c.name not in ignore]
-    said += _column_notices(left_out, recoded, telling, keep)
+    said = [*_column_notices(left_out, recoded, telling, keep), *notices, *target_notices, *remarks]
 
     used = [column for column in columns.values() if column.used]
     if not used and not any_target:
@@ -158,13 +157,37 @@ def assemble(
         target=target,
         names=tuple(names),
         identifiers=tuple(column.name for column in columns.values() if column.kind is Kind.IDENTIFIER),
-        forms=tuple((column.name, column.form) for column in used if column.form),
+        forms=_forms(used, usual),
         reading=reading,
         target_position=target_position,
     )
     ordered = list(columns.values())
     ordered.insert(len(ordered) if target_position is None else target_position, target_column)
     return Table(frame, codes, classes, labelled, schema, tuple(ordered), tuple(said))
+
+
+def _remarks(decisions: list[Decision], from_file: bool) -> list[str]:
+    """A file's doubts stop the reading. A caller with a DataFrame may have no option to pass, and is told."""
+    remarks = []
+    for decision in decisions:
+        if doubt := decision.doubt:
+            if from_file:
+                raise InputError(f"{doubt.question} Say which with {doubt.remedy}.")
+            remarks.append(f"{doubt.question} Assumed {doubt.assumed}; otherwise convert the column first.")
+        remarks += [decision.notice] if decision.notice else []
+    if len(remarks) > _NAMES_SHOWN + 1:
+        return [
+            *remarks[:_NAMES_SHOWN],
+            f"There are such remarks on {len(remarks) - _NAMES_SHOWN:,} more columns.",
+        ]
+    return remarks
+
+
+def _forms(used: list[Column], usual: Conventions) -> tuple[tuple[str, str], ...]:
+    """A column that the parser could read here may reach a pipeline as text from the next file."""
+    mark = "," if usual.decimal == "," else ""
+    forms = ((c.name, c.form or (mark if c.kind is Kind.NUMERIC else "")) for c in used)
+    return tuple((name, form) for name, form in forms if form)
 
 
 def _listed(names: list[str]) -> str:

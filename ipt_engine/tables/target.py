@@ -9,26 +9,29 @@ from numpy.typing import NDArray
 
 from ipt_engine.arrays import Integers
 from ipt_engine.errors import InputError
-from ipt_engine.tables.inference import Conventions, decide
+from ipt_engine.tables.decisions import UNKNOWN
+from ipt_engine.tables.inference import decide
 from ipt_engine.tables.kinds import Column, Kind
 from ipt_engine.tables.options import Limits
 from ipt_engine.tables.typed import cell_text, distinct_cells, holds_numbers, to_numbers
 
 # Ratings in half steps from 0.5 to 5 are still classes.
 _MOST_FRACTIONAL_CLASSES = 10
-_QUANTITY = "the target, a quantity"
+# Whole numbers are taken for a quantity, such as a price, when there are more than this, few repeat, and
+# they do not run 1, 2, 3 like codes.
+_MOST_SCATTERED_CLASSES = 100
 
 
 def describe_target(
-    labels: pd.Series, codes: Integers, classes: NDArray[Any], known: Conventions, kind: Kind | None
+    labels: pd.Series, codes: Integers, classes: NDArray[Any], kind: Kind | None
 ) -> tuple[Column, list[str]]:
     """The target's column and what the user should know about it. `kind` is the user's override."""
     name, missing = str(labels.name), int((codes < 0).sum())
     column = Column(name, Kind.CATEGORICAL, missing, f"the target, with {len(classes):,} classes", used=False)
     if len(classes) < 2:
         column = replace(column, kind=Kind.CONSTANT if len(classes) else Kind.EMPTY, reason="the target")
-    elif kind is Kind.NUMERIC or (kind is None and _is_quantity(labels, classes, known)):
-        column = replace(column, kind=Kind.NUMERIC, reason=_QUANTITY)
+    elif kind is Kind.NUMERIC or (kind is None and _is_quantity(labels, classes)):
+        column = replace(column, kind=Kind.NUMERIC, reason="the target, a quantity")
     notices = []
     if missing:
         notices.append(f"Left out {missing:,} row{'s' * (missing > 1)} with no label in {name!r}.")
@@ -39,14 +42,19 @@ def describe_target(
     return column, notices
 
 
-def _is_quantity(labels: pd.Series, classes: NDArray[Any], known: Conventions) -> bool:
+def _is_quantity(labels: pd.Series, classes: NDArray[Any]) -> bool:
     few = len(classes) <= min(_MOST_FRACTIONAL_CLASSES, len(labels) / 2)
-    if few or isinstance(labels.dtype, pd.CategoricalDtype) or classes.dtype.kind in "iub":
+    if few or isinstance(labels.dtype, pd.CategoricalDtype):
         return False
     distinct = pd.Series(classes)
-    column = decide("", distinct, known, keep=True).column
-    values = to_numbers(distinct, column.form or ".") if column.kind is Kind.NUMERIC else np.zeros(1)
-    return bool((values > np.floor(values)).any())
+    column = decide("", distinct, UNKNOWN, UNKNOWN, keep=True).column
+    if column.kind is not Kind.NUMERIC:
+        return False
+    values = to_numbers(distinct, column.form or ".")
+    many = len(classes) > max(_MOST_SCATTERED_CLASSES, len(labels) / 4)
+    return bool(
+        (values > np.floor(values)).any() or (many and np.nanmax(values) > np.nanmin(values) + len(classes))
+    )
 
 
 def check_target(column: Column, codes: Integers, classes: NDArray[Any], limits: Limits) -> None:

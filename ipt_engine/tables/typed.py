@@ -4,6 +4,7 @@ Exported scripts embed this module, so it imports nothing from the project.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -19,12 +20,24 @@ TRUTH_VALUES = {
 }
 # Trees work in float32, whose range ends near 3e38.
 LARGEST_MAGNITUDE = 1e30
+# Dates kept as numbers: the units in a day, and the day of their zero counted from 1970.
+DAY_COUNTS = {
+    "spreadsheet days": (1, -25_569),
+    "Unix seconds": (86_400, 0),
+    "Unix milliseconds": (86_400_000, 0),
+}
 _PLAIN_NUMBER = re.compile(r"(-?)0*([0-9]+?)(?:\.0*|(\.[0-9]*[1-9])0*)?")
+
+
+def plain_spelling(value: Any) -> str:
+    """Text without stray spaces, and with accents composed whichever system wrote them."""
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def clean_names(labels: Iterable[Any]) -> list[str]:
     """Distinct strings without stray spaces. A second `a` becomes `a.1`, and a blank its position."""
-    names = [" ".join(str(label).split()) or str(position) for position, label in enumerate(labels)]
+    names = [plain_spelling(label) or str(position) for position, label in enumerate(labels)]
     taken = set(names)
     if len(taken) < len(names):
         repeats: dict[str, int] = {}
@@ -62,7 +75,7 @@ def distinct_cells(column: pd.Series) -> tuple[Any, list[Any]]:
 
 def cell_text(cell: Any) -> str | None:
     """A cell as text without stray spaces, or None if it marks a missing value."""
-    text = " ".join((cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).split())
+    text = plain_spelling(cell)
     return None if text.lower() in MISSING_MARKERS else text
 
 
@@ -125,47 +138,55 @@ def holds_numbers(dtype: Any) -> bool:
 
 
 def to_numbers(column: pd.Series, decimal: str = ".") -> Any:
-    """A float64 array, NaN where a cell is no number. Durations are in seconds."""
+    """A float64 array, NaN where a cell is no number. Durations are in seconds.
+
+    `decimal` decides cells that read both ways, such as 1,234.
+    """
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     if holds_numbers(column.dtype):
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
     codes, cells = distinct_cells(column)
-    return np.array([*(parse_number(cell, decimal) for cell in cells), np.nan])[codes]
-
-
-def to_days(column: pd.Series, form: str = "ISO8601") -> Any:
-    """Days since 1970 in UTC. `form` lists strptime formats, separated by "|", to try in turn."""
-
-    def days(moments: Any) -> Any:
-        instants = pd.DatetimeIndex(moments).tz_convert(None).to_numpy().astype("datetime64[us]")
-        return (instants - np.datetime64(0, "us")) / np.timedelta64(1, "D")
-
-    if column.dtype.kind == "M":
-        return days(pd.to_datetime(column, utc=True))
-    if isinstance(column.dtype, pd.PeriodDtype):
-        return to_days(column.dt.to_timestamp())
-    codes, cells = distinct_cells(column)
-    texts = np.array([*map(cell_text, cells), None], dtype=object)
-    values = np.full(len(texts), np.nan)
-    for pattern in dict.fromkeys([*form.split("|"), "ISO8601"]):
-        left = np.isnan(values) & pd.notna(texts)
-        if left.any():
-            values[left] = days(pd.to_datetime(texts[left], format=pattern, errors="coerce", utc=True))
+    values = np.array([*(parse_number(cell, decimal) for cell in cells), np.nan])
+    for position in np.flatnonzero(np.isnan(values[:-1])):
+        values[position] = parse_number(cells[position], "," if decimal == "." else ".")
     return values[codes]
 
 
-def locate(frame: pd.DataFrame, wanted: Iterable[str], names: Iterable[str]) -> list[int]:
-    """Where the `wanted` columns are. A table without names is taken to hold `names`, or just `wanted`."""
-    wanted, names, labels = list(wanted), list(names), frame.columns.tolist()
+def _days(moments: Any, pattern: str | None = None) -> Any:
+    parsed = pd.DatetimeIndex(pd.to_datetime(moments, format=pattern, errors="coerce", utc=True, cache=False))
+    return (parsed.tz_convert(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+
+
+def to_days(column: pd.Series, form: str = "") -> Any:
+    """Days since 1970 in UTC. `form` is in DAY_COUNTS, or lists strptime formats separated by "|"."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    if column.dtype.kind == "M":
+        return _days(column)
+    if form in DAY_COUNTS:
+        counted = to_numbers(column) / DAY_COUNTS[form][0] + DAY_COUNTS[form][1]
+        return np.where(np.isfinite(counted), counted, to_days(column.mask(~np.isnan(counted))))
+    codes, cells = distinct_cells(column)
+    texts = np.array([*cells, None], dtype=object) if column.dtype == "str" else np.full(len(cells) + 1, None)
+    values = np.full(len(texts), np.nan)
+    # Cleaning is slow, so only the cells that fail as they stand get it.
+    for cleaned in (False, True):
+        if cleaned:
+            for position in np.flatnonzero(np.isnan(values[:-1])):
+                texts[position] = level_name(cells[position], keep_case=True)
+        for pattern in [*filter(None, form.split("|")), "ISO8601"]:
+            if (left := np.isnan(values) & pd.notna(texts)).any():
+                values[left] = _days(texts[left], pattern)
+    return values[codes]
+
+
+def locate(labels: list[Any], wanted: list[str], names: list[str]) -> list[int]:
+    """Where the `wanted` columns are among `labels`, whatever their case. `names` are all known columns."""
     if labels == wanted:
         return list(range(len(wanted)))
-    if labels == list(range(len(labels))) and len(labels) in (len(names), len(wanted)):
-        labels = names if len(labels) == len(names) else wanted
-    labels = clean_names(labels)
-    exact = {label: position for position, label in enumerate(labels)}
-    claimed = set(names)
-    folded = {label.casefold(): position for label, position in exact.items() if label not in claimed}
+    exact = {label: position for position, label in enumerate(clean_names(labels))}
+    folded = {label.casefold(): exact[label] for label in sorted(exact.keys() - set(names))}
     positions = [exact.get(name, folded.get(name.casefold(), -1)) for name in wanted]
     if absent := [name for name, position in zip(wanted, positions, strict=True) if position < 0]:
         more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
@@ -198,36 +219,44 @@ class TypedColumns(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> pd.DataFrame:
         frame = as_frame(X)
-        positions = locate(frame, self.kinds, self.names or self.kinds)
+        positions = locate(self._labels(frame, X), list(self.kinds), list(self.names or self.kinds))
         dtypes = frame.dtypes.tolist()
         block, others = {}, {}
         for (name, kind), position in zip(self.kinds.items(), positions, strict=True):
             if kind == "numeric" and holds_numbers(dtypes[position]):
                 block[name] = position
             else:
-                others[name] = self._convert(frame.iloc[:, position], name, kind)
-        parts = []
+                others[name] = self._convert(frame.iloc[:, position], kind, (self.forms or {}).get(name, ""))
+        parts = [pd.DataFrame(index=range(len(frame)))] if not self.kinds else []
         if block:
             chosen = list(block.values())
             numbers = frame if chosen == list(range(len(dtypes))) else frame.take(chosen, axis=1)
             values = self._bounded(numbers.to_numpy(dtype=np.float64, na_value=np.nan))
             parts.append(pd.DataFrame(values, columns=list(block), copy=False))
-        if others:
-            parts.append(pd.DataFrame(others, copy=False))
+        # Stating the dtype stops pandas from making Arrow strings, which every encoder would convert back.
+        for dtype in (np.float64, object):
+            if group := {name: values for name, values in others.items() if values.dtype == dtype}:
+                parts.append(
+                    pd.DataFrame(np.stack(list(group.values())).T, None, list(group), dtype, copy=False)
+                )
         return parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)[list(self.kinds)]
 
-    def _convert(self, column: pd.Series, name: str, kind: str) -> pd.Series:
-        form = (self.forms or {}).get(name, "")
+    def _labels(self, frame: pd.DataFrame, X: Any) -> list[Any]:
+        """Columns without names are those of the training table, or just the used ones, in order."""
+        labels, names = frame.columns.tolist(), list(self.names or self.kinds)
+        numbered = isinstance(X, pd.DataFrame) and set(names) <= set(map(str, labels))
+        if numbered or labels != list(range(len(labels))):
+            return list(labels)
+        if len(labels) not in (len(names), len(self.kinds)):
+            raise ValueError(f"The table has {len(labels)} unnamed columns, but {len(names)} are expected.")
+        return names if len(labels) == len(names) else list(self.kinds)
+
+    def _convert(self, column: pd.Series, kind: str, form: str) -> Any:
         if kind == "numeric":
-            values = self._bounded(to_numbers(column, form or "."))
-        elif kind == "date":
-            values = to_days(column, form or "ISO8601")
-        elif kind == "text":
-            values = to_texts(column)
-        else:
-            values = to_levels(column, kind if kind == "boolean" else form)
-        # Stating the dtype stops pandas from making Arrow strings, which every encoder would convert back.
-        return pd.Series(values, dtype=values.dtype, copy=False)
+            return self._bounded(to_numbers(column, form or "."))
+        if kind == "date":
+            return to_days(column, form)
+        return to_texts(column) if kind == "text" else to_levels(column, kind if kind == "boolean" else form)
 
     @staticmethod
     def _bounded(values: Any) -> Any:
