@@ -131,6 +131,8 @@ def _features(table: Table) -> pd.DataFrame:
 
 
 def _remade(table: Table, frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> Table:
+    frame = frame.dropna(axis="columns", how="all")  # A sparse column may have no value in these rows.
+    kinds = {name: kinds[name] for name in frame}
     # Kinds are not guessed again: a few hundred rows would guess worse than the whole dataset did.
     return make_table(frame, table.classes[table.y], ReadOptions(kinds=kinds, keep=list(kinds)))
 
