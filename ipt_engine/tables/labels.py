@@ -21,7 +21,7 @@ def case_matters(spellings: set[str]) -> bool:
     clashing = [spelling for spelling in spellings if folded[spelling.lower()] > 1]
     if any(len(code) <= 4 and code[0].islower() and not code.islower() for code in clashing):
         return True
-    return bool(clashing) and len(folded) != 2 and max(map(len, folded)) <= 2
+    return len(clashing) > len(spellings) / 2 and len(folded) != 2 and max(map(len, folded)) <= 2
 
 
 def encode_labels(column: pd.Series) -> tuple[Any, Any]:

@@ -168,7 +168,7 @@ class _Comparison:
 
 def _compare(row: list[str], body: Rows) -> _Comparison:
     width = _usual_width(body)[0]
-    columns = zip(*(_judged(below) for below in body if len(below) == width), strict=True)
+    columns = zip(*(_judged(below) for below in body if len(below) == width and below != row), strict=True)
     words, values, dashes, familiar, strange = 0, [], 0, 0, 0
     for cell, column in zip(_judged(row), columns, strict=False):
         levels = {below.lower() for below in set(column) if not _is_blank(below)}

@@ -83,15 +83,17 @@ def read_delimited(
 
 def read_sheets(data: bytes, sheet: str | None = None) -> dict[str, pd.DataFrame]:
     """The cells of one sheet, or of all, by sheet name."""
-    sheets: dict[str, pd.DataFrame] = pd.read_excel(
-        io.BytesIO(data),
-        None if sheet is None else [sheet],
-        header=None,
-        dtype=object,
-        keep_default_na=False,
-        na_values=[""],
-        engine="calamine",
-    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The default load_merged_cells")  # between pandas and calamine
+        sheets: dict[str, pd.DataFrame] = pd.read_excel(
+            io.BytesIO(data),
+            None if sheet is None else [sheet],
+            header=None,
+            dtype=object,
+            keep_default_na=False,
+            na_values=[""],
+            engine="calamine",
+        )
     return sheets
 
 

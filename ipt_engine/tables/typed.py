@@ -32,7 +32,7 @@ _PLAIN_NUMBER = re.compile(r"(-?)0*([0-9]+?)(?:\.0*|(\.[0-9]*[1-9])0*)?")
 def plain_spelling(value: Any) -> str:
     """Text without stray spaces, and with accents composed whichever system wrote them."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", "").split()))
 
 
 def clean_names(labels: Iterable[Any]) -> list[str]:
@@ -124,7 +124,7 @@ def parse_number(cell: Any, decimal: str = ".") -> float:
             return float(cell)
         except (TypeError, ValueError, OverflowError):
             cell = str(cell)
-    parts = _NUMBER_PATTERNS[decimal].fullmatch(" ".join(cell.split()))
+    parts = _NUMBER_PATTERNS[decimal].fullmatch(unicodedata.normalize("NFKC", cell).strip())
     if not parts or not (parts["whole"] or parts["fraction"]):
         return np.nan
     whole = re.sub(r"\D", "", parts["whole"])

@@ -1,0 +1,105 @@
+"""The first step of every pipeline."""
+
+import inspect
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+
+from ipt_engine.tables import TypedColumns, typed
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+RAW = pd.DataFrame(
+    {
+        "level": ["Red ", "?", "1.0"],
+        "id": [1, 2, 3],
+        "size": [1e300, -np.inf, 2.5],
+        "day": ["1970-01-03", None, "1970-01-01 12:00"],
+        "member": ["Yes", "false", None],
+        "note": ["Came  late", None, "NA"],
+    },
+    index=[7, 7, 2],
+)
+KINDS = {"level": "categorical", "size": "numeric", "day": "date", "member": "boolean", "note": "text"}
+STEP = TypedColumns(KINDS, names=list(RAW))
+EXPECTED = pd.DataFrame(
+    {
+        "level": pd.Series(["red", np.nan, "1"], dtype=object),
+        "size": [1e30, np.nan, 2.5],
+        "day": [2, np.nan, 0.5],
+        "member": pd.Series(["true", "false", np.nan], dtype=object),
+        "note": pd.Series(["Came late", "", ""], dtype=object),
+    }
+)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        RAW,
+        RAW.iloc[:, ::-1].assign(extra=0),
+        RAW.rename(columns=str.upper),
+        RAW.astype("category"),
+        RAW.astype({"level": "string[pyarrow]", "size": "Float64"}),
+        RAW.to_numpy(),
+        RAW.drop(columns="id").to_numpy().tolist(),
+        RAW.to_dict("records"),
+        pl.from_pandas(RAW),
+    ],
+)
+def test_every_container_gives_the_same_columns(table):
+    pd.testing.assert_frame_equal(clone(STEP).fit_transform(table), EXPECTED)
+
+
+def test_a_row_does_not_depend_on_the_others():
+    rows = [STEP.transform(pd.DataFrame([record])) for record in RAW.to_dict("records")]
+    pd.testing.assert_frame_equal(pd.concat(rows, ignore_index=True), EXPECTED)
+    assert STEP.transform(RAW.iloc[:0]).shape == (0, 5)
+
+
+def test_a_level_is_the_same_in_any_type():
+    step = TypedColumns({"0": "categorical"})
+    for column in ([1, 0], [1.0, 0.0], ["01", "0.0"], np.float32([1, 0])):
+        assert step.transform(column)["0"].tolist() == ["1", "0"]
+    assert step.transform(np.float32([0.1]))["0"].tolist() == ["0.1"]
+
+
+@pytest.mark.parametrize(
+    "encoder",
+    [
+        OneHotEncoder(handle_unknown="ignore"),
+        OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1),
+        SimpleImputer(strategy="most_frequent"),
+    ],
+)
+def test_encoders_accept_a_batch_that_is_all_missing(encoder):
+    step = TypedColumns({"level": "categorical"})
+    encoder.fit(step.transform(RAW))
+    assert encoder.transform(step.transform(pd.DataFrame({"level": [np.nan, np.nan]}))).shape[0] == 2
+
+
+def test_missing_columns_are_named():
+    with pytest.raises(ValueError, match="lacks the column 'size'"):
+        STEP.transform(RAW.drop(columns="size"))
+    with pytest.raises(ValueError, match="2 unnamed columns, but 6"):
+        STEP.transform(np.ones((1, 2)))
+
+
+@pytest.mark.parametrize(
+    ("text", "mark", "value"),
+    [("1,234", ".", 1234), ("1,234", ",", 1.234), ("12,34,567.5", ".", 1234567.5), ("1'000", ".", 1000),
+     ("12 %", ".", 0.12), ("3,5 €", ",", 3.5), ("7-", ".", -7), ("1,5e3", ",", 1500), ("1,2,3", ".", np.nan),
+     ("1_0", ".", np.nan), ("$", ".", np.nan)],
+)  # fmt: skip
+def test_numbers_as_people_write_them(text, mark, value):
+    assert typed.parse_number(text, mark) == pytest.approx(value, nan_ok=True)
+
+
+def test_the_module_stands_alone():
+    assert "ipt_engine" not in inspect.getsource(typed)
+    assert STEP.get_feature_names_out().tolist() == list(KINDS)
