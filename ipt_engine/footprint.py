@@ -1,4 +1,4 @@
-"""How wide a sequence's output will be, estimated without fitting anything."""
+"""How wide and how costly a sequence will be, estimated without fitting anything."""
 
 from collections.abc import Mapping
 
@@ -24,3 +24,19 @@ def output_width(sequence: Sequence, levels: Mapping[str, int], classes: int) ->
     plan = make_plan(sequence)
     added = sum(through(each.steps, joined(each.inputs)) for each in plan.constructions)
     return max(round(through(plan.matrix, joined(plan.branches) + added)), 1)
+
+
+# Fitting times in units of a default logistic pipeline, as they were on mid-sized development tables.
+_CLASSIFIER_WORK = {"logistic": 1.0, "tree": 1.0, "knn": 1.0, "svm": 3.0, "forest": 12.0}
+_WORK_PER_TREE, _WORK_PER_LANDMARK, _WORK_PER_GLOBAL_STEP = 0.08, 0.012, 0.5
+
+
+def relative_cost(sequence: Sequence, width: int, default_width: int, family: str) -> float:
+    """Roughly how many times the default's fitting time the sequence needs."""
+    steps = 0.0
+    for step in sequence.global_steps:
+        parameters = dict(step.parameters)
+        trees, landmarks = int(parameters.get("trees", 0)), int(parameters.get("landmarks", 0))
+        steps += _WORK_PER_GLOBAL_STEP + _WORK_PER_TREE * trees + _WORK_PER_LANDMARK * landmarks
+    # Leaves are sparse and fixed costs are large, so time grows more slowly than width.
+    return float(f"{((width + 30) / (default_width + 30)) ** 0.5 + steps / _CLASSIFIER_WORK[family]:.2g}")

@@ -30,7 +30,7 @@ from ipt_engine.tables import Table
 # A candidate is dropped once it trails the leader by this many standard errors.
 RACE_ERRORS = 0.8
 # How much of the steering score is the Brier score, by classifier family.
-_BRIER_SHARE = {"logistic": 0.6}
+_BRIER_SHARE = {"logistic": 0.3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +72,18 @@ def quietly() -> Iterator[None]:
 
 
 class Evaluator:
-    def __init__(self, table: Table, folds: Folds, classifier: Estimator, scoring: Scoring) -> None:
+    def __init__(
+        self,
+        table: Table,
+        folds: Folds,
+        classifier: Estimator,
+        scoring: Scoring,
+        features: Features | None = None,
+    ) -> None:
         self.folds = folds
         self.schema = table.schema
         self.learner = Learner(classifier, table.classes, whole=scoring.scorer is not None)
-        self._features = Features(folds, table.schema)
+        self._features = features or Features(folds, table.schema)
         self._classes = table.classes
         self._scoring = scoring
         self._brier_share = _BRIER_SHARE.get(resolve_model(classifier).family, 0.0)

@@ -1,5 +1,6 @@
 """A whole search, from a table to an outcome."""
 
+import math
 import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -39,9 +40,11 @@ def run_search(
     """Search from `seeds`, best first. The budget counts from `started`, a `time.monotonic()`.
 
     KeyboardInterrupt, from the user or from `report`, ends the search with the best so far. A caller
-    who has already measured on this table can lend its `evaluator`, and with it the cache.
+    who has already measured on this table can lend its `evaluator`, and with it the cache;
+    the final check then keeps to the stand-ins that such a caller measures with.
     """
     started = time.monotonic() if started is None else started
+    lent = evaluator is not None
     if evaluator is None:
         evaluator = Evaluator(
             table, make_folds(table, settings.cv, settings.groups, settings.seed), classifier, scoring
@@ -68,7 +71,7 @@ def run_search(
             exploration.run()
             if exploration.rounds:
                 check = FinalCheck(bench, folds, space, exploration.rounds, exploration.penalty)
-                check.run(evaluator.learner.stand_in_speedup)
+                check.run(math.inf if lent else evaluator.learner.stand_in_speedup)
         except KeyboardInterrupt:
             interrupted = True
 

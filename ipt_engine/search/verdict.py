@@ -65,7 +65,7 @@ class FinalCheck:
         left = bench.budget - bench.elapsed
         if cost > left:
             return
-        stand_in = stand_in_speedup > 1 and cost * stand_in_speedup * 2 > left
+        stand_in = stand_in_speedup > 1 and cost * stand_in_speedup * 2 >= left
         finalists = [
             each for each in searched.ranked()[: FINALISTS if 4 * cost < left else 1] if each != self._default
         ]

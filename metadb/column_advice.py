@@ -1,0 +1,84 @@
+"""What the rules for columns say about one table."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ipt_engine.arrays import Floats, Integers
+from ipt_engine.constraints import Constraints
+from ipt_engine.methods import Facts, get_method
+from ipt_engine.sequence import Sequence, Step
+from ipt_engine.tables import Kind, Schema
+from metadb import wording
+from metadb.column_rules import ColumnRule
+from metadb.features import ATTRIBUTE_FEATURES
+from metadb.records import METRICS, MetaFeatures
+
+# The map's neighbourhood and the tree have an equal say.
+MAP_SHARE = 0.5
+# A step must be expected to gain a twentieth of a point on its one column.
+_WORTH_A_STEP = 0.0005
+_INFORMATION = ATTRIBUTE_FEATURES.index("information relative to the best column")
+_IMPORTANCE = ATTRIBUTE_FEATURES.index("importance in trees")
+
+
+class ColumnAdvice:
+    def __init__(
+        self,
+        rules: list[ColumnRule],
+        schema: Schema,
+        features: MetaFeatures,
+        facts: Mapping[str | None, Facts],
+        cells: Integers,
+        metric: str,
+        constraints: Constraints,
+    ) -> None:
+        self._rules = {rule.method: rule for rule in rules if constraints.allows(get_method(rule.method))}
+        self._schema, self._attributes, self._facts = schema, features.attributes, facts
+        self._cells, self._metric = cells, metric
+        self._places = {column: place for place, column in enumerate(features.columns)}
+        self._leaves = {
+            method: rule.tree.leaves(features.attributes)[:, 0] for method, rule in self._rules.items()
+        }
+        self._said: dict[tuple[str, int], str] = {}
+
+    def sequence(self, map_share: float = MAP_SHARE) -> tuple[Sequence, float]:
+        """Each column with the one step that promises most, if any does, and the sum of those promises."""
+        gains = np.array(
+            [
+                np.full(len(self._places), _WORTH_A_STEP),
+                *(self._gains(r, map_share) for r in self._rules.values()),
+            ]
+        )
+        steps, best = [None, *map(Step.of, self._rules)], gains.argmax(axis=0)
+        chosen = {
+            column: [step] for column, each in zip(self._places, best, strict=True) if (step := steps[each])
+        }
+        return Sequence(self._schema).with_steps(chosen), float(gains.max(axis=0) @ (best > 0))
+
+    def _gains(self, rule: ColumnRule, map_share: float) -> Floats:
+        method = get_method(rule.method)
+        fits = np.array(
+            [
+                kind in method.kinds and kind is not Kind.TEXT and method.applies(self._facts[column])
+                for column, kind in self._schema.kinds.items()
+            ]
+        )
+        if rule.method == "drop":
+            # Each of two twin columns looks droppable, so only those that tell little by themselves may go.
+            information = self._attributes[:, _INFORMATION]
+            fits &= (information < min(0.1, information.max())) & (self._attributes[:, _IMPORTANCE] < 1)
+        return np.where(fits, rule.gains(self._attributes, self._cells, self._metric, map_share), -np.inf)
+
+    def why(self, column: str, method: str) -> str:
+        """The tree's rule for this column or, where the tree promised less, the map's record."""
+        rule, place, output = self._rules[method], self._places[column], METRICS.index(self._metric)
+        leaf = int(self._leaves[method][place])
+        by_tree, by_map = float(rule.tree.value[leaf, output]), float(rule.record[self._cells[place], output])
+        if by_map > 2 * by_tree:
+            return f"Its neighbours on the map gained {wording.points(by_map, self._metric)} from it."
+        if (key := (method, leaf)) not in self._said:
+            where = wording.conditions(dict(rule.tree.paths())[leaf])
+            cases = f"{rule.tree.rows[leaf]:,} attributes" + (f" where {where}" if where else "")
+            self._said[key] = f"It gained {wording.points(by_tree, self._metric)} on the {cases}."
+        return self._said[key]
