@@ -163,8 +163,10 @@ class Sequence:
             raise InputError(f"This is not a saved sequence, because it is not JSON: {error}.") from error
         return cls.from_dict(stored)
 
-    def save(self, path: str | Path) -> None:
-        Path(path).write_text(self.to_json(), encoding="utf-8")
+    def save(self, path: str | Path, model: str | None = None) -> None:
+        """`model` names the classifier that `ipt apply --predict` and `ipt export` will use by default."""
+        stored = self.to_dict() if model is None else {**self.to_dict(), "model": model}
+        Path(path).write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
 
     @classmethod
     def load(cls, path: str | Path) -> Sequence:

@@ -1,0 +1,172 @@
+"""The imports and embedded definitions of a script, gathered by following the names that it uses."""
+
+import ast
+import inspect
+import pickle
+import site
+import sys
+import sysconfig
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from graphlib import TopologicalSorter
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from typing import Any
+
+from ipt_engine.export.excerpts import cut, is_builtin
+
+_OUR_PACKAGES = ("ipt_engine", "metadb", "recommender")
+# A pipeline of imbalanced-learn's holds pipelines of scikit-learn's.
+_RENAMED = {("imblearn.pipeline", "Pipeline"): "ResamplingPipeline"}
+
+
+class NotExportable(Exception):
+    """Says what cannot be written as source."""
+
+
+@dataclass(frozen=True, eq=False)
+class Module:
+    """Source text, and the top-level statement that binds each name."""
+
+    name: str
+    package: str
+    lines: list[str]
+    bindings: dict[str, ast.stmt]
+
+    @classmethod
+    def parse(cls, name: str, source: str, package: str = "") -> "Module":
+        bindings = {bound: node for node in ast.parse(source).body for bound in _bound_by(node)}
+        return cls(name, package, source.split("\n"), bindings)
+
+    def origin(self, node: ast.ImportFrom) -> str:
+        return resolve_name("." * node.level + (node.module or ""), self.package)
+
+
+class Namespace:
+    """Installed libraries are imported. Our code and the user's own are embedded."""
+
+    def __init__(self, reserved: tuple[str, ...]) -> None:
+        self._meanings = dict.fromkeys(reserved, "")
+        self._imports: set[tuple[str, str]] = set()
+        self._excerpts: dict[Module, dict[int, str]] = defaultdict(dict)
+        self._comes_after: dict[Module, dict[Module, None]] = defaultdict(dict)
+        self._visited: set[tuple[Module, str]] = set()
+
+    def refer(self, thing: Any) -> str:
+        """The name by which the script can use a class or a function."""
+        name = str(getattr(thing, "__qualname__", None) or getattr(thing, "__name__", ""))
+        home = pickle.whichmodule(thing, name) if name.isidentifier() else ""  # type: ignore[attr-defined]
+        if getattr(sys.modules.get(home), name, None) is not thing:
+            raise NotExportable(f"{name or type(thing).__name__} is not defined at the top level of a module")
+        if home == "builtins":
+            return name
+        if _is_embedded(home):
+            self.require(_load(home), name)
+            return name
+        parts = home.split(".")
+        parents = (".".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+        public = next(parent for parent in parents if vars(sys.modules[parent]).get(name) is thing)
+        self._import(public, ast.alias(name, _RENAMED.get((public, name))))
+        return _RENAMED.get((public, name), name)
+
+    def require(self, module: Module, name: str) -> None:
+        """Make `name` mean in the script what it means in `module`."""
+        if (module, name) in self._visited:
+            return
+        self._visited.add((module, name))
+        node = module.bindings.get(name)
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            self._follow(module, node, name)
+        elif node is not None:
+            excerpt = cut(module.lines, node, lambda each: _is_embedded(module.origin(each)))
+            # The reader's code arrives with copies of definitions that the pipeline also needs.
+            self._claim(name, ast.dump(ast.parse(excerpt.text)))
+            self._excerpts[module][node.lineno] = excerpt.text
+            late = {bound: each for each in excerpt.late_imports for bound in _bound_by(each)}
+            for needed in excerpt.needs:
+                if needed in late:
+                    self._follow(module, late[needed], needed, late=True)
+                else:
+                    self.require(module, needed)
+        elif not is_builtin(name):
+            raise NotExportable(f"{name} has no plain definition in {module.name}")
+
+    def imports(self) -> str:
+        """The standard library's first, as isort would have them."""
+        names = defaultdict(list)
+        for origin, name in sorted(self._imports):
+            names[origin].append(name)
+        sections: dict[bool, list[str]] = {True: [], False: []}
+        for origin, its_names in names.items():
+            for name in [", ".join(its_names)] if origin else its_names:
+                standard = (origin or name).split()[0].partition(".")[0] in sys.stdlib_module_names
+                sections[standard].append(f"from {origin} import {name}" if origin else f"import {name}")
+        return "\n\n".join("\n".join(lines) for lines in sections.values() if lines)
+
+    def definitions(self) -> list[str]:
+        """In an order in which they can run: each module's after those of the modules that it imports."""
+        graph = {module: self._comes_after[module] for module in [*self._excerpts, *self._comes_after]}
+        texts: dict[str, str] = {}
+        for module in TopologicalSorter(graph).static_order():
+            for _, text in sorted(self._excerpts[module].items()):
+                texts.setdefault(ast.dump(ast.parse(text)), text)
+        return list(texts.values())
+
+    def _follow(
+        self, module: Module, node: ast.Import | ast.ImportFrom, name: str, late: bool = False
+    ) -> None:
+        alias = node.names[_bound_by(node).index(name)]
+        origin = module.origin(node) if isinstance(node, ast.ImportFrom) else ""
+        if not _is_embedded(origin or alias.name):
+            self._import(origin, alias)
+        elif origin and not alias.asname:
+            source = _load(origin)
+            self.require(source, name)
+            if not late:
+                self._comes_after[module][source] = None
+        else:
+            raise NotExportable(f"{module.name} imports {alias.name} as a module or under another name")
+
+    def _import(self, origin: str, alias: ast.alias) -> None:
+        text = ast.unparse(alias)
+        self._claim(alias.asname or alias.name, f"{origin} {text}")
+        self._imports.add((origin, text))
+
+    def _claim(self, name: str, meaning: str) -> None:
+        if self._meanings.setdefault(name, meaning) != meaning:
+            raise NotExportable(f"the script would need two different things named {name}")
+
+
+def _bound_by(node: ast.stmt) -> list[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return [alias.asname or alias.name.partition(".")[0] for alias in node.names]
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return [node.name]
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        return [each.id for target in targets for each in ast.walk(target) if isinstance(each, ast.Name)]
+    return []
+
+
+@cache
+def _is_embedded(module_name: str) -> bool:
+    package = module_name.partition(".")[0]
+    if package in (*_OUR_PACKAGES, "__main__"):
+        return True
+    if package in sys.stdlib_module_names:
+        return False
+    loaded = sys.modules.get(module_name)
+    file = getattr(loaded, "__file__", None) if loaded else getattr(find_spec(package), "origin", None)
+    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("purelib")]
+    return file is not None and not any(Path(file).is_relative_to(folder) for folder in libraries)
+
+
+@cache
+def _load(module_name: str) -> Module:
+    __import__(module_name)
+    module = sys.modules[module_name]
+    try:
+        return Module.parse(module_name, inspect.getsource(module), module.__package__ or "")
+    except (OSError, TypeError):
+        raise NotExportable(f"the source of {module_name} is not in a file") from None

@@ -1,0 +1,94 @@
+"""The script's parts, put together."""
+
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ipt_engine.arrays import Estimator
+from ipt_engine.classifiers import resolve_model
+from ipt_engine.errors import InputError
+from ipt_engine.export.expressions import express, lines
+from ipt_engine.export.namespace import Module, Namespace, NotExportable
+from ipt_engine.genes import genes
+from ipt_engine.sequence import Sequence
+from ipt_engine.tables import reading_code
+
+_HEADER = '''"""A preprocessing pipeline, exported by ipt-recommender. It runs without that package.
+
+    X, y = read(path)                   # a file like the one that the steps were chosen for
+    model = build_pipeline().fit(X, y)  # X is a DataFrame of raw columns
+
+Run as a script with a file's path, it tries the pipeline on that file.
+"""'''
+
+_MAIN = """
+import argparse
+
+from sklearn.model_selection import cross_val_score
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Try the pipeline on a file.")
+    parser.add_argument("file")
+    X, y = read(parser.parse_args().file)
+    {}
+"""
+_SCORING = """scores = cross_val_score(build_pipeline(), X, y, error_score="raise")
+    print(f"Accuracy over {len(scores)} folds of {len(X):,} rows: {scores.mean():.4f}")"""
+_FITTING = """build_pipeline().fit(X, y)
+    print(f"Fitted on {len(X):,} rows.")"""
+_NAMES_SHOWN = 12
+
+
+def export_script(sequence: Sequence, classifier: Estimator | str | None = "logistic") -> str:
+    """Source that defines `build_pipeline()`, equal to `sequence.to_pipeline(classifier)`, and `read(path)`.
+
+    It imports only installed libraries, and embeds whatever else the pipeline needs. A method or a
+    classifier that cannot be written as source, such as one that holds a lambda, is an `InputError`.
+    """
+    pipeline = sequence.to_pipeline(classifier)
+    namespace = Namespace(reserved=("build_pipeline",))
+    reader = Module.parse("the reader", reading_code(sequence.schema))
+    main = Module.parse("the script", _MAIN.format(_FITTING if classifier is None else _SCORING))
+    with _refusing("This sequence"):
+        # Each part is tried alone first, so that a refusal can name it.
+        for step in dict.fromkeys(step for _, step in sequence):
+            with _refusing(f"The method {step.method}"):
+                express(step.split_weight()[0].build(), Namespace(reserved=()))
+        if classifier is not None:
+            with _refusing(f"The classifier {resolve_model(classifier).name}"):
+                express(pipeline[-1], Namespace(reserved=()))
+        body = lines(express(pipeline, namespace).after("return "), depth=1)
+        namespace.require(reader, "read")
+        namespace.require(main, "argparse")
+        if classifier is not None:
+            namespace.require(main, "cross_val_score")
+    builder = ["def build_pipeline():", '    """The unfitted pipeline."""', *_described(sequence), *body]
+    parts = [
+        f"{_HEADER}\n\n{namespace.imports()}",
+        "\n".join(builder),
+        *namespace.definitions(),
+        "\n".join(main.lines[main.bindings["main"].lineno - 1 :]).rstrip(),
+        'if __name__ == "__main__":\n    main()\n',
+    ]
+    return "\n\n\n".join(parts)
+
+
+@contextmanager
+def _refusing(what: str) -> Iterator[None]:
+    try:
+        yield
+    except NotExportable as error:
+        raise InputError(f"{what} cannot be exported, because {error}.") from None
+
+
+def _described(sequence: Sequence) -> Iterator[str]:
+    """Comments on the steps. Names are quoted, so that no name can end its comment."""
+    margin = "    # "
+    for gene in genes(sequence.without_disabled()):
+        names = [repr(name) for name in gene.columns if name is not None]
+        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+        place = f" on {', '.join(names[:_NAMES_SHOWN])}{more}" if names else ""
+        text = f"{gene.step}{place}: {gene.step.declaration.summary}"
+        yield from textwrap.wrap(text, 100, initial_indent=margin, subsequent_indent=margin + "  ")
+    yield f"{margin}The default does the rest: median imputation, standard scaling and one-hot encoding."
