@@ -119,7 +119,13 @@ def methods_document() -> shapes.MethodsDocument:
 
 
 def _meta_features(table: Table) -> tuple[dict[str, float | None], dict[str, dict[str, float | None]]]:
-    return {}, {}
+    from metadb.features import ATTRIBUTE_FEATURES, DATASET_FEATURES, characterise
+
+    measured = characterise(table)
+    return dict(zip(DATASET_FEATURES, map(_number, measured.dataset), strict=True)), {
+        column: dict(zip(ATTRIBUTE_FEATURES, map(_number, values), strict=True))
+        for column, values in zip(measured.columns, measured.attributes, strict=True)
+    }
 
 
 def _number(value: float | None) -> float | None:

@@ -1,6 +1,7 @@
 """The answers that the library, the command line and the service all give."""
 
 from dataclasses import dataclass, field
+from html import escape
 
 from ipt_engine.search.outcome import Evaluation
 from ipt_engine.sequence import Sequence
@@ -38,6 +39,14 @@ class Suggestion:
     def readable(self) -> bool:
         return self.sequence.readable
 
+    def __str__(self) -> str:
+        from recommender.terminal import as_text, suggestion_view
+
+        return as_text(suggestion_view(self))
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>"
+
 
 class Suggestions(list[Suggestion]):
     """The ranked list, best first, with what applies to all of it. A search starts from `seeds`."""
@@ -57,6 +66,14 @@ class Suggestions(list[Suggestion]):
         self.placements = placements
         self.clusters = clusters
         self.seeds = seeds
+
+    def __str__(self) -> str:
+        from recommender.terminal import as_text, suggestions_view
+
+        return as_text(suggestions_view(self))
+
+    def _repr_html_(self) -> str:
+        return _framed_report(self)
 
 
 @dataclass(frozen=True)
@@ -88,3 +105,19 @@ class SearchResult:
     @property
     def gain(self) -> float | None:
         return None if self.score is None or self.baseline_score is None else self.score - self.baseline_score
+
+    def __str__(self) -> str:
+        from recommender.terminal import as_text, search_view
+
+        return as_text(search_view(self))
+
+    def _repr_html_(self) -> str:
+        return _framed_report(self)
+
+
+def _framed_report(answer: Suggestions | SearchResult) -> str:
+    """The report is a whole page, so a frame keeps its styles out of the notebook's."""
+    from recommender.report import render_report
+
+    style = "width: 100%; height: 40em; border: 0; resize: vertical"
+    return f'<div><iframe title="Report" style="{style}" srcdoc="{escape(render_report(answer))}"></iframe></div>'

@@ -1,0 +1,83 @@
+"""The `ipt` command. A subcommand is imported only when it runs, so that `ipt --help` is instant."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from ipt_engine.errors import InputError, unknown
+from recommender.printable import printable
+
+# Each command's module in this package, and its line in the help.
+_COMMANDS = {
+    "suggest": ("suggest", "Say at once how to prepare each column, and why."),
+    "search": ("search", "Search from the suggestions, and measure the gain."),
+    "profile": ("profile", "Show how a file was read, and its meta-features."),
+    "apply": ("apply", "Transform a file, or predict for it, with a saved sequence."),
+    "export": ("export", "Write a saved sequence as a stand-alone script."),
+    "build": ("build", "Build or extend a meta-database."),
+    "rules": ("knowledge", "Show the learned rules."),
+    "map": ("knowledge", "Draw the map of attributes."),
+    "serve": ("serve", "Run the HTTP service and its page."),
+}
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in _COMMANDS:
+            raise unknown("command", cmd_name, _COMMANDS)
+        defined = vars(import_module(f"{__name__}.{_COMMANDS[cmd_name][0]}")).values()
+        return next(each for each in defined if isinstance(each, click.Command) and each.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, line) for name, (_, line) in _COMMANDS.items()])
+
+    def main(self, *arguments: Any, **options: Any) -> NoReturn:
+        """Whatever the user can mend ends in one line. Anything else is our fault, and keeps its traceback."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            status = super().main(*arguments, **{**options, "standalone_mode": False})
+        except click.UsageError as error:
+            hint = f" See '{error.ctx.command_path} --help'." if error.ctx else ""
+            _refuse(error.format_message() + hint)
+        except click.ClickException as error:
+            _refuse(error.format_message())
+        except InputError as error:
+            _refuse(str(error))
+        except MemoryError:
+            _refuse("There is not enough memory for this table. Try a sample of its rows.")
+        except click.Abort:
+            click.echo("Interrupted.", err=True)
+            status = _INTERRUPTED
+        sys.exit(status if isinstance(status, int) else 0)
+
+
+def _refuse(message: str) -> NoReturn:
+    click.echo(f"Error: {printable(' '.join(message.splitlines()))}", err=True)
+    sys.exit(_BAD_INPUT)
+
+
+@click.group(
+    "ipt",
+    cls=_Program,
+    invoke_without_command=True,
+    subcommand_metavar="COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="ipt-recommender")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Says how to preprocess each column of a table for a classifier, and why.
+
+    Start with: ipt suggest FILE --target COL
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())

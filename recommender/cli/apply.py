@@ -1,0 +1,47 @@
+"""`ipt apply`: transformed rows or predictions."""
+
+from pathlib import Path
+
+import click
+
+from recommender.cli.options import INPUT, OUTPUT, saved_model_option
+from recommender.cli.reading import GivenLimits, limit_options
+from recommender.cli.writing import check_outputs, note, writing
+
+
+@click.command()
+@click.argument("sequence", type=INPUT, metavar="SEQUENCE.json")
+@click.option("--train", type=INPUT, required=True, help="The labelled rows that the steps learn from.")
+@click.option("--to", type=INPUT, help="The rows to work on.  [default: the training file's]")
+@click.option("--predict", is_flag=True, help="Write predicted classes, not transformed columns.")
+@saved_model_option
+@click.option("--out", type=OUTPUT, required=True, help="A .csv, .tsv or .parquet file.")
+@limit_options
+def apply(
+    sequence: Path,
+    train: Path,
+    to: Path | None,
+    predict: bool,
+    model: str | None,
+    out: Path,
+    limits: GivenLimits,
+) -> None:
+    """Fit a saved sequence on one file, and write the transformed rows or the predictions of another.
+
+    Every row comes out, in order and with its identifiers.
+    """
+    check_outputs({"--out": out}, [sequence, train, to])
+    from ipt_engine.tables import read_like
+    from recommender import applying, saving
+
+    saving.check_format(out)
+    saved = applying.load_saved(sequence)
+    classifier = saved.classifier(model) if predict else None
+    schema, accepted = saved.sequence.schema, limits.resolved()
+    training = read_like(train, schema, limits=accepted)
+    rows = read_like(to, schema, limits=accepted) if to else None
+    applied = applying.apply_sequence(saved.sequence, training, rows, classifier)
+    for notice in applied.notices:
+        note(notice)
+    with writing(out):
+        saving.save_rows(applied.blocks(), out)

@@ -1,0 +1,28 @@
+"""`ipt export`: a saved sequence as a script."""
+
+from pathlib import Path
+
+import click
+
+from recommender.cli.options import INPUT, OUTPUT, saved_model_option
+from recommender.cli.writing import check_outputs, writing
+
+
+@click.command()
+@click.argument("sequence", type=INPUT, metavar="SEQUENCE.json")
+@saved_model_option
+@click.option("--out", type=OUTPUT, metavar="SCRIPT.py", help="Save the script instead of printing it.")
+def export(sequence: Path, model: str | None, out: Path | None) -> None:
+    """Write a saved sequence as a scikit-learn script that runs without this package."""
+    check_outputs({"--out": out}, [sequence])
+    from ipt_engine.export import export_script
+    from recommender.applying import load_saved
+
+    saved = load_saved(sequence)
+    # Bytes, because Python source is UTF-8 whatever the terminal's encoding.
+    script = export_script(saved.sequence, saved.classifier(model)).encode()
+    if out:
+        with writing(out):
+            out.write_bytes(script)
+    else:
+        click.echo(script, nl=False)

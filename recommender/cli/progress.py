@@ -1,0 +1,51 @@
+"""A search's progress, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console
+
+from ipt_engine.search.outcome import Progress
+from recommender.cli.writing import note
+
+_LOG_LINES = 5
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    """A bar that goes away at the end, or in a log file a line now and then."""
+    console = Console(stderr=True)
+    # Without rich's own refreshing thread, because the search forks its workers.
+    bar = bars.Progress(
+        bars.BarColumn(20),
+        bars.TextColumn("{task.description}", markup=False),
+        console=console,
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task, logged = bar.add_task("Starting", total=1), -1
+
+    def draw(progress: Progress) -> None:
+        bar.update(task, completed=progress.fraction, description=_line(progress), refresh=True)
+
+    def log(progress: Progress) -> None:
+        nonlocal logged
+        if (reached := int(progress.fraction * _LOG_LINES)) > logged:
+            logged = reached
+            note(f"Searching: {progress.fraction:4.0%}, {_line(progress)}")
+
+    if console.is_interactive:
+        with bar:
+            yield draw
+    else:
+        yield log
+
+
+def _line(progress: Progress) -> str:
+    line = f"{progress.seconds:.1f} s, {progress.evaluations:,} candidates"
+    if progress.score is None or progress.baseline_score is None:
+        return line
+    return f"{line}, best {progress.score:.4f}, default {progress.baseline_score:.4f}"

@@ -1,0 +1,165 @@
+"""`ipt search`: a search that starts from the suggestions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ipt_engine.errors import InputError
+from recommender.cli.asking import GivenQuestion, question_options
+from recommender.cli.options import INPUT, OUTPUT
+from recommender.cli.reading import GivenFile, GivenLimits, file_options, limit_options
+from recommender.cli.writing import GivenOutputs, check_outputs, note, output_options, print_json
+
+if TYPE_CHECKING:
+    from ipt_engine.tables import Table
+    from recommender.results import SearchResult
+
+_DEFAULT_SECONDS = 10.0
+
+
+@click.command()
+@click.option(
+    "--time",
+    "seconds",
+    type=float,
+    metavar="SECONDS",
+    help=f"The time budget.  [default: {_DEFAULT_SECONDS:g}, or none with --evaluations]",
+)
+@click.option("--evaluations", type=int, metavar="N", help="Stop after this many candidates.")
+@click.option("--cold", is_flag=True, help="Start from nothing, not from the suggestions.")
+@click.option("--resume", type=INPUT, metavar="SEQUENCE.json", help="Go on from a saved sequence.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Of every random choice.")
+@click.option("--jobs", type=int, default=1, show_default=True, help="Worker processes; -1 for all cores.")
+@click.option(
+    "--strategy", default="genetic", show_default=True, metavar="NAME", help="How sequences are explored."
+)
+@click.option(
+    "--optimiser", default="one-change", show_default=True, metavar="NAME", help="How parameters are tuned."
+)
+@click.option("--order-by", metavar="COL", help="Train on earlier rows and test on later ones.")
+@click.option("--remember", type=OUTPUT, metavar="DB", help="Add what was found to this meta-database.")
+@question_options
+@output_options
+@click.option("--all", "in_full", is_flag=True, help="Show every column in full.")
+@file_options
+@limit_options
+def search(
+    source: GivenFile,
+    limits: GivenLimits,
+    question: GivenQuestion,
+    outputs: GivenOutputs,
+    seconds: float | None,
+    evaluations: int | None,
+    cold: bool,
+    resume: Path | None,
+    seed: int,
+    jobs: int,
+    strategy: str,
+    optimiser: str,
+    order_by: str | None,
+    remember: Path | None,
+    in_full: bool,
+) -> None:
+    """Measure sequences on FILE, starting from the suggestions, and report the gain over the default.
+
+    Ctrl-C stops the search and prints the best so far.
+    """
+    if cold and resume:
+        raise InputError("--cold starts from nothing and --resume from a sequence. Give one of them.")
+    if source.group is not None and order_by is not None:
+        raise InputError("--group and --order-by each decide how rows are split. Give one of them.")
+    check_outputs(outputs.files, [source.file, resume, question.db])
+    check_outputs({"--remember": remember}, [source.file, resume, *outputs.files.values()])
+    from recommender import searching
+    from recommender.applying import load_saved
+    from recommender.cli.progress import showing_progress
+
+    saved = load_saved(resume) if resume else None
+    if saved:
+        target = saved.sequence.schema.target if source.target is None else source.target
+        source, question = (
+            replace(source, target=target),
+            replace(question, model=question.model or saved.model),
+        )
+    table = source.read(limits)
+    with showing_progress() as progress:
+        result = searching.search(
+            table,
+            time_budget=_DEFAULT_SECONDS if seconds is None and evaluations is None else seconds,
+            max_evaluations=evaluations,
+            warm_start=saved.sequence if saved else not cold,
+            cv=None if order_by is None else _ordered_splits(table, order_by),
+            groups=None if source.group is None else _groups(table, source.group),
+            n_jobs=jobs,
+            random_state=seed,
+            strategy=strategy,
+            optimiser=optimiser,
+            progress=progress,
+            **question.arguments(table.schema),
+        )
+    try:
+        outputs.save(result, result.sequence)
+    finally:
+        # A full disk must not cost the answer of a long search.
+        _print(result, outputs.as_json, in_full)
+    if remember:
+        _remember(result, remember, source.file)
+
+
+def _print(result: SearchResult, as_json: bool, in_full: bool) -> None:
+    from recommender.documents import search_document
+    from recommender.terminal import search_view, show
+
+    if as_json:
+        print_json(search_document(result))
+    else:
+        show(search_view(result, in_full))
+
+
+def _column(table: Table, name: str, option: str) -> str:
+    from ipt_engine.tables.table import find_column
+
+    found = find_column(name, [column.name for column in table.columns])
+    if found == table.schema.target:
+        raise InputError(f"{option} names the target, {found!r}. Choose another column.")
+    return found
+
+
+def _groups(table: Table, name: str) -> Any:
+    from ipt_engine.tables.typed import to_levels
+
+    return to_levels(table.raw[_column(table, name, "--group")], "cased")
+
+
+def _ordered_splits(table: Table, name: str) -> Any:
+    """By the column's numbers or dates, never by their spelling."""
+    import numpy as np
+
+    from ipt_engine.fitness.folds import ordered_splits
+    from ipt_engine.tables import Kind, TypedColumns
+
+    name = _column(table, name, "--order-by")
+    column = next(each for each in table.columns if each.name == name)
+    known = column.kind in (Kind.NUMERIC, Kind.DATE)
+    for kind in [column.kind] if known else [Kind.NUMERIC, Kind.DATE]:
+        values = TypedColumns({name: kind}, {name: column.form} if known else None).transform(table.raw)[name]
+        if not np.isnan(values).all():
+            return ordered_splits(values)
+    raise InputError(f"--order-by needs numbers or dates, and {name!r} holds neither.")
+
+
+def _remember(result: SearchResult, db: Path, file: Path) -> None:
+    if result.interrupted or not result.measured:
+        note(f"The search did not finish, so nothing was added to {db}.")
+        return
+    from metadb.builder import remember
+    from metadb.study import record
+
+    note(f"Measuring what to remember in {db} ...")
+    table = result.question.table
+    remember(db, file.name, table, record(table, result.question.family, result.sequence, result.evaluations))
+    note(f"Remembered. Use it with --db {db}.")

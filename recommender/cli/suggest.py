@@ -1,0 +1,47 @@
+"""`ipt suggest`: instant suggestions."""
+
+import click
+
+from ipt_engine.errors import InputError
+from recommender.cli.asking import GivenQuestion, question_options
+from recommender.cli.reading import GivenFile, GivenLimits, file_options, limit_options
+from recommender.cli.writing import GivenOutputs, check_outputs, output_options, print_json
+
+
+@click.command()
+@question_options
+@output_options
+@click.option(
+    "--pick", type=click.IntRange(1), default=1, metavar="RANK", help="The suggestion that --out saves."
+)
+@click.option("--all", "in_full", is_flag=True, help="Show every suggestion and every column in full.")
+@file_options
+@limit_options
+def suggest(
+    source: GivenFile,
+    limits: GivenLimits,
+    question: GivenQuestion,
+    outputs: GivenOutputs,
+    pick: int,
+    in_full: bool,
+) -> None:
+    """Say at once how to prepare each column of FILE for a classifier, and why.
+
+    FILE is delimited text (also compressed), ARFF, KEEL, Parquet, xlsx or JSON, or - for standard input.
+    """
+    check_outputs(outputs.files, [source.file, question.db])
+    from recommender import suggesting
+
+    table = source.read(limits)
+    suggestions = suggesting.suggest(table, **question.arguments(table.schema))
+    if pick > len(suggestions):
+        raise InputError(f"--pick {pick} is beyond the last suggestion, number {len(suggestions)}.")
+    outputs.save(suggestions, suggestions[pick - 1].sequence)
+    if outputs.as_json:
+        from recommender.documents import suggestions_document
+
+        print_json(suggestions_document(suggestions))
+    else:
+        from recommender.terminal import show, suggestions_view
+
+        show(suggestions_view(suggestions, in_full))

@@ -1,0 +1,158 @@
+"""The recommender as a scikit-learn transformer."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ipt_engine.arrays import Estimator, Matrix
+from ipt_engine.errors import InputError
+from ipt_engine.guards import Densify
+from ipt_engine.methods import all_methods
+from ipt_engine.tables import make_table
+from ipt_engine.tables.typed import as_frame
+from recommender.applying import fit_transform_rows
+from recommender.searching import search
+from recommender.suggesting import Pins, suggest
+
+
+class AutoPreprocessor(TransformerMixin, BaseEstimator):
+    """Chooses the preprocessing for `model` when it is fitted, and then applies it.
+
+    With `time_budget=0` it takes the top suggestion. Otherwise it searches for that many seconds, or with
+    None for `max_evaluations` candidates. A transformer cannot change rows, so no step that does is
+    considered. The output is dense unless `sparse_output` allows a mostly empty one to stay sparse. The
+    other parameters are those of `search`.
+
+    `fit_transform(X, y)` differs from `fit(X, y).transform(X)` where a step is cross-fitted, as in
+    scikit-learn's `TargetEncoder`. Use the first for training rows, as a `Pipeline` does.
+
+    Once fitted it has `sequence_`, the fitted `pipeline_`, and `answer_`: the suggestions or the search's
+    result, printed as text. It keeps none of the training table.
+
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.pipeline import make_pipeline
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> make_pipeline(AutoPreprocessor(), LogisticRegression()).fit(X, y).predict(X[:1])
+    array([0])
+    """
+
+    def __init__(
+        self,
+        model: Estimator | str = "logistic",
+        time_budget: float | None = 0,
+        *,
+        max_evaluations: int | None = None,
+        scoring: Any = "accuracy",
+        readable: bool = False,
+        db: str | Path | None = None,
+        exclude: Collection[str] = (),
+        methods: Collection[str] | None = None,
+        pin: Pins | None = None,
+        cv: Any = None,
+        strategy: str = "genetic",
+        optimiser: str = "one-change",
+        sparse_output: bool = False,
+        n_jobs: int | None = 1,
+        random_state: Any = 0,
+    ) -> None:
+        self.model = model
+        self.time_budget = time_budget
+        self.max_evaluations = max_evaluations
+        self.scoring = scoring
+        self.readable = readable
+        self.db = db
+        self.exclude = exclude
+        self.methods = methods
+        self.pin = pin
+        self.cv = cv
+        self.strategy = strategy
+        self.optimiser = optimiser
+        self.sparse_output = sparse_output
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Matrix, y: Any, groups: Any = None) -> Self:
+        """Rows with no label are left out. A search never splits the rows of one of the `groups`."""
+        self.fit_transform(X, y, groups)
+        return self
+
+    def fit_transform(self, X: Matrix, y: Any = None, groups: Any = None) -> Matrix:
+        if y is None:
+            raise InputError("AutoPreprocessor requires y to be passed, but the target y is None.")
+        frame = self._checked(X, reset=True)
+        # `set_output` is for our output. The steps inside pass sparse matrices, which no DataFrame holds.
+        with config_context(transform_output="default"):
+            table = make_table(frame, y)
+            if self.time_budget == 0:
+                suggestions = suggest(table, **self._question())
+                self.sequence_, self.answer_ = suggestions[0].sequence, str(suggestions)
+            else:
+                result = search(table, groups=groups, **self._question(), **self._effort())
+                self.sequence_, self.answer_ = result.sequence, str(result)
+            self.pipeline_ = self.sequence_.to_pipeline()
+            if not self.sparse_output:
+                self.pipeline_.steps.append(("dense", Densify()))
+            return fit_transform_rows(self.pipeline_, frame, table.labelled, table.classes[table.y])
+
+    def transform(self, X: Matrix) -> Matrix:
+        """Named columns are found by name, so they may come in any order and among others."""
+        check_is_fitted(self, "pipeline_")
+        with config_context(transform_output="default"):
+            return self.pipeline_.transform(self._checked(X, reset=False))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """Each name starts with its steps, such as `log__age`. An array's columns are named 0, 1, ..."""
+        check_is_fitted(self, "pipeline_")
+        OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        return np.asarray(self.pipeline_.get_feature_names_out(), dtype=object)
+
+    def _checked(self, X: Matrix, reset: bool) -> pd.DataFrame:
+        named = hasattr(X, "columns")
+        if not named:
+            # Only for its refusals: its result would turn a list of mixed rows into text.
+            check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, estimator=self)
+        if reset or not named:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        return as_frame(X)
+
+    def _question(self) -> dict[str, Any]:
+        excluded = [self.exclude] if isinstance(self.exclude, str) else list(self.exclude)
+        return {
+            "model": self.model,
+            "scoring": self.scoring,
+            "readable": self.readable,
+            "db": self.db,
+            "exclude": [*excluded, *(each.name for each in all_methods() if each.changes_rows)],
+            "methods": self.methods,
+            "pin": self.pin,
+        }
+
+    def _effort(self) -> dict[str, Any]:
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = int(seed.randint(2**31 - 1))
+        return {
+            "time_budget": self.time_budget,
+            "max_evaluations": self.max_evaluations,
+            "cv": self.cv,
+            "strategy": self.strategy,
+            "optimiser": self.optimiser,
+            "n_jobs": self.n_jobs,
+            "random_state": seed,
+        }
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        # How far a timed search gets depends on the machine.
+        tags.non_deterministic = bool(self.time_budget)
+        return tags

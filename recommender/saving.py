@@ -1,0 +1,61 @@
+"""Rows written to a file, with no text that a spreadsheet would run as a formula."""
+
+import re
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ipt_engine.errors import InputError
+
+_SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+# A signed number and a lone sign are common labels, and no spreadsheet runs them.
+_HARMLESS = re.compile(r"[+-](?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?)?")
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() not in (*_SEPARATORS, ".parquet"):
+        raise InputError(f"Rows cannot be written as {path.suffix}. Use .csv, .tsv or .parquet.")
+
+
+def save_rows(blocks: Iterable[pd.DataFrame], path: Path) -> None:
+    """In the format that the name's ending says, one block of rows in memory at a time."""
+    check_format(path)
+    if path.suffix.lower() == ".parquet":
+        return _save_parquet(blocks, path)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for number, block in enumerate(blocks):
+            texts = {name: block[name].map(defused, na_action="ignore") for name in _text_columns(block)}
+            safe = pd.DataFrame({**dict(block.items()), **texts}).rename(columns=defused)
+            # With both characters as the line end, a cell that holds either is quoted.
+            separator = _SEPARATORS[path.suffix.lower()]
+            safe.to_csv(file, sep=separator, header=number == 0, index=False, lineterminator="\r\n")
+    return None
+
+
+def defused(cell: Any) -> Any:
+    """Text that starts like a formula gets the apostrophe that marks it as text."""
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def _text_columns(block: pd.DataFrame) -> list[str]:
+    return [name for name, dtype in block.dtypes.items() if dtype.kind == "O"]
+
+
+def _save_parquet(blocks: Iterable[pd.DataFrame], path: Path) -> None:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    tables = (
+        pa.Table.from_pandas(block.astype(dict.fromkeys(_text_columns(block), "str")), preserve_index=False)
+        for block in blocks
+    )
+    first = next(tables)
+    with path.open("wb") as file, parquet.ParquetWriter(file, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
