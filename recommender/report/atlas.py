@@ -1,0 +1,54 @@
+"""The self-organising map, with the table's columns on it."""
+
+import zlib
+from collections import defaultdict
+from dataclasses import dataclass
+
+from recommender.results import Suggestions
+
+_COLOURS = ("#4c78d0", "#e8923a", "#3aa981", "#d65f8a", "#8b6fd0", "#c9b22e", "#35a7c4", "#a8795a", "#7fae3e")
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """`cells` is an SVG path in which a cell is one unit wide."""
+
+    number: int
+    colour: str
+    cells: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """`name` is an element id. Two reports in one notebook share it only if they have the same map."""
+
+    name: str
+    width: int
+    height: int
+    clusters: tuple[Cluster, ...]
+    occupied: dict[tuple[int, int], tuple[str, ...]]
+
+
+def draw_atlas(suggestions: Suggestions | None) -> Atlas | None:
+    if suggestions is None or not suggestions.clusters or not suggestions.placements:
+        return None
+    grid = suggestions.clusters
+    cells: dict[int, str] = defaultdict(str)
+    for row, clusters in enumerate(grid):
+        for place, cluster in enumerate(clusters):
+            cells[cluster] += f"M{place} {row}h1v1h-1z"
+    members, occupied = defaultdict(list), defaultdict(list)
+    for each in suggestions.placements:
+        members[each.cluster].append(each.column)
+        occupied[each.cell].append(each.column)
+    return Atlas(
+        f"ipt-map-{zlib.crc32(repr(grid).encode()):x}",
+        len(grid[0]),
+        len(grid),
+        tuple(
+            Cluster(number, _COLOURS[number % len(_COLOURS)], cells[number], tuple(members[number]))
+            for number in sorted(cells)
+        ),
+        {cell: tuple(names) for cell, names in occupied.items()},
+    )

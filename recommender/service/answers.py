@@ -1,0 +1,64 @@
+"""The work behind each request. It runs in a worker, which can be killed if a table is too much for it."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic
+
+import numpy as np
+
+from ipt_engine.errors import InputError
+from ipt_engine.tables import Limits, Table, read_table
+from recommender.documents import profile_document, suggestions_document
+from recommender.report import render_report
+from recommender.service.fields import Fields, QuestionFields, TableFields
+from recommender.service.problems import Refusal
+from recommender.service.settings import Settings
+from recommender.suggesting import suggest
+
+
+class _UploadLimits(Limits):
+    """Tells a table that is too large from one that is wrong."""
+
+    def check(self, what: str, count: int) -> None:
+        try:
+            super().check(what, count)
+        except InputError:
+            limit = f"{getattr(self, f'max_{what}'):,} {what}{' once unpacked' * (what == 'bytes')}"
+            remedy = f"Whoever runs the service can raise the limit with --max-{what}."
+            raise Refusal(
+                422 if what == "classes" else 413, f"The table has more than {limit}. {remedy}"
+            ) from None
+
+
+@dataclass(frozen=True)
+class Upload(Generic[Fields]):
+    fields: Fields
+    name: str
+    content: bytes = field(repr=False)
+
+    def read(self, settings: Settings, any_target: bool = False) -> Table:
+        limits = _UploadLimits(
+            settings.max_bytes, settings.max_rows, settings.max_columns, settings.max_classes
+        )
+        options = self.fields.read_options()
+        return read_table(self.content, self.fields.target, options, limits, self.name, any_target=any_target)
+
+
+def suggestions(upload: Upload[QuestionFields], settings: Settings, db: Path | None, as_html: bool) -> str:
+    asked = upload.fields
+    answer = suggest(upload.read(settings), None, asked.model, asked.scoring, asked.readable, db)
+    return render_report(answer) if as_html else json.dumps(suggestions_document(answer))
+
+
+def profile(upload: Upload[TableFields], settings: Settings) -> str:
+    return json.dumps(profile_document(upload.read(settings, any_target=True)))
+
+
+def warm_up(db: Path | None) -> None:
+    """Load the knowledge and the late imports now, so that the first client does not wait for them."""
+    values = np.random.default_rng(0).normal(size=(60, 2))
+    lines = ["a,b,target", *(f"{a},{'xy'[int(b > 0)]},{int(a > b)}" for a, b in values)]
+    suggestions(
+        Upload(QuestionFields.model_validate({}), "", "\n".join(lines).encode()), Settings(), db, True
+    )

@@ -1,0 +1,112 @@
+"""The fields of a request, checked. None of them names a path, a URL or a Python object."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from flask import Request
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails, to_json
+
+from ipt_engine.classifiers import CLASSIFIERS
+from ipt_engine.errors import unknown
+from ipt_engine.fitness.scoring import ROW_METRICS
+from ipt_engine.tables import ReadOptions
+from recommender.service.problems import Refusal
+
+Name = Annotated[str, Field(max_length=1000)]
+
+
+class TableFields(BaseModel):
+    """How to read the table. Whatever is left out is worked out from the data."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    target: Name | None = Field(None, description="The column to predict. The last one if left out.")
+    separator: Name | None = Field(None, description="One character, `tab` or `space`.")
+    encoding: Name | None = Field(None, description="Such as `utf-8` or `cp1252`.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    header: bool | None = Field(None, description="Whether the first row names the columns.")
+    skip_rows: int | None = Field(None, ge=0, le=10**6, description="Lines above the header.")
+    sheet: Name | None = Field(None, description="A workbook's sheet.")
+    day_first: bool | None = Field(None, description="Whether 01/02 is the first of February.")
+    kind: list[Name] = Field([], description="A column's kind, as in `zip=categorical`.")
+    keep: list[Name] = Field([], description="Columns to use although they would be left out.")
+    ignore: list[Name] = Field([], description="Columns that are not features.")
+
+    def read_options(self) -> ReadOptions:
+        kinds = {column: kind for column, _, kind in (each.rpartition("=") for each in self.kind)}
+        shared = self.model_dump(include=TableFields.model_fields.keys() - {"target", "kind"})
+        return ReadOptions(kinds=kinds, **shared)
+
+
+class QuestionFields(TableFields):
+    """The table, the classifier and, with `search_seconds`, the search."""
+
+    model: Name = Field("logistic", json_schema_extra={"enum": [*CLASSIFIERS]}, description="The classifier.")
+    scoring: Name = Field(
+        "accuracy", examples=list(ROW_METRICS), description="The name of any scikit-learn scorer."
+    )
+    readable: bool = Field(False, description="Leave out kernel features and tree leaves.")
+    search_seconds: float = Field(0, ge=0, description="Above 0, also start a warm search of this length.")
+    search_evaluations: int | None = Field(None, ge=1, description="End it after this many candidates.")
+    seed: int = Field(0, ge=0, lt=2**32, description="The search's seed.")
+
+
+class Rows(BaseModel):
+    """A table as JSON: one object for each row, or one list for each row and perhaps `columns`."""
+
+    rows: list[dict[str, Any]] | list[list[Any]] = Field(min_length=1)
+    columns: list[Name] | None = None
+
+
+class TableRows(TableFields, Rows):
+    """A table as JSON."""
+
+
+class QuestionRows(QuestionFields, Rows):
+    """A question with its table as JSON."""
+
+
+Fields = TypeVar("Fields", bound=TableFields)
+JSON_FORMS: dict[type[TableFields], type[Rows]] = {TableFields: TableRows, QuestionFields: QuestionRows}
+
+
+def read_request(request: Request, wanted: type[Fields]) -> tuple[Fields, str, bytes]:
+    """The fields, the file's name and its content, from a multipart form or from JSON."""
+    try:
+        if request.is_json:
+            given = JSON_FORMS[wanted].model_validate_json(request.get_data(cache=False), strict=True)
+            fields = wanted.model_validate(given.model_dump(exclude=set(Rows.model_fields)))
+            table = given.rows if given.columns is None else {"columns": given.columns, "data": given.rows}
+            return fields, "rows.json", to_json(table, inf_nan_mode="null")
+        if request.mimetype not in ("multipart/form-data", "application/x-www-form-urlencoded", ""):
+            raise Refusal(415, "Send multipart/form-data with a `file`, or application/json with `rows`.")
+        fields = wanted.model_validate(_form(request))
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        raise Refusal(400 if first["type"] == "json_invalid" else 422, _in_words(first, wanted)) from None
+    if list(request.files) != ["file"] or len(request.files.getlist("file")) > 1:
+        raise Refusal(422, "Send the table as one uploaded file, in the multipart field `file`.")
+    upload = request.files["file"]
+    # The name only hints at the format and appears in messages. It never becomes a path.
+    return fields, " ".join((upload.filename or "").split())[-200:] or "the file", upload.read()
+
+
+def _form(request: Request) -> dict[str, Any]:
+    """A browser sends the fields that were left blank too."""
+    given = {name: [value for value in values if value] for name, values in request.form.lists()}
+    return {
+        name: values if name in ("kind", "keep", "ignore") or len(values) > 1 else values[0]
+        for name, values in given.items()
+        if values and name != "file"
+    }
+
+
+def _in_words(error: ErrorDetails, wanted: type[TableFields]) -> str:
+    if not error["loc"]:
+        return f"The body must be a JSON object with `rows`. {error['msg']}."
+    name = str(error["loc"][0])[:100]
+    if error["type"] == "extra_forbidden":
+        return str(unknown("field", name, wanted.model_fields))
+    if name == "rows":
+        return "`rows` must be a list with an object for each row, or with a list for each row."
+    return f"`{name}`: {error['msg']}."

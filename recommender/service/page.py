@@ -1,0 +1,36 @@
+"""The page: a form around the report's own templates and style."""
+
+import base64
+import hashlib
+
+from flask import render_template
+
+from ipt_engine.classifiers import CLASSIFIERS
+from ipt_engine.fitness.scoring import ROW_METRICS
+from recommender.report import stylesheet
+from recommender.report.wording import metric_name, model_name
+from recommender.service.settings import Settings
+
+_SEARCH_SECONDS = 10
+
+
+def render_page(settings: Settings) -> str:
+    return render_template(
+        "page.html",
+        stylesheet=stylesheet(),
+        models={name: model_name(name) for name in CLASSIFIERS},
+        metrics={name: metric_name(name) for name in ROW_METRICS},
+        seconds=min(_SEARCH_SECONDS, settings.max_search_seconds),
+        max_seconds=settings.max_search_seconds,
+        max_upload=settings.max_upload,
+        needs_token=settings.token is not None,
+    )
+
+
+def content_policy() -> str:
+    """If a column's name ever did become markup, the browser would still run and fetch nothing for it."""
+    digest = base64.b64encode(hashlib.sha256(stylesheet().encode()).digest()).decode()
+    return (
+        f"default-src 'none'; script-src 'self'; style-src 'self' 'sha256-{digest}'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    )

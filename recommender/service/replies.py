@@ -1,0 +1,35 @@
+"""The shapes of the JSON replies that only the service gives."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from recommender.service.jobs import Job
+from recommender.shapes import SuggestionsDocument
+
+
+class SearchLink(TypedDict):
+    """Whoever knows the id can read and cancel the search."""
+
+    id: str
+    url: str
+
+
+class SuggestionsReply(SuggestionsDocument):
+    """What `ipt suggest --json` prints, with `search` if one was started."""
+
+    search: NotRequired[SearchLink]
+
+
+class SearchReply(Job):
+    """A search. `progress` holds the best sequence so far, and `trace` how its lead has changed.
+
+    One that was cancelled while it ran has a `result` too. With a result come the URLs in `downloads`.
+    `waiting` counts the searches ahead of it in the queue.
+    """
+
+    downloads: dict[str, str]
+
+
+class Health(TypedDict):
+    status: Literal["ok"]

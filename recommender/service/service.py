@@ -1,0 +1,62 @@
+"""The parts of a running service, started and stopped together."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_state_path
+
+from ipt_engine.errors import InputError
+from recommender.service.answers import warm_up
+from recommender.service.jobs import Jobs
+from recommender.service.knowledge import Knowledge
+from recommender.service.scheduler import Scheduler
+from recommender.service.settings import Settings
+from recommender.service.workers import Pool
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    knowledge: Knowledge
+    pool: Pool
+    jobs: Jobs
+    scheduler: Scheduler
+
+
+@contextmanager
+def running(settings: Settings) -> Iterator[Service]:
+    # By port, so that a restart finds its results and two services do not meet.
+    folder = (settings.state or user_state_path("ipt-recommender") / f"port-{settings.port}").resolve()
+    with ExitStack() as parts:
+        parts.enter_context(_own(folder))
+        jobs = Jobs(folder, settings.keep_hours * 3600)
+        jobs.recover()
+        knowledge = Knowledge(settings.db, folder / "served-metadb.sqlite")
+        prepare = partial(warm_up, knowledge.current())
+        pool = parts.enter_context(closing(Pool(settings.workers, settings.answer_timeout, prepare)))
+        pool.wait_until_ready()
+        scheduler = parts.enter_context(closing(Scheduler(jobs, knowledge, settings)))
+        yield Service(settings, knowledge, pool, jobs, scheduler)
+
+
+@contextmanager
+def _own(folder: Path) -> Iterator[None]:
+    """Recovery takes every running search for dead, so only one service may use a folder."""
+    lock = FileLock(folder / "service.lock", blocking=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another service keeps its searches in {folder}. Choose another --state.") from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot keep searches in {folder}: {error.strerror}. Choose another --state."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

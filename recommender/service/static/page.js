@@ -1,0 +1,108 @@
+// The question: a file and its options. Any change asks again at once.
+
+import { call, html, json } from "./api.js";
+import { $, guarded, showReport } from "./display.js";
+import { abandonSearch, follow, offerSearch, wireSearch } from "./search.js";
+
+const columnLists = [$("target"), ...document.querySelectorAll(".of-columns")];
+let file = null;
+let asking = null;
+
+function question() {
+  if (!file) throw new Error("Choose the table again first. The service does not keep it.");
+  const form = new FormData($("question"));
+  form.set("file", file);
+  return form;
+}
+
+function listColumns(names, target) {
+  for (const list of columnLists) {
+    // The value is given too, because an option would otherwise tidy its text into one.
+    list.replaceChildren(...names.map((name) => new Option(name, name)));
+  }
+  $("target").value = target;
+}
+
+async function readColumns(signal) {
+  const body = question();
+  for (const name of ["model", "scoring", "readable"]) body.delete(name);
+  const profile = await json("v1/profiles", { method: "POST", body, signal });
+  listColumns(profile.columns.map((column) => column.name), profile.target);
+}
+
+async function ask() {
+  abandonSearch();
+  asking?.abort();
+  const { signal } = (asking = new AbortController());
+  $("answer").ariaBusy = true;
+  $("status").textContent = "Reading the table…";
+  try {
+    const most = Number($("file").dataset.most);
+    if (file.size > most) {
+      throw new Error(`The file has more than ${most.toLocaleString("en")} bytes. Compress it, or send fewer rows.`);
+    }
+    if (!$("target").length) await readColumns(signal);
+    showReport(await html("v1/suggestions", { method: "POST", body: question(), signal }));
+    offerSearch();
+  } catch (error) {
+    if (signal.aborted) return;
+    $("answer").replaceChildren();
+    $("search").hidden = true;
+    throw error;
+  } finally {
+    if (!signal.aborted) {
+      $("answer").ariaBusy = false;
+      $("status").textContent = "";
+    }
+  }
+}
+
+function choose(chosen) {
+  if (!chosen) return;
+  file = chosen;
+  // Emptied, so that choosing the same file again after editing it counts as a change.
+  $("file").value = "";
+  $("file-name").textContent = file.name;
+  $("file-note").textContent = "Drop or choose another file";
+  document.body.classList.add("has-file");
+  for (const field of $("reading").querySelectorAll("[name]")) field.value = "";
+  listColumns([], "");
+  return ask();
+}
+
+async function resume() {
+  const id = location.hash.match(/search=([0-9a-f]{32})/)?.[1];
+  if (file) return ask();
+  if (!id) return;
+  document.body.classList.add("resumed");
+  await follow(id);
+}
+
+$("question").addEventListener("submit", (event) => event.preventDefault());
+$("question").addEventListener("change", guarded(({ target }) => {
+  if (target === $("file")) return choose(target.files[0]);
+  if ($("reading").contains(target)) listColumns([], "");
+  return ask();
+}));
+
+for (const kind of ["dragover", "dragleave", "drop"]) {
+  document.addEventListener(kind, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    document.body.classList.toggle("dragging", kind === "dragover");
+    if (kind === "drop") guarded(() => choose(event.dataTransfer.files[0]))();
+  });
+}
+
+$("sign-in")?.addEventListener("submit", (event) => event.preventDefault());
+$("sign-in")?.addEventListener("submit", guarded(async () => {
+  sessionStorage.token = $("token").value;
+  await call("v1/methods");
+  $("sign-in").hidden = true;
+  $("file").focus();
+  await resume();
+}));
+
+wireSearch(question);
+if ($("sign-in") && !sessionStorage.token) $("sign-in").hidden = false;
+else guarded(resume)();
