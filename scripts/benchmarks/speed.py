@@ -1,0 +1,167 @@
+"""The sections that time things, on synthetic tables. Run them on an otherwise idle machine."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+
+from ipt_engine.classifiers import FAMILIES, make_classifier
+from ipt_engine.fitness.evaluator import Evaluator, Trial
+from ipt_engine.fitness.folds import make_folds
+from ipt_engine.fitness.scoring import Scoring, difference
+from ipt_engine.search.exploration import FIRST_ROWS
+from ipt_engine.tables import make_table
+from recommender import search, suggest
+from scripts.benchmarks.protocol import Corpus, print_table
+
+_CANDIDATES = 60
+
+
+def synthetic(rows: int, columns: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """A skewed column, a curve, an interaction and noise."""
+    random = np.random.default_rng(0)
+    X = random.standard_normal((rows, columns))
+    y = X[:, 0] + np.sin(2 * X[:, 1]) + X[:, 2] * X[:, 3] + 0.5 * random.standard_normal(rows) > 0
+    X[:, 0] = np.exp(1.5 * X[:, 0])
+    return pd.DataFrame(X, copy=False).add_prefix("x"), y.astype(int)
+
+
+def seconds(work, *arguments, repeats: int = 1, **options) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        with warnings.catch_warnings(action="ignore"):
+            work(*arguments, **options)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def _judge(table, model: str, sequences, racing: bool) -> None:
+    """As the search's first round does, from an empty cache."""
+    folds = make_folds(table)
+    evaluator = Evaluator(table, folds, make_classifier(model), Scoring("accuracy"))
+    splits, leader = folds.for_search(0, min(folds.training_rows, FIRST_ROWS)), ()
+    for sequence in sequences:
+        steering = evaluator.measure(Trial(sequence, splits, leader if racing else ())).steering
+        if len(steering) == len(splits) and (not leader or difference(steering, leader).mean > 0):
+            leader = steering
+
+
+def judging(corpus: Corpus, suite: str) -> None:
+    """Judging a real search's candidates, against cross_val_score on their pipelines."""
+    rows = []
+    # scikit-learn would need hours for every candidate on the longer tables, so it times an even sample of
+    # them, on 5 folds or on the first.
+    for shape, timed, folds in (((500, 10), 6, 5), ((5000, 30), 4, 1), ((50_000, 30), 2, 1))[
+        : 1 if corpus.quick else 3
+    ]:
+        X, y = synthetic(*shape)
+        table = make_table(X, y)
+        for model in FAMILIES if shape[0] < 50_000 else ("logistic", "tree", "knn", "forest"):
+            small = min(len(y), 500)
+            history = search(X[:small], y[:small], model, None, _CANDIDATES, warm_start=False).history
+            sequences = list(dict.fromkeys(entry.sequence for entry in history if not entry.failure))
+            cv = [(np.flatnonzero(np.arange(len(y)) % 5 != k), np.arange(k, len(y), 5)) for k in range(folds)]
+            sample = sequences[len(sequences) // (2 * timed) :: len(sequences) // timed][:timed]
+            plain = sum(seconds(cross_val_score, each.to_pipeline(model), X, y, cv=cv) for each in sample)
+            plain *= 5 / folds * len(sequences) / len(sample)
+            raced, full = (seconds(_judge, table, model, sequences, on) for on in (True, False))
+            times = {"raced": f"{plain / raced:.0f}×", "racing off": f"{plain / full:.0f}×"}
+            rows.append({"table": f"{shape[0]:,}×{shape[1]}", "classifier": model, **times})
+    print_table("Judging candidates, as a multiple of cross_val_score's speed", rows)
+
+
+class _SlowWhenWide(KNeighborsClassifier):
+    def fit(self, X, y):
+        time.sleep(600 if X.shape[1] > 10 else 0)
+        return super().fit(X, y)
+
+
+def _watched_search(rows: int, columns: int, budget: float) -> dict[str, object]:
+    X, y = synthetic(rows, columns)
+    peak, done, me = [0], threading.Event(), psutil.Process()
+
+    def watch() -> None:
+        while not done.wait(0.2):
+            try:
+                # Proportional sizes, so that pages shared with a forked worker count once.
+                peak.append(sum(each.memory_full_info().pss for each in (me, *me.children(recursive=True))))
+            except psutil.Error:
+                continue
+
+    threading.Thread(target=watch).start()
+    result = search(X, y, time_budget=budget)
+    done.set()
+    memory = f"{max(peak) / 1e6:,.0f} MB (table {X.size * 8 / 1e6:,.0f} MB)"
+    return {"case": f"{rows:,}×{columns:,}", "budget": budget, **_took(result), "peak memory": memory}
+
+
+def _took(result) -> dict[str, object]:
+    return {
+        "seconds": f"{result.seconds:.1f}",
+        "evaluations": result.evaluations,
+        "gain": f"{100 * (result.gain or 0):+.1f}",
+    }
+
+
+def budgets(corpus: Corpus, suite: str) -> None:
+    """Two cores against one, a candidate that hangs, and the largest tables."""
+    X, y = synthetic(2000, 20)
+    search(X, y, time_budget=1)
+    rows = [
+        {"case": f"2,000×20, tree, {jobs} core(s)", "budget": 10}
+        | _took(search(X, y, "tree", 10, 10**6, warm_start=False, n_jobs=jobs, readable=True))
+        for jobs in (1, 2)
+    ]
+    hanging = search(*synthetic(500, 10), _SlowWhenWide(), time_budget=5)
+    rows.append({"case": "wide candidates hang", "budget": 5, **_took(hanging)})
+    for shape in () if corpus.quick else ((1_000_000, 50), (2000, 5000)):
+        with ProcessPoolExecutor(1, get_context("spawn"), initializer=_use_default_start_method) as fresh:
+            rows.append(fresh.submit(_watched_search, *shape, 60).result())
+    print_table("Budgets", rows)
+
+
+def _use_default_start_method() -> None:
+    import multiprocessing
+
+    multiprocessing.set_start_method(multiprocessing.get_all_start_methods()[0], force=True)
+
+
+def latency(corpus: Corpus, suite: str) -> None:
+    """`suggest` in a running process, and `ipt suggest` as a whole."""
+    from pymfe.mfe import MFE
+
+    rows = []
+    for shape in ((1000, 20), (10_000, 50), (100_000, 50), (2000, 5000)):
+        X, y = synthetic(*shape)
+        ours = seconds(suggest, X, y, repeats=3 if shape[1] > 100 else 15)
+        rows.append({"case": f"suggest, {shape[0]:,}×{shape[1]:,}", "ms": f"{1000 * ours:.0f}"})
+        if shape[0] == 10_000:
+            theirs = seconds(lambda X, y: MFE().fit(X, y).extract(), X.to_numpy(), y)
+            rows[-1]["beside"] = f"pymfe's default extraction: {1000 * theirs:.0f} ms"
+    with tempfile.TemporaryDirectory() as folder:
+        X, y = synthetic(500, 10)
+        X.assign(label=y).to_csv(path := Path(folder, "small.csv"), index=False)
+        ours, theirs = (
+            seconds(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True, repeats=5)
+            for arguments in (
+                ["-m", "recommender", "suggest", path],
+                ["-c", "import pandas, sklearn.linear_model"],
+            )
+        )
+    beside = f"importing pandas and scikit-learn's linear models: {1000 * theirs:.0f} ms"
+    print_table(
+        "Latency", [*rows, {"case": "ipt suggest, 500×10", "ms": f"{1000 * ours:.0f}", "beside": beside}]
+    )
