@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ipt_engine.arrays import Floats, Integers
+from ipt_engine.arrays import Floats, Integers, Mask
 from metadb.records import METRICS, Experience, Learned
 from metadb.som import AttributeMap
 from metadb.trees import Trees
@@ -31,9 +33,8 @@ class ColumnRule:
 
     def gains(self, attributes: Floats, cells: Integers, metric: str, map_share: float) -> Floats:
         place = METRICS.index(metric)
-        return (1 - map_share) * self.tree.predict(attributes)[:, place] + map_share * self.record[
-            cells, place
-        ]
+        by_tree, by_map = self.tree.predict(attributes)[:, place], self.record[cells, place]
+        return np.asarray((1 - map_share) * by_tree + map_share * by_map)
 
 
 def learn_column_rules(experience: Sequence[Experience], family: str, attribute_map: AttributeMap) -> Learned:
@@ -42,8 +43,10 @@ def learn_column_rules(experience: Sequence[Experience], family: str, attribute_
         rows = dict(zip(table.features.columns, table.features.attributes, strict=True))
         for probe in (probe for run in table.runs if run.model == family for probe in run.probes):
             if probe.kind == "step" and probe.column in rows:
-                gains = [probe.effects[metric].gain if metric in probe.effects else 0.0 for metric in METRICS]
-                cases[probe.name].append((rows[probe.column], np.clip(gains, -_CLIP, _CLIP), table.family))
+                effects = [
+                    probe.effects[metric].gain if metric in probe.effects else 0.0 for metric in METRICS
+                ]
+                cases[probe.name].append((rows[probe.column], np.clip(effects, -_CLIP, _CLIP), table.family))
     learned = {f"{family}/columns/methods": np.array(sorted(cases), dtype=str)}
     for method, its_cases in cases.items():
         attributes, gains, families = map(np.array, zip(*its_cases, strict=True))
@@ -53,17 +56,17 @@ def learn_column_rules(experience: Sequence[Experience], family: str, attribute_
     return learned
 
 
-def family_folds(families: Sequence[str] | Floats, count: int = _FOLDS) -> list[Floats]:
+def family_folds(families: NDArray[Any], count: int = _FOLDS) -> list[Mask]:
     """Masks of the rows to leave out in turn. Related datasets are left out together."""
     numbers = np.unique(families, return_inverse=True)[1]
     return [numbers % count == fold for fold in range(min(count, numbers.max() + 1)) if numbers.any()]
 
 
-def _pruned_tree(attributes: Floats, gains: Floats, families: Floats) -> Trees:
+def _pruned_tree(attributes: Floats, gains: Floats, families: NDArray[Any]) -> Trees:
     """Cut at the depth that best predicts families left out; perhaps at the root."""
     from sklearn.tree import DecisionTreeRegressor
 
-    def grown(rows: Floats, depth: int) -> Trees:
+    def grown(rows: Mask, depth: int) -> Trees:
         tree = DecisionTreeRegressor(
             max_depth=max(depth, 1), min_samples_leaf=_MIN_LEAF if depth else len(gains)
         )

@@ -13,7 +13,7 @@ from pymfe.statistical import MFEStatistical
 from scipy.special import entr
 from scipy.stats import rankdata
 
-from ipt_engine.arrays import Floats, Integers
+from ipt_engine.arrays import Floats, Integers, Mask
 from ipt_engine.fitness.folds import stratified_rows
 from ipt_engine.methods import NUMBERS
 from ipt_engine.methods.numerics import indicators, relevance
@@ -138,7 +138,7 @@ def characterise_sample(sample: Sample) -> MetaFeatures:
     logarithms = np.log1p((Z - Z.min(axis=0)) / (0.1 * (Z.mean(axis=0) - Z.min(axis=0)) + 1e-9))
 
     def by_owner(per_column: Floats) -> Floats:
-        return np.bincount(owners, per_column, len(is_number)) / (per_column.sum() + 1e-12) * len(chosen)
+        return np.bincount(owners, per_column / (per_column.sum() + 1e-12) * len(chosen), len(is_number))
 
     table_rows, width = np.log10(sample.table_rows), np.log10(MFEGeneral.ft_nr_attr(values))
     attributes = [
@@ -227,7 +227,7 @@ def _standardised(values: Floats) -> Floats:
 
 
 def _encoded(
-    Z: Floats, bins: Integers, is_category: Floats, information: Floats, freedom: Integers
+    Z: Floats, bins: Integers, is_category: Mask, information: Floats, freedom: Integers
 ) -> tuple[Integers, Floats, Integers]:
     """The most informative attributes, their default encoding, and the attribute behind each column."""
     order = np.argsort(-information.round(9), kind="stable")

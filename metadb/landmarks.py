@@ -59,7 +59,7 @@ def measure(X: Floats, ranks: Floats, y: Integers) -> Landmarks:
     prior = Y.mean(axis=0)
 
     def held_out(features: Floats, penalty: float) -> Floats:
-        return ridge(features - features.mean(axis=0), Y - prior, penalty)[1] + prior
+        return np.asarray(ridge(features - features.mean(axis=0), Y - prior, penalty)[1] + prior)
 
     def hits(support: Floats) -> float:
         return float(soft_accuracy(y[: len(support)], support).mean())

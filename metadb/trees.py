@@ -83,6 +83,13 @@ class Trees:
         np.add.at(moved, self.feature[path[:-1]], np.diff(self.value[path].astype(float), axis=0))
         return moved / len(self.roots)
 
+    def slopes(self, features: int) -> Floats:
+        """How much higher values of each feature raise each output, summed over the splits by their rows."""
+        rise = np.diff(self.value[self.children].astype(float), axis=0)[0]
+        slopes = np.zeros((features, self.value.shape[1]))
+        np.add.at(slopes, self.feature, rise * self.rows[self.children].min(axis=0)[:, None])
+        return slopes
+
     def paths(self, node: int = 0) -> Iterator[tuple[int, tuple[Condition, ...]]]:
         """Each leaf under `node`, with the conditions that lead to it."""
         if self.children[0, node] == node:

@@ -34,7 +34,7 @@ class Block:
     @property
     def size(self) -> int:
         """Roughly its bytes."""
-        return 500 + (self.train.size + self.test.size) * (12 if sparse.issparse(self.train) else 8)
+        return 500 + int(self.train.size + self.test.size) * (12 if sparse.issparse(self.train) else 8)
 
 
 @dataclass(frozen=True, eq=False)

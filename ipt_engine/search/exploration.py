@@ -15,6 +15,8 @@ from ipt_engine.sequence import Sequence
 # The first round trains on at most this many rows, or on fewer if the classifier is slow.
 FIRST_ROWS = 2000
 _PILOT_ROWS = 400
+# The share of the budget that the default may take on one split.
+_SPLIT_SHARE = 1 / 40
 # Splits are renewed after this many candidates, before the search can fit their noise.
 ROUND_EVALUATIONS = 150
 # A timed search ends early after this many candidates in a row without a new leader.
@@ -49,18 +51,16 @@ class Exploration:
         rows = min(self._folds.training_rows, FIRST_ROWS)
         if not self._timed or rows <= _PILOT_ROWS:
             return rows
-        # The second split is the one timed, because the first also pays for imports.
+        budget, seconds = self._bench.budget, 0.0
+        # A middling first time is tried again on another split, because it also paid for imports.
         for fold in range(min(2, self._folds.count)):
             trial = Trial(self._default, (Split(0, fold, _PILOT_ROWS),))
-            if not (pilot := self._bench.measure([trial], self._bench.budget).get(self._default)):
+            if not (pilot := self._bench.measure([trial], budget).get(self._default)):
                 return 0
-            if (
-                pilot.seconds * rows / _PILOT_ROWS < self._bench.budget / 60
-                or pilot.seconds > self._bench.budget / 15
-            ):
+            seconds = max(pilot.seconds, 1e-6)
+            if seconds * rows / _PILOT_ROWS < budget * _SPLIT_SHARE or seconds > 4 * budget * _SPLIT_SHARE:
                 break
-        affordable = _PILOT_ROWS * self._bench.budget / 60 / max(pilot.seconds, 1e-6)
-        return int(min(rows, max(affordable, _PILOT_ROWS)))
+        return int(min(rows, _PILOT_ROWS * max(budget * _SPLIT_SHARE / seconds, 1)))
 
     def _open_round(self, rows: int) -> bool:
         """Measure the default on new splits. False if there was no time for it."""

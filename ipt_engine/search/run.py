@@ -90,5 +90,12 @@ def run_search(
         notices.append(f"{len(failures)} of the candidates failed; the history has their reasons.")
     if folds.independent_rows < len(folds.y):
         notices.append("Some rows are copies of others. No row was scored by a model that had seen its copy.")
-    scores = verdict.score, verdict.baseline_score, verdict.error
-    return Outcome(verdict.sequence, *scores, verdict.contributions, *tally, tuple(notices))
+    return Outcome(
+        verdict.sequence,
+        verdict.score,
+        verdict.baseline_score,
+        verdict.error,
+        verdict.contributions,
+        *tally,
+        tuple(notices),
+    )

@@ -1,0 +1,85 @@
+"""The learned rules, as data and as text."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from metadb import wording
+from metadb.features import DATASET_FEATURES
+from metadb.knowledge import Knowledge
+from metadb.records import METRICS
+
+
+class ColumnCase(TypedDict):
+    when: str
+    attributes: int
+    gain: float
+
+
+class RecipeLine(TypedDict):
+    recipe: str
+    mean_gain: float
+    rises_with: list[str]
+    falls_with: list[str]
+
+
+class Rulebook(TypedDict):
+    model: str
+    metric: str
+    columns: dict[str, list[ColumnCase]]
+    recipes: list[RecipeLine]
+
+
+def rulebook(knowledge: Knowledge, family: str, metric: str) -> Rulebook:
+    """Every leaf of each method's tree, and for each recipe the meta-features that move its trees most."""
+    output = METRICS.index(metric)
+    columns = {
+        rule.method: [
+            ColumnCase(
+                when=wording.conditions(path) or "always",
+                attributes=int(rule.tree.rows[leaf]),
+                gain=round(float(rule.tree.value[leaf, output]), 5),
+            )
+            for leaf, path in sorted(rule.tree.paths(), key=lambda pair: -rule.tree.value[pair[0], output])
+        ]
+        for rule in knowledge.column_rules(family)
+    }
+    rules = knowledge.recipe_rules(family, metric)
+    slopes = rules.trees.slopes(len(DATASET_FEATURES))
+
+    def leading(values: np.ndarray) -> list[str]:
+        return [
+            wording.measure(DATASET_FEATURES[at], 0)[0] for at in np.argsort(-values)[:2] if values[at] > 0
+        ]
+
+    recipes = [
+        RecipeLine(
+            recipe=rules.names[place],
+            mean_gain=round(float(rules.means[place]), 5),
+            rises_with=leading(slopes[:, place]),
+            falls_with=leading(-slopes[:, place])[:1],
+        )
+        for place in np.argsort(-rules.means, kind="stable")
+    ]
+    return Rulebook(model=family, metric=metric, columns=columns, recipes=recipes)
+
+
+def rulebook_text(book: Rulebook) -> str:
+    metric = book["metric"]
+    lines = [
+        f"Rules for {book['model']}, with gains in {metric} over the default.",
+        "",
+        "One step on one column",
+    ]
+    for method, cases in book["columns"].items():
+        lines.append(f"  {method}")
+        lines += [
+            f"    {wording.points(case['gain'], metric)}  {case['when']} ({case['attributes']:,} attributes)"
+            for case in cases
+        ]
+    lines += ["", "Whole recipes, by their mean gain"]
+    for line in book["recipes"]:
+        lines.append(f"  {wording.points(line['mean_gain'], metric)}  {line['recipe']}")
+        for word, features in (("rises", line["rises_with"]), ("falls", line["falls_with"])):
+            lines += [f"      {word} with: {'; '.join(features)}"] if features else []
+    return "\n".join(lines)
