@@ -101,7 +101,7 @@ def apply_sequence(
                     notices += _training_notices(sequence) * own_rows
                 names = list(pipeline.get_feature_names_out())
         except ValueError as error:
-            raise InputError(f"The sequence cannot be fitted to these rows: {error}") from error
+            raise InputError(f"The sequence cannot be applied to these rows: {error}") from error
     notices += dict.fromkeys(str(each.message).partition("\n")[0] for each in caught)
     identifiers = rows[[name for name in schema.identifiers if name in rows]]
     return Applied(identifiers, values, tuple(names), last, tuple(notices))
@@ -120,7 +120,7 @@ def fit_transform_rows(pipeline: Estimator, frame: pd.DataFrame, labelled: Integ
 
 
 def _without_samplers(fitted: Estimator) -> Estimator:
-    """imbalanced-learn's pipeline cannot transform if it ends in a sampler, nor name its output."""
+    """imbalanced-learn's pipeline cannot name its output columns."""
     return Pipeline([(name, step) for name, step in fitted.steps if not hasattr(step, "fit_resample")])
 
 

@@ -118,7 +118,8 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
         named = hasattr(X, "columns")
         if not named:
             # Only for its refusals: its result would turn a list of mixed rows into text.
-            check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, estimator=self)
+            lenient = {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": False}
+            check_array(X, ensure_min_samples=2 if reset else 1, estimator=self, **lenient)
         if reset or not named:
             validate_data(self, X, reset=reset, skip_check_array=True)
         return as_frame(X)

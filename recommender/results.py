@@ -120,4 +120,5 @@ def _framed_report(answer: Suggestions | SearchResult) -> str:
     from recommender.report import render_report
 
     style = "width: 100%; height: 40em; border: 0; resize: vertical"
-    return f'<div><iframe title="Report" style="{style}" srcdoc="{escape(render_report(answer))}"></iframe></div>'
+    page = escape(render_report(answer))
+    return f'<div><iframe title="Report" style="{style}" srcdoc="{page}"></iframe></div>'

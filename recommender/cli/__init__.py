@@ -40,7 +40,7 @@ class _Program(click.Group):
             formatter.write_dl([(name, line) for name, (_, line) in _COMMANDS.items()])
 
     def main(self, *arguments: Any, **options: Any) -> NoReturn:
-        """Whatever the user can mend ends in one line. Anything else is our fault, and keeps its traceback."""
+        """What the user can mend ends in one line. Anything else is our fault, and keeps its traceback."""
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
@@ -65,6 +65,19 @@ def _refuse(message: str) -> NoReturn:
     sys.exit(_BAD_INPUT)
 
 
+def _version() -> str:
+    import tomllib
+    from importlib import metadata
+    from pathlib import Path
+
+    try:
+        return metadata.version("ipt-recommender")
+    except metadata.PackageNotFoundError:
+        # It is being run from a checkout.
+        project = Path(__file__).parents[2] / "pyproject.toml"
+        return str(tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"])
+
+
 @click.group(
     "ipt",
     cls=_Program,
@@ -72,12 +85,15 @@ def _refuse(message: str) -> NoReturn:
     subcommand_metavar="COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-@click.version_option(package_name="ipt-recommender")
+@click.option("--version", is_flag=True, help="Show the version.")
 @click.pass_context
-def main(context: click.Context) -> None:
+def main(context: click.Context, version: bool) -> None:
     """Says how to preprocess each column of a table for a classifier, and why.
 
     Start with: ipt suggest FILE --target COL
     """
+    if version:
+        click.echo(f"ipt-recommender {_version()}")
+        context.exit()
     if context.invoked_subcommand is None:
         click.echo(context.get_help())

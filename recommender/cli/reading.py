@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,7 +60,7 @@ class GivenFile:
             keep=self.keep,
             ignore=self.ignore if self.group is None else (*self.ignore, self.group),
         )
-        source = click.get_binary_stream("stdin") if str(self.file) == "-" else self.file
+        source = sys.stdin.buffer if str(self.file) == "-" else self.file
         return read_table(source, self.target, options, limits.resolved(), any_target=any_target)
 
 

@@ -78,6 +78,10 @@ def search(
     from recommender.applying import load_saved
     from recommender.cli.progress import showing_progress
 
+    if remember and remember.exists() and remember.stat().st_size:
+        from metadb.store import summary
+
+        summary(remember)  # It refuses a file that is no meta-database, and better now than after the search.
     saved = load_saved(resume) if resume else None
     if saved:
         target = saved.sequence.schema.target if source.target is None else source.target
