@@ -26,6 +26,9 @@ def to_pipeline(sequence: Sequence, classifier: Estimator | str | None = None) -
         *_joined(plan.branches, plan.constructions),
         *_built(plan.matrix),
     ]
+    if plan.matrix:
+        # As in the search. It also lets a pipeline whose last method changes rows transform.
+        steps.append(("bounded", Bounded()))
     if classifier is not None:
         classifier = make_classifier(classifier)
         if not accepts_sparse(classifier):

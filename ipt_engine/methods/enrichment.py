@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ipt_engine.arrays import Estimator, Matrix
+from ipt_engine.arrays import Estimator, Integers, Matrix
+from ipt_engine.methods.numerics import MAX_CELLS, small_batches
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Facts, Stage, imbalanced, method
 from ipt_engine.methods.rows import sampler
@@ -36,13 +37,32 @@ def interpolate_rows(X: Matrix, y: Any, balance: float, neighbours: int) -> tupl
 
     y = np.asarray(y)
     options = smote_options(y, balance, neighbours)
-    return (X, y) if options is None else SMOTE(**options).fit_resample(X, y)
+    with small_batches():
+        return (X, y) if options is None else SMOTE(**options).fit_resample(X, y)
 
 
 @method("enrichment", Stage.GLOBAL, applies=imbalanced, changes_rows=True, parameters=_SMOTE)
 def smote(balance: float, neighbours: int) -> Estimator:
     """Add rows between neighbouring rows of the smaller classes."""
     return sampler(interpolate_rows, balance=balance, neighbours=neighbours)
+
+
+def common_levels(column: pd.Series, most: int) -> Integers:
+    """A number for each row's level, or -1 if that is not among the `most` commonest."""
+    codes = pd.factorize(column, use_na_sentinel=False)[0]
+    ranks = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
+    return np.asarray(np.where(ranks[codes] < most, codes, -1))
+
+
+def donor_rows(codes: Integers, y: Any, real: int, random: Any) -> Integers:
+    """For each row after the first `real`, a real one with its level. Rare levels come from its own class."""
+    known, first = np.unique(codes[:real], return_index=True)
+    donors = first[known.searchsorted(codes[real:])]
+    rare = codes < 0
+    for label in np.intersect1d(y[:real][rare[:real]], y[real:][rare[real:]]):
+        alike = rare & (y == label)
+        donors[alike[real:]] = random.choice(np.flatnonzero(alike[:real]), alike[real:].sum())
+    return donors
 
 
 def interpolate_table(X: Matrix, y: Any, balance: float, neighbours: int) -> tuple[Matrix, Any]:
@@ -55,19 +75,20 @@ def interpolate_table(X: Matrix, y: Any, balance: float, neighbours: int) -> tup
         return X, y
     numbers = X.select_dtypes("float")
     centre, spread = numbers.median().fillna(0), numbers.std().replace(0, 1).fillna(1)
-    levels = {
-        name: pd.factorize(X[name], use_na_sentinel=False) for name in X.columns.difference(numbers.columns)
-    }
+    names = X.columns.difference(numbers.columns)
+    # SMOTENC holds every level of every neighbour of every new row at once, in several copies.
+    most = MAX_CELLS // (4 * neighbours * max(options["sampling_strategy"].values()) * max(len(names), 1))
+    levels = [common_levels(X[name], max(most, 2)) for name in names]
     # SMOTENC insists on a numeric column, so there is always one: a faint jitter that breaks ties.
-    jitter = np.random.default_rng(0).normal(scale=1e-3, size=len(y))
-    scaled = ((numbers - centre) / spread).fillna(0)
-    cells = np.column_stack([*(codes for codes, _ in levels.values()), scaled, jitter])
+    random = np.random.default_rng(0)
+    jitter = random.normal(scale=1e-3, size=len(y))
+    cells = np.column_stack([*levels, ((numbers - centre) / spread).fillna(0), jitter])
     method = SMOTENC(list(range(len(levels))), **options) if levels else SMOTE(**options)
-    cells, y = method.fit_resample(cells, y)
-    cells = cells[len(X) :]
-    added = pd.DataFrame(cells[:, len(levels) : -1], columns=numbers.columns) * spread + centre
-    for position, (name, (_, values)) in enumerate(levels.items()):
-        added[name] = pd.Series(values.take(cells[:, position].astype(int)), dtype=X[name].dtype)
+    with small_batches():
+        cells, y = method.fit_resample(cells, y)
+    added = pd.DataFrame(cells[len(X) :, len(levels) : -1], columns=numbers.columns) * spread + centre
+    for name, codes in zip(names, cells.T.astype(int), strict=False):
+        added[name] = X[name].iloc[donor_rows(codes, y, len(X), random)].set_axis(added.index)
     return pd.concat([X, added[X.columns]], ignore_index=True), y
 
 

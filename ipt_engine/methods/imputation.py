@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, 
 from sklearn.utils.validation import validate_data
 
 from ipt_engine.arrays import Estimator, Matrix
-from ipt_engine.methods.numerics import some_rows
+from ipt_engine.methods.numerics import small_batches, some_rows
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import CATEGORIES, NUMBERS, Facts, Stage, has_gaps, method
 from ipt_engine.methods.rows import keep_rows, sampler
@@ -109,7 +109,8 @@ class FromOtherColumns(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         rows = np.isnan(values).any(axis=1)
         if rows.any():
             mean, spread = self.mean_.to_numpy(), self.spread_.to_numpy()
-            guesses = self.imputer_.transform(np.clip((values[rows] - mean) / spread, -1e3, 1e3))
+            with small_batches():
+                guesses = self.imputer_.transform(np.clip((values[rows] - mean) / spread, -1e3, 1e3))
             values[rows] = np.where(np.isnan(values[rows]), guesses * spread + mean, values[rows])
         filled = X.copy()
         filled[names] = values
@@ -140,18 +141,19 @@ def iterative() -> Estimator:
 
 
 class ChainedRegressions(TransformerMixin, BaseEstimator):
-    """scikit-learn's experimental IterativeImputer, for a fixed number of rounds."""
+    """scikit-learn's experimental IterativeImputer, for one round over the columns."""
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
         from sklearn.experimental import enable_iterative_imputer  # noqa: F401
         from sklearn.impute import IterativeImputer
         from sklearn.linear_model import Ridge
 
-        self.imputer_ = IterativeImputer(Ridge(), max_iter=3, tol=1e9, min_value=-10, max_value=10).fit(X)
+        self.imputer_ = IterativeImputer(Ridge(), max_iter=1, tol=1e9, min_value=-10, max_value=10).fit(X)
         return self
 
     def transform(self, X: Matrix) -> Matrix:
-        return self.imputer_.transform(X)
+        # It skips the regressions if every cell is missing, which would make a row depend on its company.
+        return self.imputer_.transform(np.vstack([X, np.zeros(X.shape[1])]))[:-1]
 
 
 def complete_rows(X: Matrix, y: Any, tolerance: float) -> tuple[Matrix, Any]:

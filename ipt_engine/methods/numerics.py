@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import linalg, sparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
@@ -43,6 +44,11 @@ class MatrixTransformer(TransformerMixin, BaseEstimator):
 
 def dense(X: Matrix) -> Floats:
     return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def small_batches() -> Any:
+    """A context in which scikit-learn computes distances 32 MB at a time, and not a gigabyte."""
+    return config_context(working_memory=32)
 
 
 def some_rows(rows: int, most: int) -> Integers:

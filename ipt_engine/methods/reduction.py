@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ipt_engine.arrays import Estimator, Integers, Matrix
-from ipt_engine.methods.numerics import some_rows
+from ipt_engine.methods.numerics import small_batches, some_rows
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, imbalanced, method
 from ipt_engine.methods.rows import MIN_CLASS_ROWS, keep_rows, sampler
@@ -21,10 +21,19 @@ def nearest_others(X: Matrix, neighbours: int) -> tuple[Any, Integers]:
 
     reference = some_rows(X.shape[0], MAX_REFERENCE_ROWS)
     neighbours = min(neighbours, len(reference) - 1)
-    distances, found = NearestNeighbors(n_neighbors=neighbours + 1).fit(X[reference]).kneighbors(X)
+    with small_batches():
+        distances, found = NearestNeighbors(n_neighbors=neighbours + 1).fit(X[reference]).kneighbors(X)
     found = reference[found]
     others = np.argsort(found == np.arange(len(found))[:, None], axis=1, kind="stable")[:, :neighbours]
     return np.take_along_axis(distances, others, axis=1), np.take_along_axis(found, others, axis=1)
+
+
+def nearest_of(X: Matrix, reference: Matrix) -> Integers:
+    """For each row, the position of the nearest row of `reference`."""
+    from sklearn.metrics import pairwise_distances_argmin
+
+    with small_batches():
+        return np.asarray(pairwise_distances_argmin(X, reference))
 
 
 def random_rows(X: Matrix, y: Any, share: float) -> tuple[Matrix, Any]:
@@ -74,13 +83,11 @@ def edited_neighbours(neighbours: int, agreement: float) -> Estimator:
 
 def border_rows(X: Matrix, y: Any) -> tuple[Matrix, Any]:
     """Hart's rule, taking the rows in batches: keep a row if those kept so far would misclassify it."""
-    from sklearn.metrics import pairwise_distances_argmin
-
     y = np.asarray(y)
     kept = np.unique(y, return_index=True)[1]
     for batch in np.array_split(np.random.default_rng(0).permutation(len(y)), min(len(y), 20)):
         reference = kept[some_rows(len(kept), MAX_REFERENCE_ROWS)]
-        guesses = y[reference[pairwise_distances_argmin(X[batch], X[reference])]]
+        guesses = y[reference[nearest_of(X[batch], X[reference])]]
         kept = np.union1d(kept, batch[guesses != y[batch]])
     return keep_rows(X, y, kept)
 
@@ -107,7 +114,6 @@ def tomek_links() -> Estimator:
 def central_rows(X: Matrix, y: Any, share: float) -> tuple[Matrix, Any]:
     """Of each class, the rows nearest to its k-means centres."""
     from sklearn.cluster import MiniBatchKMeans
-    from sklearn.metrics import pairwise_distances_argmin
 
     y, kept = np.asarray(y), []
     share = min(share, 2000 / len(y))
@@ -116,7 +122,7 @@ def central_rows(X: Matrix, y: Any, share: float) -> tuple[Matrix, Any]:
         clusters = MiniBatchKMeans(
             max(int(share * len(rows)), 1), init="random", n_init=1, max_iter=5, random_state=0
         )
-        kept.append(rows[pairwise_distances_argmin(clusters.fit(X[rows]).cluster_centers_, X[rows])])
+        kept.append(rows[nearest_of(clusters.fit(X[rows]).cluster_centers_, X[rows])])
     return keep_rows(X, y, np.concatenate(kept))
 
 
