@@ -21,7 +21,7 @@ class Cluster:
 
 @dataclass(frozen=True)
 class Atlas:
-    """`name` is an element id. Two reports in one notebook share it only if they have the same map."""
+    """`name` is an element id. Two reports in one page share it only if they have the same map."""
 
     name: str
     width: int

@@ -4,15 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ipt_engine.classifiers import CLASSIFIERS
-from ipt_engine.errors import InputError
-from ipt_engine.export import export_script
 from ipt_engine.sequence import Sequence, Steps
-from ipt_engine.tables import Column, Kind
+from ipt_engine.tables import Column, Kind, Table
 from metadb.advice import Reason
 from recommender.layout import Explained, Group, lay_out, outline
 from recommender.report.distributions import Distributions, Picture
-from recommender.results import Question
 
 # Nobody reads more pictures than this, and a browser is slow to draw thousands.
 PICTURED = 40
@@ -33,11 +29,10 @@ class Panel:
     rows: tuple[Row, ...]
     rest: tuple[Group, ...]
     global_steps: tuple[Explained, ...]
-    script: str | None
 
 
 def make_panel(
-    sequence: Sequence, reasons: Iterable[Reason], question: Question, distributions: Distributions
+    sequence: Sequence, reasons: Iterable[Reason], table: Table, distributions: Distributions
 ) -> Panel:
     layout = lay_out(sequence, reasons)
     groups = {name: group for group in layout.groups for name in group.columns}
@@ -45,7 +40,7 @@ def make_panel(
     after = distributions.after(sequence, pictured)
     rows = [
         Row(column, groups[name], distributions.before(name), after.get(name), name not in after)
-        for column in question.table.columns
+        for column in table.columns
         if (name := column.name) in pictured
     ]
     return Panel(
@@ -53,7 +48,6 @@ def make_panel(
         tuple(sorted(rows, key=lambda row: not row.group.steps)),
         _merged({name: group for name, group in groups.items() if name not in pictured}),
         layout.global_steps,
-        _script(sequence, question.model),
     )
 
 
@@ -80,11 +74,3 @@ def _merged(groups: dict[str, Group]) -> tuple[Group, ...]:
         )
         merged.append(Group(tuple(names), kind, steps, default))
     return tuple(merged)
-
-
-def _script(sequence: Sequence, model: str) -> str | None:
-    """An answer keeps only the name of the user's own classifier, and their own methods may not export."""
-    try:
-        return export_script(sequence, model if model in CLASSIFIERS else None)
-    except InputError:
-        return None

@@ -12,6 +12,7 @@ from ipt_engine.fitness.scoring import Scoring
 from recommender.layout import some_names
 from recommender.report import distributions, wording
 from recommender.report.atlas import draw_atlas
+from recommender.report.code import script, snippet
 from recommender.report.course import Course, Points, draw_course
 from recommender.report.panels import make_panel
 from recommender.results import SearchResult, Suggestions
@@ -35,9 +36,21 @@ def render_report(answer: Suggestions | SearchResult) -> str:
         "stylesheet": stylesheet(),
     }
     if isinstance(answer, SearchResult):
-        panel = make_panel(answer.sequence, answer.reasons, question, pictures)
-        return _render("search.html", **shared, metric=question.scoring, panel=panel, course=_course(answer))
-    panels = [make_panel(each.sequence, each.reasons, question, pictures) for each in answer]
+        return _render(
+            "search.html",
+            **shared,
+            metric=question.scoring,
+            panel=make_panel(answer.sequence, answer.reasons, question.table, pictures),
+            code=script(answer.sequence, question.model),
+            course=_course(answer),
+        )
+    panels = [
+        (
+            make_panel(each.sequence, each.reasons, question.table, pictures),
+            snippet(each.sequence, question.model),
+        )
+        for each in answer
+    ]
     ends = [end for each in answer for end in (*each.gain_range, each.expected_gain) if math.isfinite(end)]
     scale = min([0, *ends]), max([0.001, *ends])
     # The rules know four metrics, and state their gains in the one nearest to what was asked.

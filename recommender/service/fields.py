@@ -12,7 +12,11 @@ from ipt_engine.fitness.scoring import ROW_METRICS
 from ipt_engine.tables import ReadOptions
 from recommender.service.problems import Refusal
 
+# JSON is parsed by the process that serves everyone, where a file is only passed on to a worker.
+MAX_JSON_BYTES = 10_000_000
+
 Name = Annotated[str, Field(max_length=1000)]
+_SOME = Field(min_length=1, fail_fast=True)
 
 
 class TableFields(BaseModel):
@@ -54,7 +58,7 @@ class QuestionFields(TableFields):
 class Rows(BaseModel):
     """A table as JSON: one object for each row, or one list for each row and perhaps `columns`."""
 
-    rows: list[dict[str, Any]] | list[list[Any]] = Field(min_length=1)
+    rows: Annotated[list[dict[str, Any]], _SOME] | Annotated[list[list[Any]], _SOME]
     columns: list[Name] | None = None
 
 
@@ -74,6 +78,10 @@ def read_request(request: Request, wanted: type[Fields]) -> tuple[Fields, str, b
     """The fields, the file's name and its content, from a multipart form or from JSON."""
     try:
         if request.is_json:
+            if (request.content_length or 0) > MAX_JSON_BYTES:
+                raise Refusal(
+                    413, f"A JSON body may have {MAX_JSON_BYTES:,} bytes. Upload the rows as a file."
+                )
             given = JSON_FORMS[wanted].model_validate_json(request.get_data(cache=False), strict=True)
             fields = wanted.model_validate(given.model_dump(exclude=set(Rows.model_fields)))
             table = given.rows if given.columns is None else {"columns": given.columns, "data": given.rows}

@@ -6,7 +6,7 @@ import threading
 import time
 from functools import partial
 
-from recommender.service.jobs import Jobs
+from recommender.service.jobs import Jobs, Status
 from recommender.service.knowledge import Knowledge
 from recommender.service.problems import FAULT, Refusal, without_values
 from recommender.service.searching import run_job
@@ -62,7 +62,8 @@ class Scheduler:
         started, worker = time.monotonic(), Worker()
         # Knowing an id is what allows reading its result, so the log has only the start of it.
         log.info("search started id=%s pid=%d", id[:6], worker.pid)
-        status, products, error = None, None, None
+        status: Status
+        products, error = None, None
         try:
             worker.send(partial(run_job, id, self._jobs, self._settings, self._knowledge.current()))
             answered = self._watch(id, worker, seconds)

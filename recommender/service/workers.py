@@ -80,6 +80,7 @@ class Pool:
         self.timeout, self._prepare = timeout, prepare
         self._places = threading.BoundedSemaphore(size + MOST_WAITING)
         self._all: set[Worker] = set()
+        self._changing, self._closed = threading.Lock(), False
         self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
         for _ in range(size):
             self._idle.put(self._start())
@@ -120,17 +121,24 @@ class Pool:
             self._idle.put(worker)
 
     def close(self) -> None:
-        for worker in list(self._all):
-            worker.kill()
+        with self._changing:
+            self._closed = True
+            for worker in self._all:
+                worker.kill()
 
     def _start(self) -> Worker:
-        self._all.add(worker := Worker(self._prepare))
+        with self._changing:
+            # A request that was still waiting would start a worker that nobody ends.
+            if self._closed:
+                raise Refusal(503, "The service is stopping.", 10)
+            self._all.add(worker := Worker(self._prepare))
         log.info("worker started pid=%d", worker.pid)
         return worker
 
     def _replace(self, worker: Worker) -> Worker:
         worker.kill()
-        self._all.discard(worker)
+        with self._changing:
+            self._all.discard(worker)
         return self._start()
 
 

@@ -12,6 +12,9 @@ function question() {
   if (!file) throw new Error("Choose the table again first. The service does not keep it.");
   const form = new FormData($("question"));
   form.set("file", file);
+  const kinds = form.get("kind").split(/\r?\n/);
+  form.delete("kind");
+  for (const kind of kinds) form.append("kind", kind.trim());
   return form;
 }
 
@@ -65,7 +68,7 @@ function choose(chosen) {
   $("file-name").textContent = file.name;
   $("file-note").textContent = "Drop or choose another file";
   document.body.classList.add("has-file");
-  for (const field of $("reading").querySelectorAll("[name]")) field.value = "";
+  for (const field of document.querySelectorAll("#reading [name], [name=kind]")) field.value = "";
   listColumns([], "");
   return ask();
 }

@@ -69,7 +69,7 @@ def every_kind():
     return make_table(frame.drop(columns="left"), random.integers(0, 8, 200))
 
 
-def test_suggestions_show_gains_steps_reasons_places_and_code(ranked):
+def test_suggestions_show_gains_steps_reasons_and_places(ranked):
     report = Parsed(render_report(ranked))
     for words in (
         "400 rows 5 features 2 classes logistic regression accuracy",
@@ -83,12 +83,21 @@ def test_suggestions_show_gains_steps_reasons_places_and_code(ranked):
         "Not used customer_id",
     ):
         assert words in report.text
-    assert export_script(ranked[1].sequence, "logistic") in report.texts
+
+
+def test_each_suggestions_code_gives_its_sequence_whatever_the_names():
+    ranked = suggestions(hostile())
+    snippets = [text for text in Parsed(render_report(ranked)).texts if text.startswith("from recommender")]
+    for suggestion, snippet in zip(ranked, snippets, strict=True):
+        exec(snippet, made := {})
+        assert made["sequence"] == suggestion.sequence
+        assert type(made["pipeline"][-1]).__name__ == "LogisticRegression"
 
 
 def test_a_search_shows_its_score_beside_the_defaults(ranked):
-    text = Parsed(render_report(searched(ranked))).text
-    assert "Result 78.2% Default 70.0% Gain, in points +8.2 ± 1.1 Candidates 3 in 4.0 s" in text
+    report = Parsed(render_report(searched(ranked)))
+    assert "Result 78.2% Default 70.0% Gain, in points +8.2 ± 1.1 Candidates 3 in 4.0 s" in report.text
+    assert export_script(ranked[0].sequence, "logistic") in report.texts
 
 
 def test_a_cold_unmeasured_search_claims_no_score(ranked):
@@ -170,7 +179,7 @@ def test_a_wide_table_pictures_the_changed_columns_and_lists_the_rest():
     steps = {**{name: [log] for name in names[:100]}, names[-1]: [Step.of("drop")]}
     reasons = [Reason((name,), log, f"Skewness {number // 2}.") for number, name in enumerate(names[40:100])]
     sequence = Sequence(question.table.schema).with_steps(steps)
-    panel = make_panel(sequence, reasons, question, Distributions(question.table))
+    panel = make_panel(sequence, reasons, question.table, Distributions(question.table))
     assert len(panel.rows) == PICTURED
     assert [row.column.name for row in panel.rows if row.dropped] == names[-1:]
     assert [(len(group.columns), [each.reason for each in group.steps]) for group in panel.rest] == [
