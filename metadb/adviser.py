@@ -105,7 +105,7 @@ class Adviser:
                 sequence = self._finished(sequence)
                 found.setdefault(sequence, _Candidate(_title(sequence), sequence, float(gains[place]), place))
         sequence, total = self.columns.sequence()
-        # Gains of single columns do not add up, so their sum may not outbid the recipes that were measured whole.
+        # Gains of single columns do not add up, so their sum may not outbid a recipe measured whole.
         ceiling = max((each.gain for each in found.values() if each.sequence.readable), default=0.0)
         sequence = self._finished(sequence)
         found.setdefault(sequence, _Candidate("column by column", sequence, min(total / 2, 0.9 * ceiling)))

@@ -13,7 +13,7 @@ from metadb.records import METRICS, Experience, Learned
 from metadb.som import AttributeMap
 from metadb.trees import Trees
 
-# One column that transforms one dataset must not make a rule by itself. Log loss moves about three times as far.
+# One huge gain must not make a rule by itself. Log loss moves about three times as far as the others.
 _CLIP = np.array([0.03, 0.03, 0.03, 0.1])
 _MAX_DEPTH, _MIN_LEAF, _FOLDS = 4, 20, 5
 

@@ -138,7 +138,8 @@ def characterise_sample(sample: Sample) -> MetaFeatures:
     logarithms = np.log1p((Z - Z.min(axis=0)) / (0.1 * (Z.mean(axis=0) - Z.min(axis=0)) + 1e-9))
 
     def by_owner(per_column: Floats) -> Floats:
-        return np.bincount(owners, per_column / (per_column.sum() + 1e-12) * len(chosen), len(is_number))
+        shares = per_column / (per_column.sum() + 1e-12)
+        return np.bincount(owners, shares * len(chosen), len(is_number)).astype(float)
 
     table_rows, width = np.log10(sample.table_rows), np.log10(MFEGeneral.ft_nr_attr(values))
     attributes = [

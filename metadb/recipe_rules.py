@@ -1,4 +1,4 @@
-"""Bagged trees that predict each recipe's gain on a whole dataset, with a range calibrated on families left out."""
+"""Bagged trees that predict each recipe's gain on a dataset, and its range from families left out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

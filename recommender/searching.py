@@ -129,11 +129,14 @@ def _reasons(outcome: Outcome, suggestions: Suggestions | None) -> tuple[Reason,
     if outcome.score is None and suggestions and suggestions[0].sequence == outcome.sequence:
         return suggestions[0].reasons
     measured = {each.gene.step: each for each in outcome.contributions}
+    suggested = {reason.step: reason for reason in (suggestions[0].reasons if suggestions else ())}
     reasons = []
     for gene in genes(outcome.sequence):
         text, found = gene.step.declaration.summary, measured.get(gene.step)
+        columns = tuple(column for column in gene.columns if column is not None)
+        if gene.step in suggested and suggested[gene.step].columns == columns:
+            text = suggested[gene.step].text
         if found:
             text += f" Leaving it out changes the score by {-found.gain:+.4f} (± {found.error:.4f})."
-        columns = tuple(column for column in gene.columns if column is not None)
         reasons.append(Reason(columns, gene.step, text, found.gain if found else None))
     return tuple(reasons)

@@ -1,9 +1,10 @@
 """Measuring one sequence on some splits, and giving up early on a clear loser."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import perf_counter
 
 import numpy as np
@@ -35,13 +36,17 @@ _BRIER_SHARE = {"logistic": 0.3}
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A sequence to measure. With a `leader`'s steering scores it races, and must win by `margin`."""
+    """A sequence to measure. With a `leader`'s steering scores it races, and must win by `margin`.
+
+    No further split is begun once `allowance` seconds have passed.
+    """
 
     sequence: Sequence
     splits: tuple[Split, ...]
     leader: tuple[Floats, ...] = ()
     margin: float = 0.0
     stand_in: bool = True
+    allowance: float = math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,9 @@ class Measurement:
     @property
     def score(self) -> float:
         return float(np.concatenate(self.scores).mean())
+
+    def first(self, splits: int) -> "Measurement":
+        return replace(self, scores=self.scores[:splits], steering=self.steering[:splits])
 
 
 @contextmanager
@@ -104,7 +112,7 @@ class Evaluator:
             return Measurement(failure=f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
 
     def _measure(self, trial: Trial) -> Measurement:
-        plan = make_plan(trial.sequence)
+        plan, start = make_plan(trial.sequence), perf_counter()
         scores, steering, signals, seconds = [], [], [], 0.0
         for split in trial.splits:
             prediction, spent = self.predict(plan, split, trial.stand_in)
@@ -115,7 +123,7 @@ class Evaluator:
                 raise ValueError("The score is not a finite number.")
             steering.append(self.steering(y, prediction, scores[-1]))
             signals.append(association(y, prediction.support))
-            if trial.leader and self._is_lost(steering, trial):
+            if perf_counter() - start > trial.allowance or (trial.leader and self._is_lost(steering, trial)):
                 break
         terms = np.concatenate(signals)
         independent = min(self.folds.independent_rows / len(self.folds.y), 1.0)

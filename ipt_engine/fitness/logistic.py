@@ -123,5 +123,6 @@ def _whitened_lbfgs(solid: Floats, thin: Matrix, y: Integers, classes: int, C: f
         return float(loss) / rows, np.concatenate(gradient).ravel() / rows
 
     origin = np.zeros((1 + width + thin.shape[1]) * outputs)
-    factr = _TOLERANCE / min(rows, 1000) / np.finfo(float).eps
+    # With more columns than rows the loss is small and nearly flat long before the predictions settle.
+    factr = _TOLERANCE / (100 if width > rows else 1) / min(rows, 1000) / np.finfo(float).eps
     return weights_at(fmin_l_bfgs_b(loss_and_gradient, origin, m=6, factr=factr, pgtol=0, maxiter=150)[0])

@@ -13,7 +13,6 @@ from ipt_engine.methods.numerics import (
     inverse_root,
     most_relevant,
     ridge,
-    some_rows,
 )
 from ipt_engine.methods.parameters import Choice, Integer, Real
 from ipt_engine.methods.registry import Stage, method

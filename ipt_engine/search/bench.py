@@ -35,6 +35,14 @@ class Round:
     def leader(self) -> Sequence:
         return max(self.fitness, key=self.fitness.__getitem__)
 
+    @property
+    def leading(self) -> Measurement:
+        return self.measurements[self.leader] if self.fitness else self.baseline
+
+    def check_seconds(self, stand_in_speedup: float) -> float:
+        """What measuring the leader and the default afresh would take, with the real classifier."""
+        return len(self.splits) * (self.leading.seconds + (2 * stand_in_speedup - 1) * self.baseline.seconds)
+
     def ranked(self) -> list[Sequence]:
         return sorted(self.fitness, key=self.fitness.__getitem__, reverse=True)
 

@@ -10,6 +10,7 @@ from ipt_engine.genes import genes
 from ipt_engine.search.bench import Bench, Round
 from ipt_engine.search.penalty import Penalty
 from ipt_engine.search.strategies import Strategy
+from ipt_engine.search.workers import TOO_SLOW
 from ipt_engine.sequence import Sequence
 
 # The first round trains on at most this many rows, or on fewer if the classifier is slow.
@@ -30,7 +31,15 @@ _UNTIMED_WINDOW = 4
 class Exploration:
     """`rounds` holds the standings so far, so an interrupted search still has its best."""
 
-    def __init__(self, bench: Bench, folds: Folds, strategy: Strategy, anchor: Sequence, jobs: int) -> None:
+    def __init__(
+        self,
+        bench: Bench,
+        folds: Folds,
+        strategy: Strategy,
+        anchor: Sequence,
+        jobs: int,
+        stand_in_speedup: float,
+    ) -> None:
         self.rounds: list[Round] = []
         self.penalty = Penalty(anchor, len(folds.y), strategy.space.selects_only)
         self._bench = bench
@@ -39,13 +48,14 @@ class Exploration:
         self._default = Sequence(anchor.schema)
         self._timed = bench.budget < math.inf
         self._window = jobs if self._timed else _UNTIMED_WINDOW
+        self._stand_in_speedup = stand_in_speedup
         self._since_lead = 0
 
     def run(self) -> None:
         rows = self._first_rows()
-        while rows and self._open_round(rows) and self._race():
-            rows = self._next_rows()
-            self._strategy.renew(self.rounds[-1].ranked()[:SURVIVORS])
+        going = bool(rows) and self._open_first_round(rows)
+        while going:
+            going = self._race() and self._open_next_round()
 
     def _first_rows(self) -> int:
         rows = min(self._folds.training_rows, FIRST_ROWS)
@@ -62,27 +72,45 @@ class Exploration:
                 break
         return int(min(rows, _PILOT_ROWS * max(budget * _SPLIT_SHARE / seconds, 1)))
 
-    def _open_round(self, rows: int) -> bool:
-        """Measure the default on new splits. False if there was no time for it."""
-        splits = self._folds.for_search(len(self.rounds), rows)
-        until = self._deadline() if self.rounds else self._bench.budget
-        baseline = self._bench.measure([Trial(self._default, splits)], until).get(self._default)
-        if baseline and baseline.failure and not self.rounds:
-            raise InputError(f"The classifier or the scorer fails on this table. {baseline.failure}")
-        if not baseline or baseline.failure:
+    def _open_first_round(self, rows: int) -> bool:
+        """Measure the default and the anchor. If either is slow, the search keeps to the splits that it managed."""
+        bench, anchor, splits = self._bench, self.penalty.anchor, self._folds.for_search(0, rows)
+        trial = Trial(self._default, splits, allowance=0.15 * bench.budget)
+        if not (baseline := bench.measure([trial], bench.budget).get(self._default)):
             return False
+        if baseline.failure:
+            raise InputError(f"The classifier or the scorer fails on this table. {baseline.failure}")
+        round = self._begin(splits[: len(baseline.scores)], baseline)
+        if anchor != self._default and (bench.max_evaluations > 1 or anchor == self._strategy.space.start):
+            trial = Trial(anchor, round.splits, allowance=0.2 * bench.budget)
+            measurement = bench.measure([trial], min(bench.elapsed + 0.6 * bench.budget, bench.budget)).get(
+                anchor
+            )
+            if measurement and not measurement.failure:
+                round.splits = splits[: len(measurement.scores)]
+                round.measurements[self._default] = baseline.first(len(round.splits))
+            self._tell(anchor, None, trial, measurement or TOO_SLOW)
+        return True
+
+    def _open_next_round(self) -> bool:
+        last = self.rounds[-1]
+        splits = self._folds.for_search(len(self.rounds), self._next_rows())[: len(last.splits)]
+        self._strategy.renew(last.ranked()[:SURVIVORS])
+        baseline = self._bench.measure([Trial(self._default, splits)], self._deadline()).get(self._default)
+        return bool(baseline and not baseline.failure and self._begin(splits, baseline))
+
+    def _begin(self, splits: tuple[Split, ...], baseline: Measurement) -> Round:
         round = Round(splits, self._folds.independent_rows / len(self._folds.y), {self._default: baseline})
-        if not self.rounds:
-            per_split = all(len(terms) == 1 for terms in baseline.scores)
-            rows_scored = sum(len(self._folds.rows(split)[1]) for split in splits)
-            unit = max(abs(baseline.score), 1.0) if per_split else 1.0
-            self.penalty = replace(self.penalty, rows=max(int(rows_scored * round.independent), 1), unit=unit)
+        rows_scored = sum(len(self._folds.rows(split)[1]) for split in splits)
+        # A custom scorer gives one number a split, on a scale of its own.
+        unit = max(abs(baseline.score), 1.0) if all(len(terms) == 1 for terms in baseline.scores) else 1.0
+        self.penalty = replace(self.penalty, rows=max(int(rows_scored * round.independent), 1), unit=unit)
         if self._strategy.space.start == self._default:
             round.fitness[self._default] = -self.penalty(self._default)
             self._strategy.tell(self._default, round.fitness[self._default])
         self._bench.record(self._default, baseline, round, leads=not self.rounds)
         self.rounds.append(round)
-        return True
+        return round
 
     def _race(self) -> bool:
         """Run one round. True if another should follow."""
@@ -98,8 +126,8 @@ class Exploration:
                 if candidate is not None:
                     trial, leader = self._trial(candidate.without_disabled())
                     raced[trial], asked = (candidate, leader), asked + 1
-                    # Seeds are likely winners, so the first may take longer than a mere mutation.
-                    bench.submit(trial, bench.budget * (0.6 if asked == 1 else 0.3))
+                    usual = 2 * len(round.splits) * self._leader_seconds()
+                    bench.submit(trial, max(0.3 * bench.budget, usual))
             # Stopping a worker loses its cache, so a trial under way gets a little grace.
             if not bench.pending or not (received := bench.receive(self._deadline() + 0.08 * bench.budget)):
                 bench.abandon()
@@ -108,7 +136,7 @@ class Exploration:
 
     def _trial(self, sequence: Sequence) -> tuple[Trial, Sequence | None]:
         round = self.rounds[-1]
-        if not round.fitness or sequence == self.penalty.anchor:
+        if not round.fitness:
             return Trial(sequence, round.splits), None
         leader = round.leader
         margin = self.penalty(sequence) - self.penalty(leader)
@@ -136,12 +164,12 @@ class Exploration:
         self._bench.record(sequence, measurement, round, leads)
 
     def _leader_seconds(self) -> float:
-        round = self.rounds[-1]
-        return (round.measurements[round.leader] if round.fitness else round.baseline).seconds
+        return self.rounds[-1].leading.seconds
 
     def _deadline(self) -> float:
         """When to stop asking, so that the final check still fits in the budget."""
-        needed = 2.5 * self._leader_seconds() * len(self._folds.for_check(0, 0))
+        round = self.rounds[-1]
+        needed = 1.8 * round.check_seconds(self._stand_in_speedup)
         return self._bench.budget - min(needed + 0.1, 0.3 * self._bench.budget) if self._timed else math.inf
 
     def _is_spent(self) -> bool:

@@ -68,7 +68,8 @@ def annealing(trials: list[Tried], random: Random) -> Point:
 
 def differential_evolution(trials: list[Tried], random: Random) -> Point:
     """DE/rand/1/bin over the best eight trials."""
-    if len(trials) < 4:
+    # From fewer random points, the population often shrinks to one before it nears the optimum.
+    if len(trials) < 8:
         return random_point(trials, random)
     population = sorted(trials, key=lambda trial: -trial.fitness)[:8]
     target, base, first, second = (trial.point for trial in random.sample(population, 4))

@@ -22,7 +22,7 @@ from ipt_engine.search.outcome import Outcome, Progress, Settings
 from ipt_engine.search.space import Space
 from ipt_engine.search.strategies import STRATEGIES
 from ipt_engine.search.verdict import FinalCheck
-from ipt_engine.search.workers import start_workers
+from ipt_engine.search.workers import TOO_SLOW, start_workers
 from ipt_engine.sequence import Sequence
 from ipt_engine.tables import Table
 
@@ -66,7 +66,7 @@ def run_search(
     check, interrupted = None, False
     with closing(start_workers(evaluator, jobs, timed=settings.time_budget is not None)) as workers:
         bench = Bench(workers, settings, started, space.start, report)
-        exploration = Exploration(bench, folds, strategy, seeds[0], jobs)
+        exploration = Exploration(bench, folds, strategy, seeds[0], jobs, evaluator.learner.stand_in_speedup)
         try:
             exploration.run()
             if exploration.rounds:
@@ -83,13 +83,14 @@ def run_search(
     verdict = (check or FinalCheck(bench, folds, space, exploration.rounds, exploration.penalty)).verdict()
     notices += [verdict.notice] if verdict.notice else []
     if failures := [entry.failure for entry in history if entry.failure]:
-        if len(failures) == len(history) - len(exploration.rounds) and not any(
-            "too slow" in each for each in failures
-        ):
+        if len(failures) == len(history) - len(exploration.rounds) and TOO_SLOW.failure not in failures:
             raise InputError(f"All {len(failures)} candidates failed. The first: {failures[0]}")
         notices.append(f"{len(failures)} of the candidates failed; the history has their reasons.")
     if folds.independent_rows < len(folds.y):
         notices.append("Some rows are copies of others. No row was scored by a model that had seen its copy.")
+    if all(entry.sequence != verdict.sequence or entry.failure for entry in history):
+        notices.append("The budget did not reach to the pinned steps, so this answer is unmeasured.")
+        return Outcome(verdict.sequence, None, None, None, (), *tally, tuple(notices))
     return Outcome(
         verdict.sequence,
         verdict.score,

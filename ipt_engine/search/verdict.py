@@ -1,4 +1,4 @@
-"""The end of a search: check the finalists on fresh splits, remove what does not pay, and say what is left."""
+"""The end of a search: check the finalists afresh, remove what does not pay, and say what is left."""
 
 import math
 from dataclasses import dataclass
@@ -61,23 +61,22 @@ class FinalCheck:
     def _compare_afresh(self, stand_in_speedup: float) -> None:
         bench, searched = self._bench, self._round
         splits = self._folds.for_check(len(self._rounds), searched.splits[0].rows)
-        cost = len(splits) * (searched.measurements[self._winner].seconds + searched.baseline.seconds)
         left = bench.budget - bench.elapsed
-        if cost > left:
+        stand_in = 1.2 * searched.check_seconds(stand_in_speedup) >= left
+        cost = searched.check_seconds(1 if stand_in else stand_in_speedup)
+        if 1.1 * cost > left:
             return
-        stand_in = stand_in_speedup > 1 and cost * stand_in_speedup * 2 >= left
+        splits = splits if 2 * cost < left else splits[: len(searched.splits)]
         finalists = [
             each for each in searched.ranked()[: FINALISTS if 4 * cost < left else 1] if each != self._default
         ]
-        ended = bench.measure(
-            [Trial(each, splits, stand_in=stand_in) for each in (self._default, *finalists)], bench.budget
-        )
+        ended = bench.measure([Trial(each, splits, stand_in=stand_in) for each in entrants], bench.budget)
         ended = {sequence: each for sequence, each in ended.items() if not each.failure}
         if self._default not in ended or self._winner not in ended:
             return
         fresh = Round(splits, searched.independent, ended)
         for sequence, measurement in ended.items():
-            if sequence != self._default:
+            if sequence in finalists:
                 again = fresh.lead(measurement, fresh.baseline).mean - self._penalty(sequence)
                 fresh.fitness[sequence] = (again + searched.fitness[sequence]) / 2
         self._round, self._winner, self._stand_in = fresh, fresh.leader, stand_in
@@ -100,8 +99,9 @@ class FinalCheck:
                 round.measurements[without] = measurement
             pair = round.measurements[self._winner], round.measurements[without]
             lead, gain = round.lead(*pair), round.gain(*pair)
-            # A suggested step has the corpus behind it, so it only has to do no harm.
-            if lead.mean > (0 if gene.step.method in suggested else STEP_ERRORS * min(lead.error, 1e9)):
+            # A suggested step has the corpus behind it, so any gain will do.
+            needed = 0 if gene.step.method in suggested else STEP_ERRORS * min(lead.error, 1e9)
+            if gain.mean > 0 and lead.mean > needed:
                 self._contributions.append(Contribution(gene, gain.mean, gain.error))
             else:
                 self._winner = without

@@ -1,4 +1,4 @@
-"""Processes that measure trials, each with its own cache. A process can be killed; a fit cannot be stopped."""
+"""Processes that measure trials, each with its own cache. A process can be killed, but not a fit."""
 
 import multiprocessing
 import os
@@ -20,6 +20,8 @@ from threadpoolctl import ThreadpoolController
 from ipt_engine.fitness.evaluator import Evaluator, Measurement, Trial
 from ipt_engine.methods import all_methods, register
 from ipt_engine.sequence import Sequence
+
+TOO_SLOW = Measurement(failure="It was too slow for the time budget.")
 
 
 class InProcess:
@@ -77,7 +79,7 @@ class Processes:
                 except (EOFError, OSError):
                     measurement = Measurement(failure="Its worker process died, perhaps for lack of memory.")
             elif time.monotonic() > worker.deadline:
-                measurement = Measurement(failure="It was too slow for the time budget.")
+                measurement = TOO_SLOW
             if trial and measurement:
                 ended.append((trial, measurement))
                 if worker.trial:
