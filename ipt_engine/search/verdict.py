@@ -70,6 +70,9 @@ class FinalCheck:
         finalists = [
             each for each in searched.ranked()[: FINALISTS if 4 * cost < left else 1] if each != self._default
         ]
+        # With pinned steps the winner's rival is those steps alone, and not the default.
+        pinned = [self._space.start] if self._space.start in bench.fitted else []
+        entrants = dict.fromkeys((self._default, *finalists, *pinned))
         ended = bench.measure([Trial(each, splits, stand_in=stand_in) for each in entrants], bench.budget)
         ended = {sequence: each for sequence, each in ended.items() if not each.failure}
         if self._default not in ended or self._winner not in ended:
