@@ -1,0 +1,76 @@
+"""What every sequence promises, as assertions."""
+
+import numpy as np
+from numpy.testing import assert_allclose
+
+from ipt_engine.fitness.features import Features, join
+from ipt_engine.fitness.folds import Folds, Split
+from ipt_engine.guards import bounded
+from ipt_engine.methods.numerics import dense
+from ipt_engine.plan import make_plan
+from ipt_engine.sequence import Sequence
+from tests.ipt_engine.awkward import production_rows
+
+
+def labels(table):
+    return table.classes[table.y]
+
+
+def assert_fit_for_production(sequence, table):
+    """Finite, named output for every row, whatever rows and columns come with it."""
+    pipeline = sequence.to_pipeline().fit(table.raw, labels(table))
+    rows = production_rows(table)
+    output = dense(pipeline.transform(rows))
+    assert len(output) == len(rows)
+    # Trees work in single precision.
+    assert np.isfinite(output.astype(np.float32)).all()
+    names = pipeline.get_feature_names_out()
+    assert len(names) == len(set(names)) == output.shape[1] > 0
+
+    rearranged = rows.iloc[::-1, ::-1].assign(extra=1)
+    assert_allclose(dense(pipeline.transform(rearranged[1::2])), output[::-1][1::2], rtol=1e-6, atol=1e-6)
+    assert_allclose(dense(pipeline.transform(rows[2:3])), output[2:3], rtol=1e-6, atol=1e-6)
+
+
+def assert_survives_json(sequence):
+    restored = Sequence.from_json(sequence.to_json())
+    assert restored == sequence
+    assert make_plan(restored) == make_plan(sequence)
+
+
+def assert_search_sees_the_same(sequence, table):
+    """The evaluator's cached features are the pipeline's, on the training rows and on the test rows."""
+    every = np.arange(len(table))
+    train, test = every[every % 4 != 3], every[every % 4 == 3]
+    folds = Folds(table.typed(), table.y, every, len(table), ((train, test),))
+    blocks, y = Features(folds, table.schema).prepare(make_plan(sequence), Split(0, 0, len(table)))
+    block = join(blocks)
+
+    pipeline = sequence.to_pipeline()
+    X, expected_y = table.raw.iloc[train], table.y[train]
+    for _, step in pipeline.steps:
+        if hasattr(step, "fit_resample"):
+            X, expected_y = step.fit_resample(X, expected_y)
+        else:
+            X = step.fit_transform(X, expected_y)
+    assert y.tolist() == list(expected_y)
+    assert_allclose(dense(bounded(block.train)), dense(X), rtol=1e-4, atol=1e-4)
+    expected = dense(pipeline.transform(table.raw.iloc[test]))
+    assert_allclose(dense(bounded(block.test)), expected, rtol=1e-4, atol=1e-4)
+
+
+def assert_script_predicts_the_same(sequence, table, classifier="logistic"):
+    from ipt_engine.export import export_script
+
+    script = export_script(sequence, classifier)
+    assert "import ipt_engine" not in script
+    assert "from ipt_engine" not in script
+    module = {"__name__": __name__}
+    exec(compile(script, "exported.py", "exec"), module)
+    rows = production_rows(table)
+    ours, theirs = (
+        pipeline.fit(table.raw, labels(table)).predict_proba(rows)
+        for pipeline in (sequence.to_pipeline(classifier), module["build_pipeline"]())
+    )
+    assert ours.shape == (len(rows), len(table.classes))
+    assert theirs.tolist() == ours.tolist()

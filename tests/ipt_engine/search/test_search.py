@@ -1,0 +1,199 @@
+"""What a search finds and reports. None of these searches has a clock."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.metrics import make_scorer
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from ipt_engine.errors import InputError
+from ipt_engine.problems import planted_faults
+from ipt_engine.search.strategies import STRATEGIES
+from ipt_engine.sequence import Sequence, Step
+from recommender import search
+from tests.ipt_engine.awkward import TABLES, production_rows, table_named
+from tests.ipt_engine.contract import labels
+
+X, Y = planted_faults(["non-linear"], rows=250)
+UNSEEN = planted_faults(["non-linear"], rows=2000, seed=1)
+QUICK = ["quantile", "log", "scale", "clip", "drop"]
+
+
+def cold(X=X, y=Y, evaluations=10, **options):
+    options = {"warm_start": False, "methods": QUICK, **options}
+    return search(X, y, time_budget=None, max_evaluations=evaluations, **options)
+
+
+usual = cache(cold)
+
+
+def on_unseen_rows(sequence, model="logistic"):
+    return sequence.to_pipeline(model).fit(X, Y).score(*UNSEEN)
+
+
+def test_the_reported_scores_hold_on_unseen_rows():
+    result = usual()
+    assert result.gain > 0.08
+    assert result.score == pytest.approx(on_unseen_rows(result.sequence), abs=0.05)
+    assert result.baseline_score == pytest.approx(on_unseen_rows(Sequence(result.sequence.schema)), abs=0.05)
+
+
+def test_a_step_that_does_not_pay_is_removed_and_the_rest_are_measured():
+    steps = {"c": [Step.of("quantile")], "d": [Step.of("quantile")], None: [Step.of("scale", factor=1)]}
+    result = cold(warm_start=usual().sequence.with_steps({"a": [], "b": [], **steps}), evaluations=10)
+    assert Step.of("scale", factor=1) not in result.sequence.global_steps
+    assert max(reason.contribution or 0 for reason in result.reasons) > 0.05
+
+
+@pytest.mark.parametrize("evaluations", [1, 2, 3, 7])
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_the_evaluation_budget_is_kept(strategy, evaluations):
+    result = cold(evaluations=evaluations, strategy=strategy)
+    assert 0.7 * evaluations <= result.evaluations <= evaluations
+    assert result.evaluations == len({entry.sequence for entry in result.history})
+    assert result.score >= result.baseline_score
+
+
+def test_a_search_goes_on_from_a_saved_result():
+    saved = Sequence.from_json(usual().sequence.to_json())
+    for earlier in (usual(), saved):
+        assert cold(warm_start=earlier, evaluations=2).history[1].sequence == saved
+
+
+def test_an_interrupt_returns_the_best_so_far(monkeypatch):
+    monkeypatch.setattr("ipt_engine.search.bench._PROGRESS_SECONDS", 0)
+
+    def stop_once_ahead(progress):
+        if progress.score and progress.score > progress.baseline_score + 0.08:
+            raise KeyboardInterrupt
+
+    result = cold(evaluations=500, progress=stop_once_ahead)
+    assert result.interrupted
+    assert result.evaluations < 50
+    assert on_unseen_rows(result.sequence) > result.baseline_score + 0.05
+
+
+def test_pins_exclusions_and_readable_hold_for_every_candidate():
+    options = {"pin": {"c": ["log"], "a": []}, "exclude": ["quantile"], "readable": True, "methods": None}
+    result = cold(evaluations=15, **options)
+    for sequence in (result.sequence, *(entry.sequence for entry in result.history[1:])):
+        assert (sequence.steps("c"), sequence.steps("a")) == ((Step.of("log"),), ())
+        assert sequence.readable
+        assert "quantile" not in str(sequence)
+
+
+HARMFUL_PIN = {"a": "drop", "b": "drop"}
+
+
+def test_a_harmful_pin_stays_and_its_cost_is_not_hidden():
+    result = cold(pin=HARMFUL_PIN, methods=["scale"], evaluations=4)
+    assert result.sequence.steps("a") == (Step.of("drop"),)
+    assert result.gain < -0.05
+
+
+def test_pinned_steps_that_were_never_measured_do_not_get_the_defaults_score(monkeypatch):
+    monkeypatch.setattr("ipt_engine.search.bench._PROGRESS_SECONDS", 0)
+
+    def stop_after_the_default(progress):
+        if progress.score:
+            raise KeyboardInterrupt
+
+    result = cold(pin=HARMFUL_PIN, progress=stop_after_the_default)
+    assert (result.sequence.steps("a"), result.score) == ((Step.of("drop"),), None)
+
+
+def test_a_winner_need_only_beat_the_pinned_steps_and_not_the_default(monkeypatch):
+    monkeypatch.setattr("ipt_engine.search.verdict.FINALISTS", 1)
+    steps = {"a": [], "b": [], "c": [Step.of("quantile")], "d": [Step.of("log", offset=0.01)], None: []}
+    options = {"pin": HARMFUL_PIN, "warm_start": usual().sequence.with_steps(steps), "evaluations": 3}
+    result = cold(*planted_faults(["non-linear"], rows=600), **options)
+    assert result.gain < 0
+    assert result.sequence.steps("c") == (Step.of("quantile"),)
+
+
+def test_shuffled_labels_keep_the_default():
+    results = [cold(y=np.random.default_rng(seed).permutation(Y), evaluations=15) for seed in range(6)]
+    assert [(result.sequence.is_default, result.gain) for result in results] == [(True, 0)] * 6
+
+
+def test_copies_of_rows_do_not_inflate_a_gain():
+    random = np.random.default_rng(0)
+    rows = np.tile(np.arange(60), 5)
+    features, y = random.normal(size=(60, 3))[rows], random.integers(0, 2, 60)[rows]
+    result = cold(features, y, methods=["tree_leaves"], evaluations=3)
+    assert (result.sequence.is_default, result.gain) == (True, 0)
+    assert max(entry.score for entry in result.history) < 0.7
+    assert any("copies" in notice for notice in result.notices)
+
+
+def test_groups_stop_a_model_from_recognising_the_group():
+    random = np.random.default_rng(0)
+    groups = np.repeat(np.arange(40), 6)
+    features = random.normal(size=(40, 3))[groups] + random.normal(scale=0.01, size=(240, 3))
+    y = random.integers(0, 2, 40)[groups]
+    assert cold(features, y, 1, model="knn").score > 0.9
+    for cv in (None, GroupKFold(4)):
+        assert cold(features, y, 3, model="knn", groups=groups, cv=cv).score < 0.7
+
+
+def true_less_false_positives(y, predicted):
+    return np.sum(predicted * (2 * np.asarray(y) - 1))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": GaussianNB()},
+        {"model": LinearDiscriminantAnalysis(), "scoring": "roc_auc"},
+        {"model": SGDClassifier(), "scoring": "f1"},
+        {"model": make_pipeline(StandardScaler(), LogisticRegression())},
+        {"scoring": "neg_log_loss"},
+        {"scoring": make_scorer(true_less_false_positives)},
+        {"cv": TimeSeriesSplit(3)},
+    ],
+    ids=str,
+)
+def test_any_classifier_scorer_or_splitter_finds_the_repair(options):
+    result = cold(evaluations=5, methods=["quantile", "scale"], **options)
+    assert result.gain > 0.05
+    assert "c: quantile" in str(result.sequence)
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+@pytest.mark.parametrize("name", TABLES)
+def test_a_search_of_an_awkward_table_gives_a_pipeline_that_runs(name):
+    table = table_named(name)
+    result = cold(table, None, 5, methods=None, readable=True)
+    assert [entry.failure for entry in result.history if entry.failure] == []
+    pipeline = result.sequence.to_pipeline("logistic").fit(table.raw, labels(table))
+    assert np.isin(pipeline.predict(production_rows(table)), table.classes).all()
+
+
+def test_a_classifier_that_cannot_take_the_default_is_an_error_with_its_reason():
+    with pytest.raises(InputError, match="Negative values"):
+        cold(model=MultinomialNB())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"evaluations": None}, "needs a time budget"),
+        ({"evaluations": 0}, "above 0"),
+        ({"strategy": "genetik"}, "Closest: 'genetic'"),
+        ({"optimiser": "anealing"}, "Closest: 'annealing'"),
+        ({"n_jobs": 0}, "number of jobs"),
+        ({"groups": [1, 2]}, "one value for each"),
+        ({"pin": {"z": "log"}}, "Unknown column 'z'"),
+        ({"pin": dict.fromkeys("abcd", "drop")}, "drops every column"),
+        ({"exclude": ["lgo"]}, "Unknown method"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        cold(**options)

@@ -1,0 +1,121 @@
+"""Fitted pipelines on what production brings."""
+
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+
+from ipt_engine import guards
+from ipt_engine.classifiers import CLASSIFIERS
+from ipt_engine.methods.encoding import MAX_LEVELS
+from ipt_engine.methods.numerics import dense
+from ipt_engine.sequence import Sequence
+from ipt_engine.tables import Kind, Schema, make_table
+from tests.ipt_engine.awkward import TABLES, everywhere, production_rows, table_named
+from tests.ipt_engine.contract import labels
+
+pytestmark = pytest.mark.filterwarnings("ignore:The number of unique classes")
+EVERY_STAGE = ("drop_rows", "iterative", "smote_categorical", "pairwise", "log", "frequency", "oversample")
+SHOP = pd.DataFrame({"price": [1.0, 2.0, 3.0, 10.0] * 5, "colour": ["red", "blue"] * 10})
+SHOP_SCHEMA = Schema((("price", Kind.NUMERIC), ("colour", Kind.CATEGORICAL)), names=("price", "colour"))
+
+
+@pytest.fixture(scope="module")
+def shop():
+    return Sequence(SHOP_SCHEMA).to_pipeline().fit(SHOP)
+
+
+def test_the_default_fills_scales_and_encodes(shop):
+    output = dense(shop.transform(pd.DataFrame({"price": [10, None], "colour": ["red", "blue"]})))
+    assert_allclose(output, [[6 / 12.5**0.5, 0, 1], [-1.5 / 12.5**0.5, 1, 0]])
+
+
+def test_an_unseen_or_missing_category_is_none_of_the_known(shop):
+    output = dense(shop.transform(pd.DataFrame({"price": [4, 4], "colour": ["green", None]})))
+    assert output.tolist() == [[0, 0, 0]] * 2
+
+
+def test_a_wild_value_is_bounded_and_keeps_its_side(shop):
+    output = dense(shop.transform(pd.DataFrame({"price": [1e300, -1e300], "colour": "red"})))
+    assert output[:, 0].tolist() == [1e6, -1e6]
+
+
+def test_a_missing_column_is_an_error_that_names_it(shop):
+    with pytest.raises(ValueError, match="'colour'"):
+        shop.transform(SHOP[["price"]])
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_steps_of_every_stage_run_on_an_awkward_table(name):
+    table = table_named(name)
+    pipeline = everywhere(table.schema, *EVERY_STAGE).to_pipeline("tree").fit(table.raw, labels(table))
+    assert pipeline.classes_.tolist() == table.classes.tolist()
+    assert_allclose(pipeline.predict_proba(production_rows(table)).sum(axis=1), np.ones(9))
+
+
+@pytest.mark.parametrize("model", CLASSIFIERS)
+def test_every_named_classifier_takes_sparse_features_and_survives_pickling(model):
+    table = table_named("mixed")
+    pipeline = everywhere(table.schema, "tree_leaves").to_pipeline(model)
+    if "n_estimators" in pipeline[-1].get_params():
+        pipeline[-1].set_params(n_estimators=10)
+    if model == "boosting":
+        pipeline[-1].set_params(max_iter=10)
+    pipeline.fit(table.raw, labels(table))
+    assert pipeline.score(table.raw, labels(table)) > np.bincount(table.y).max() / len(table) + 0.05
+    rows = production_rows(table)
+    assert pickle.loads(pickle.dumps(pipeline)).predict(rows).tolist() == pipeline.predict(rows).tolist()
+
+
+def test_a_pipeline_that_changes_rows_works_in_cross_validation_with_any_index():
+    table = table_named("mixed")
+    X = table.raw.set_axis([7] * len(table))
+    pipeline = everywhere(table.schema, *EVERY_STAGE).to_pipeline("logistic")
+    scores = cross_val_score(clone(pipeline), X, pd.Series(labels(table), X.index), cv=2, error_score="raise")
+    assert scores.tolist() == cross_val_score(pipeline, table.raw, labels(table), cv=2).tolist()
+
+
+def test_dates_and_text_are_read_and_learned_from():
+    random = np.random.default_rng(0)
+    days = pd.Timestamp("2021-01-01") + pd.to_timedelta(random.integers(0, 700, 300), unit="D")
+    angry = random.random(300) < 0.3
+    filler = [" ".join(random.choice(list("abcdefgh"), 6) + "x") for _ in angry]
+    remarks = [f"{text} {'awful' if cross else 'fine'}" for text, cross in zip(filler, angry, strict=True)]
+    X = pd.DataFrame({"day": days.strftime("%Y-%m-%d"), "remark": remarks})
+    y = angry | (days.day_of_week >= 5)
+    schema = make_table(X, y).schema
+    assert schema.kinds == {"day": Kind.DATE, "remark": Kind.TEXT}
+    pipeline = everywhere(schema, "date_parts").to_pipeline("tree").fit(X[:200], y[:200])
+    assert pipeline.score(X[200:], y[200:]) > 0.95
+
+
+@pytest.mark.parametrize(("method", "rows"), [("one_hot", 50_000), ("smote_categorical", 10_000)])
+def test_a_category_of_very_many_levels_is_bounded_in_width_and_memory(method, rows):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"price": random.normal(size=rows), "colour": np.char.add("c", np.arange(rows).astype(str))}
+    )
+    pipeline = everywhere(SHOP_SCHEMA, method).to_pipeline()
+    tracemalloc.start()
+    try:
+        output = pipeline.fit_transform(X, random.random(rows) < 0.2)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert sparse.issparse(output)
+    assert output.shape[1] == MAX_LEVELS + 1
+    assert peak < 400e6
+
+
+def test_a_matrix_too_large_to_be_dense_loses_its_emptiest_columns(monkeypatch):
+    monkeypatch.setattr(guards, "MAX_CELLS", 400)
+    X = sparse.hstack([sparse.eye(100), np.ones((100, 1))], format="csr")
+    densify = guards.Densify().fit(X)
+    assert densify.transform(X).shape == (100, 6)
+    assert densify.get_feature_names_out()[-1] == "x100"
