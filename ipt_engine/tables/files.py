@@ -30,11 +30,11 @@ def read_table(
     """
     options, limits, name = options or ReadOptions(), limits or Limits(), source_name(source, name)
     frame, reading = open_table(read_bytes(source, limits), name, options, limits)
-    declared = frame.attrs.pop("target", None)
+    declared, mended = frame.attrs.pop("target", None), frame.attrs.pop("notices", [])
     if not reading.header:
         reading = replace(reading, spare_columns=_empty_last_columns(frame))
     frame = tidy_columns(frame, reading.spare_columns)
-    notices = _reading_notices(reading, options)
+    notices = [*mended, *_reading_notices(reading, options)]
     if reading.typed_by_people:
         if len(empty := empty_rows(frame)):
             frame = frame.drop(index=empty).reset_index(drop=True)
@@ -105,6 +105,7 @@ def read_like(
                 frame, reading = open_table(
                     data, name, replace(options, decimal=","), limits, schema.identifiers
                 )
+            frame.attrs.clear()
             frame = tidy_columns(frame, schema.reading.spare_columns if schema.reading else 0)
             frame = _named_like(frame, schema, reading.header)
             return without_footer(frame) if reading.typed_by_people else frame

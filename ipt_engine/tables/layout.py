@@ -11,7 +11,7 @@ from itertools import islice, pairwise
 from ipt_engine.errors import InputError
 from ipt_engine.tables.notation import BLANKS, decimal_votes, is_date, is_number
 from ipt_engine.tables.options import Limits, Reading, ReadOptions
-from ipt_engine.tables.typed import cell_text, parse_number
+from ipt_engine.tables.typed import MISSING_MARKERS, cell_text, parse_number
 
 HEAD_ROWS = 200
 # Wide tables show their layout in fewer rows, and in the columns at either end.
@@ -77,7 +77,7 @@ def _split(lines: list[str], separator: str, quote: str, escape: str | None) -> 
 
 
 def _usual_width(rows: Rows) -> tuple[int, int]:
-    """The commonest number of fields, and how many rows have it. Notes count only if there is nothing else."""
+    """The commonest number of fields above one, and how many rows have it."""
     widths = Counter(len(row) for row in reversed(rows) if len(row) > 1 and not row[0].startswith("# "))
     return widths.most_common(1)[0] if widths else (1, 0)
 
@@ -171,12 +171,13 @@ def _compare(row: list[str], body: Rows) -> _Comparison:
     columns = zip(*(_judged(below) for below in body if len(below) == width and below != row), strict=True)
     words, values, dashes, familiar, strange = 0, [], 0, 0, 0
     for cell, column in zip(_judged(row), columns, strict=False):
-        levels = {below.lower() for below in set(column) if not _is_blank(below)}
-        if not levels or cell_text(cell) is None:
+        levels = set(map(str.lower, column)) - MISSING_MARKERS
+        some = [level for level in sorted(levels)[:: len(levels) // 20 + 1] if not _is_blank(level)]
+        if not some or cell_text(cell) is None:
             continue
         if cell.lower() in levels and not _is_value(cell):
             familiar += 1
-        elif sum(map(_is_value, some := sorted(levels)[:: len(levels) // 20 + 1])) < 0.8 * len(some):
+        elif sum(map(_is_value, some)) < 0.8 * len(some):
             strange += len(levels) <= len(column) / 2 and not _is_blank(cell)
         elif _is_value(cell):
             values.append(cell)

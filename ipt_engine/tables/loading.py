@@ -19,6 +19,7 @@ import pandas as pd
 
 from ipt_engine.tables.typed import MISSING_MARKERS, clean_names
 
+_MARKER_SPELLINGS = sorted({"NaN", *MISSING_MARKERS, *map(str.upper, MISSING_MARKERS)})
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|average|mean|gesamt|summe|celkem):?", re.IGNORECASE)
 _MOST_FOOTER_ROWS = 10
 
@@ -59,7 +60,6 @@ def read_delimited(
     most_rows: int | None = None,
 ) -> pd.DataFrame:
     """Columns in `verbatim` stay text. With `row_names` the header has no field for the first column."""
-    markers = {spelling for m in MISSING_MARKERS for spelling in (m, m.upper())} | {"NaN"}
     with warnings.catch_warnings():
         # Columns of mixed types are sorted out later, whereas a row that is too long would lose cells.
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -75,7 +75,7 @@ def read_delimited(
             index_col=None if row_names else False,
             skipinitialspace=True,
             keep_default_na=False,
-            na_values=markers,
+            na_values=_MARKER_SPELLINGS,
             dtype=dict.fromkeys(verbatim, str) or None,
             nrows=most_rows,
         ).rename_axis("row" if row_names else None)
@@ -128,6 +128,8 @@ def read_json(text: bytes) -> pd.DataFrame:
         rows = max(wrapped, key=len, default=[rows])
     if not isinstance(rows, list) or {type(row) for row in rows} not in ({dict}, {list}):
         raise ValueError("it holds no list of records")
+    if isinstance(rows[0], list) and len({len(row) for row in rows}) > 1:
+        raise ValueError("its rows differ in length")
     nested = isinstance(rows[0], dict) and any(
         isinstance(v, dict) for row in rows[:100] for v in row.values()
     )

@@ -23,10 +23,11 @@ _DATE_LIKE = re.compile(
     r"|\d\d?[-/ ][a-z]{3,9}\.?[-/, ]+\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4}|[a-z]{3,9}[- ]\d{4}$)",
     re.IGNORECASE,
 )
-# pandas guesses no format with a two-digit year.
-_SHORT_YEARS = ("%d/%m/%y", "%d.%m.%y", "%d-%m-%y", "%d-%b-%y", "%d %b %y")
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p")
+# pandas guesses no format with a two-digit year, and misses some with AM or PM.
+_UNGUESSED = ("%d/%m/%Y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y", "%d-%b-%y", "%d %b %y")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _MOST_DATE_FORMATS = 4
+_ENOUGH_VOTES = 200
 # In days since 1970.
 _YEAR_2000, _YEAR_2040, _YEAR_2200 = 10_957, 25_567, 84_006
 
@@ -49,12 +50,14 @@ def decimal_votes(texts: Iterable[str]) -> tuple[int, int, str | None]:
             commas += by_comma and not by_point
             if by_point and by_comma:
                 doubtful = doubtful or text
+            if points + commas >= _ENOUGH_VOTES:
+                break
     return points, commas, doubtful
 
 
 def date_form(texts: Sequence[str], day_first: bool) -> tuple[str, Floats]:
     """The formats that read the most `texts` with day and month in the given order, and the days read."""
-    column = pd.Series(texts, dtype=object)
+    column = pd.Series(texts, dtype="str")
     formats = ["ISO8601"]
     days = to_days(column)
     for _ in range(_MOST_DATE_FORMATS):
@@ -73,7 +76,7 @@ def _guess_format(text: str, day_first: bool) -> str | None:
         warnings.simplefilter("ignore")  # It warns when a date contradicts `dayfirst`, which we check below.
         guess: str | None = guess_datetime_format(text, dayfirst=day_first and not text[:4].isdigit())
     if guess is None:
-        short = (date + time for date in _SHORT_YEARS for time in _TIMES)
+        short = (date + time for date in _UNGUESSED for time in _TIMES)
         ordered = (form if day_first else re.sub(r"%d(.)%m", r"%m\1%d", form) for form in short)
         return next((f for f in ordered if pd.notna(pd.to_datetime(text, format=f, errors="coerce"))), None)
     contradicts = re.match(r"%m.+%d" if day_first else r"%d.+%m", guess)

@@ -16,6 +16,7 @@ from ipt_engine.errors import InputError, unknown
 from ipt_engine.tables import loading
 from ipt_engine.tables.arff import read_arff
 from ipt_engine.tables.layout import HEAD_ROWS, delimited_layout, grid_layout
+from ipt_engine.tables.mending import mending_notices
 from ipt_engine.tables.options import Limits, Reading, ReadOptions
 
 Source: TypeAlias = str | Path | bytes | IO[bytes]
@@ -77,7 +78,10 @@ def _read_within(stream: IO[bytes], limits: Limits) -> bytes:
 def open_table(
     data: bytes, name: str, options: ReadOptions, limits: Limits, verbatim: tuple[str, ...] = ()
 ) -> tuple[pd.DataFrame, Reading]:
-    """The file's cells under clean names. The content decides the format, and `name` only helps."""
+    """The file's cells. The content decides the format, and `name` only helps.
+
+    The frame's `attrs` may hold the "target" that the file declares, and "notices" of the parser.
+    """
     try:
         compression = next((kind for kind, magic in _COMPRESSIONS.items() if re.match(magic, data)), None)
         if compression == "zip" and _is_workbook(data, name, limits):
@@ -147,7 +151,7 @@ def _open_parquet(data: bytes, limits: Limits) -> pd.DataFrame:
     import pyarrow.parquet
 
     try:
-        footer = pyarrow.parquet.read_metadata(io.BytesIO(data))  # type: ignore[no-untyped-call]
+        footer = pyarrow.parquet.read_metadata(io.BytesIO(data))
         limits.check("rows", footer.num_rows)
         limits.check("columns", footer.num_columns)
         unpacked = sum(footer.row_group(group).total_byte_size for group in range(footer.num_row_groups))
@@ -196,6 +200,7 @@ def _open_text(
     frame = loading.read_delimited(
         text, **reading.delimited(), verbatim=verbatim, most_rows=limits.max_rows + 1
     )
+    frame.attrs["notices"] = mending_notices(text, reading, frame)
     return frame, reading
 
 

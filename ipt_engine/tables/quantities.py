@@ -95,7 +95,7 @@ def written_kind(counts: dict[str, int]) -> Kind | None:
 def as_numbers(
     name: str, cells: pd.Series, texts: list[str], given: Conventions, usual: Conventions, keep: bool
 ) -> Decision:
-    """`texts` are sample cells. The user's conventions come first, then the column's own, then the table's."""
+    """`texts` are sample cells. The user's conventions outrank the column's, and those the table's."""
     points, commas, doubtful = decimal_votes(texts)
     shows = Conventions(decimal="," if commas > points else "." if points else None)
     mark = given.otherwise(shows).otherwise(usual).decimal
@@ -156,6 +156,7 @@ def _counted(decision: Decision, cells: pd.Series, values: Floats, keep: bool) -
         return decision
     notice = (
         f"Column {column.name!r} has {sum(strays.values()):,} unreadable value(s), such as "
-        f"{next(iter(strays))[:40]!r}, taken as missing. If they are levels, use --kind {column.name}=categorical."
+        f"{next(iter(strays))[:40]!r}, taken as missing. "
+        f"If they are levels, use --kind {column.name}=categorical."
     )
     return replace(decision, notice=notice)

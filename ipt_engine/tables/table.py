@@ -129,7 +129,10 @@ def assemble(
     if not any_target:
         check_target(target_column, codes, classes, limits)
 
-    given, usual = Conventions(options.decimal, options.day_first), Conventions(reading and reading.decimal)
+    given, usual = (
+        Conventions(options.decimal, options.day_first),
+        Conventions(reading.decimal if reading else None),
+    )
     decisions = decide_all(frame, given, usual, keep, kinds)
     columns = {decision.column.name: decision.column for decision in decisions}
     for name, column in columns.items():

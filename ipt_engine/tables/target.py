@@ -36,7 +36,8 @@ def describe_target(
     if missing:
         notices.append(f"Left out {missing:,} row{'s' * (missing > 1)} with no label in {name!r}.")
     if column.kind is Kind.CATEGORICAL and not holds_numbers(labels.dtype) and classes.dtype == object:
-        spellings = {cell_text(cell) or "" for cell in distinct_cells(labels)[1]}
+        distinct = labels.unique() if labels.dtype == "str" else distinct_cells(labels)[1]
+        spellings = {cell_text(cell) or "" for cell in distinct}
         if merged := sorted(spellings - {"", *classes}):
             notices.append(f"Labels that differ only in spelling, such as {merged[0]!r}, count as one class.")
     return column, notices
@@ -72,8 +73,8 @@ def check_target(column: Column, codes: Integers, classes: NDArray[Any], limits:
         )
     if len(classes) == rows > 2:
         raise InputError(
-            f"The target {name!r} has a different value in each of its {rows:,} rows, so it holds no classes. "
-            "Choose another column with --target."
+            f"The target {name!r} has a different value in each of its {rows:,} rows, so it holds no "
+            "classes. Choose another column with --target."
         )
     if len(classes) > limits.max_classes:
         raise InputError(

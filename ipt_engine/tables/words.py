@@ -1,5 +1,7 @@
 """Decide a column that holds neither numbers nor dates: levels, yes or no, sentences or identifiers."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -19,7 +21,8 @@ _MOST_LONG_LEVELS = 100
 def as_words(name: str, cells: pd.Series, counts: dict[str, int], keep: bool, kind: Kind | None) -> Column:
     """`counts` are the texts of a sample with their frequencies, and `kind` is the user's override."""
     seen = sum(counts.values())
-    missing = _count_missing(cells) if len(cells) > SAMPLE_ROWS else len(cells) - seen
+    repetitive = len(counts) < 0.9 * seen
+    missing = _count_missing(cells, repetitive) if len(cells) > SAMPLE_ROWS else len(cells) - seen
     present = len(cells) - missing
     cased = case_matters(set(counts))
     form = "cased" if cased else ""
@@ -45,7 +48,7 @@ def as_words(name: str, cells: pd.Series, counts: dict[str, int], keep: bool, ki
         not keep
         and len(levels) >= share * seen
         and present >= max(FEWEST_ROWS, len(cells) / 2)
-        and (seen == present or _count_distinct(cells) >= share * present)
+        and (seen == present or _nearly_distinct(cells, share))
     ):
         return column_of(name, Kind.IDENTIFIER, missing, "nearly every row has its own value")
     count = f"{len(levels):,} level{'s' * (len(levels) != 1)}{'' if seen == present else ' in a sample'}"
@@ -61,15 +64,23 @@ def _yes_or_no(levels: set[str]) -> bool:
     return levels in ({"t", "f"}, {"y", "n"})
 
 
-def _count_distinct(cells: pd.Series) -> int:
-    return int(cells.nunique()) if cells.dtype != object else len(distinct_cells(cells)[1])
+def _nearly_distinct(cells: pd.Series, share: float) -> bool:
+    """Whether this `share` of the present cells differ."""
+    cells = cells.dropna()
+    # Were 5% of the rows repeats, this many random rows would hold 45 of them. None settles it.
+    size = min(len(cells), 30 * math.isqrt(len(cells)))
+    some = cells.take(np.sort(np.random.default_rng(0).choice(len(cells), size, replace=False)))
+    return len(distinct_cells(some)[1]) == size or len(distinct_cells(cells)[1]) >= share * len(cells)
 
 
-def _count_missing(cells: pd.Series) -> int:
-    if isinstance(cells.dtype, pd.StringDtype) and cells.dtype.storage == "pyarrow":
-        # Only a cell that is short, or padded, can be a marker. Most columns of long cells stop here.
-        trimmed = cells.str.strip()
-        short = trimmed[trimmed.str.len() <= max(map(len, MISSING_MARKERS))].value_counts()
-        return int(cells.isna().sum() + short[short.index.str.lower().isin(MISSING_MARKERS)].sum())
+def _count_missing(cells: pd.Series, repetitive: bool) -> int:
+    absent = int(cells.isna().sum())
+    if cells.dtype == "str":
+        if not repetitive:  # Only short cells can be markers, which spares hashing all the others.
+            cells = cells[cells.str.strip().str.len() <= max(map(len, MISSING_MARKERS))]
+        spellings = pd.Index(cells.unique())
+        found = spellings[spellings.str.strip().str.lower().isin(MISSING_MARKERS)]
+        return absent + (int(cells.isin(found).sum()) if len(found) else 0)
     codes, distinct = distinct_cells(cells)
-    return int(np.array([*(cell_text(cell) is None for cell in distinct), True])[codes].sum())
+    markers = [code for code, cell in enumerate(distinct) if cell_text(cell) is None]
+    return absent + int(np.isin(codes, markers).sum())

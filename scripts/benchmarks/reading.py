@@ -94,8 +94,8 @@ def main(megabytes: float = 100, repeats: int = 3) -> None:
                     best_of(reader, path, repeats) for reader in READERS
                 )
                 print(
-                    f"| {make.__name__} | {path.stat().st_size / 1e6:.0f} | {rows:,} | {theirs:.2f} | {ours:.2f} "
-                    f"| {ours / theirs:.2f} | {their_peak:.0f} | {our_peak:.0f} |",
+                    f"| {make.__name__} | {path.stat().st_size / 1e6:.0f} | {rows:,} | {theirs:.2f} "
+                    f"| {ours:.2f} | {ours / theirs:.2f} | {their_peak:.0f} | {our_peak:.0f} |",
                     flush=True,
                 )
     print("\n| numbers in memory | make_table, ms |\n| --- | --- |")

@@ -221,7 +221,8 @@ def test_the_header_is_told_from_data(text, names, rows):
 
 
 def test_sparse_arff_omits_zeros_and_first_levels():
-    text = "@relation r\n@attribute a numeric\n@attribute b {7,3}\n@attribute y {p,q}\n@data\n{0 2.5,2 q}\n{1 3}\n{}\n"
+    text = "@relation r\n@attribute a numeric\n@attribute b {7,3}\n@attribute y {p,q}\n"
+    text += "@data\n{0 2.5,2 q}\n{1 3}\n{}\n"
     table = read_table(text.encode())
     assert table.typed().to_dict("list") == {"a": [2.5, 0, 0], "b": ["7", "3", "7"]}
     assert table.classes[table.y].tolist() == ["q", "p", "p"]
@@ -262,6 +263,15 @@ def test_other_encodings_take_an_option_that_is_remembered():
     assert "Москва" in read_like(data, schema).town.tolist()
 
 
+def test_short_rows_and_stray_quotes_are_pointed_out():
+    short = CSV.replace("\n9,", "\n")
+    assert "fewer than 6 fields" in " ".join(read_table(short.encode()).notices)
+    lines = [f"{chr(34) * (row in (3, 9))}note {row % 4}\t{row % 3}\n" for row in range(30)]
+    assert "swallow 6 rows after 'note 3" in " ".join(
+        read_table("".join(["a\ty\n", *lines]).encode()).notices
+    )
+
+
 def test_one_blank_label_is_counted_and_leaves_the_others_whole_numbers():
     table = read_table(b"a,y\n1.5,1\n2.5,\n3.5,10\n4.5,2\n5.5,1\n")
     assert (table.classes.tolist(), table.classes.dtype.kind) == ([1, 2, 10], "i")
@@ -294,12 +304,13 @@ def test_a_second_file_without_header_or_target_is_matched_by_position():
         (CSV + '25,"Oslo,2024-01-01,1,2,yes\n', "quote that opens in line 26"),
         ('[{"a": 1},]', "not valid JSON .*line 1"),
         (ARFF_HEADER + "@data\n1,2\n", "line 10 does not hold one value"),
+        ("[[1, 2], [3]]", "rows differ in length"),
         ("%PDF-1.7", "it is a PDF"),
         (zipped(a="1", b="2"), "holds 2 files"),
         (gzip.compress(CSV.encode())[:-20], "ended before"),
         (PEOPLE.to_parquet()[:-20], "not valid Parquet"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_file_is_refused_with_its_cause(content, message):
     with pytest.raises(InputError, match=message):

@@ -50,6 +50,7 @@ def cycle(*values):
         ("a", pd.period_range("2020-01", periods=N, freq="M"), "date", 0),
         ("a", cycle(datetime.date(2020, 1, 1), datetime.date(1500, 1, 1)), "date", 0),
         ("a", cycle("2020-01-01T10:00:00+02:00", "2020-01-02", "NA", "2021-05-05 01:02"), "date", 50),
+        ("a", cycle("13/1/2020 3:05 PM", "2/1/2020 11:05 AM"), "date", 0),
         ("a", [f"the parcel {row} came late" for row in range(N)], "text", 0),
         ("a", cycle(7), "constant", 0),
         ("a", cycle("red", "Red "), "constant", 0),

@@ -1,0 +1,32 @@
+"""Notice the rows of delimited text that the parser has quietly mended."""
+
+import pandas as pd
+
+from ipt_engine.tables.options import Reading
+
+_CELLS_EXAMINED = 100
+
+
+def mending_notices(text: bytes, reading: Reading, frame: pd.DataFrame) -> list[str]:
+    """Parsers pad a short row, and let a stray quote swallow the rows up to the next one, without a word."""
+    separator, gaps = reading.separator or " ", frame.shape[1] - 1
+    if separator == " " or gaps < 1:
+        return []
+    notices = []
+    if frame.iloc[:, -1].hasnans:
+        # The last row may be a note, which is reported as such.
+        rows = len(frame) - 1 + reading.header + reading.units_rows
+        last_line = text.rfind(b"\n", 0, -1) + 1
+        if text.count(separator.encode(), 0, last_line) < rows * gaps:
+            notices.append(
+                f"Some rows have fewer than {gaps + 1} fields. Their last columns were taken as missing, so "
+                "check that no field in the middle is lost."
+            )
+    if reading.quote.encode() in text:
+        for name, cells in frame.select_dtypes("str").items():
+            for cell in cells[cells.str.contains("\n", regex=False)].head(_CELLS_EXAMINED):
+                lines = cell.split("\n")
+                if len(lines) > 2 and all(line.count(separator) == gaps for line in lines[1:-1]):
+                    swallowed = f"A stray quote in column {name!r} seems to swallow {len(lines) - 1:,} rows"
+                    return [*notices, f"{swallowed} after {lines[0][:40]!r}. Remove it from the file."]
+    return notices
