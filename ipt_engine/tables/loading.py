@@ -117,9 +117,10 @@ def read_json(text: bytes) -> pd.DataFrame:
         values.append(value)
         position = space.match(source, position).end()  # type: ignore[union-attr]
     rows = values[0] if len(values) == 1 else values
-    if isinstance(rows, dict):
-        if {"columns", "data"} <= rows.keys():
-            return pd.DataFrame(rows["data"], columns=rows["columns"])
+    names = None
+    if isinstance(rows, dict) and "data" in rows and isinstance(rows.get("columns"), list):
+        rows, names = rows["data"], rows["columns"]
+    elif isinstance(rows, dict):
         wrapped = [
             item for item in rows.values() if isinstance(item, list) and item and isinstance(item[0], dict)
         ]
@@ -133,7 +134,7 @@ def read_json(text: bytes) -> pd.DataFrame:
     nested = isinstance(rows[0], dict) and any(
         isinstance(v, dict) for row in rows[:100] for v in row.values()
     )
-    return pd.json_normalize(rows) if nested else pd.DataFrame(rows)
+    return pd.json_normalize(rows) if nested else pd.DataFrame(rows, columns=names)
 
 
 def read_parquet(data: bytes) -> pd.DataFrame:

@@ -304,7 +304,7 @@ def test_a_second_file_without_header_or_target_is_matched_by_position():
         (CSV + '25,"Oslo,2024-01-01,1,2,yes\n', "quote that opens in line 26"),
         ('[{"a": 1},]', "not valid JSON .*line 1"),
         (ARFF_HEADER + "@data\n1,2\n", "line 10 does not hold one value"),
-        ("[[1, 2], [3]]", "rows differ in length"),
+        ('{"columns": ["a", "y"], "data": [[1, 2], [3]]}', "rows differ in length"),
         ("%PDF-1.7", "it is a PDF"),
         (zipped(a="1", b="2"), "holds 2 files"),
         (gzip.compress(CSV.encode())[:-20], "ended before"),
