@@ -73,7 +73,7 @@ class Exploration:
         return int(min(rows, _PILOT_ROWS * max(budget * _SPLIT_SHARE / seconds, 1)))
 
     def _open_first_round(self, rows: int) -> bool:
-        """Measure the default and the anchor. If either is slow, the search keeps to the splits that it managed."""
+        """Measure the default and the anchor. If one is slow, keep to the splits that it managed."""
         bench, anchor, splits = self._bench, self.penalty.anchor, self._folds.for_search(0, rows)
         trial = Trial(self._default, splits, allowance=0.15 * bench.budget)
         if not (baseline := bench.measure([trial], bench.budget).get(self._default)):
