@@ -78,16 +78,16 @@ def test_from_a_dropped_file_through_a_search_to_the_downloads(page, server):
     page.get_by_label("Seconds to search").fill("1")
     button(page, "Search").click()
     expect(page.locator("#search-status")).to_have_text("The search is done.")
-    expect(page.locator("h2")).to_have_text("Measured preprocessing to predict left")
+    expect(page.locator("h2")).to_have_text("Best preprocessing found to predict left")
     name, sequence = downloaded(page, "sequence")
     assert (name, json.loads(sequence)["model"]) == ("sequence.json", "tree")
-    assert "Measured preprocessing" in downloaded(page, "report")[1]
+    assert "Best preprocessing found" in downloaded(page, "report")[1]
     button(page, "Copy the code").click()
     expect(button(page, "Copied")).to_be_visible()
     assert downloaded(page, "script") == ("preprocess.py", page.evaluate("navigator.clipboard.readText()"))
 
     page.reload()
-    expect(page.locator("h2")).to_have_text("Measured preprocessing to predict left")
+    expect(page.locator("h2")).to_have_text("Best preprocessing found to predict left")
 
 
 def test_by_keyboard_on_a_narrow_screen_with_a_token_and_hostile_names(page, strict, tmp_path):
@@ -98,6 +98,9 @@ def test_by_keyboard_on_a_narrow_screen_with_a_token_and_hostile_names(page, str
                 return
         pytest.fail(f"The keyboard does not reach {selector}.")
 
+    hostile().to_csv(tmp_path / "table.csv", index=False)
+    # Playwright starts to catch file dialogs some time after it is asked to, so it is asked early.
+    page.on("filechooser", lambda chooser: chooser.set_files(tmp_path / "table.csv"))
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(strict.url)
     tab_to("#token")
@@ -109,10 +112,7 @@ def test_by_keyboard_on_a_narrow_screen_with_a_token_and_hostile_names(page, str
 
     choose(page, bytes(200_001))
     expect(page.get_by_role("alert")).to_contain_text("more than 200,000 bytes")
-    hostile().to_csv(tmp_path / "table.csv", index=False)
-    with page.expect_file_chooser() as chooser:
-        page.keyboard.press("Space")
-    chooser.value.set_files(tmp_path / "table.csv")
+    page.keyboard.press("Space")
     expect(page.locator("h2")).to_contain_text(HOSTILE[1])
     assert sorted(page.locator(".panel:visible h4").all_inner_texts()) == sorted(HOSTILE)
     assert page.locator("#target option").all_text_contents()[:-1] == HOSTILE

@@ -17,7 +17,7 @@ from recommender import suggest
 from recommender.documents import methods_document, suggestions_document
 from recommender.report import render_report
 from tests.recommender.report.samples import customers
-from tests.recommender.service.serving import CSV, alive, detail, eventually
+from tests.recommender.service.serving import CSV, detail, eventually
 
 
 def test_the_service_answers_as_the_library_does(server):
@@ -126,7 +126,7 @@ def test_the_log_has_timings_and_nothing_from_the_table(server):
 def test_a_killed_worker_is_replaced(strict):
     worker = psutil.Process(int(re.findall(r"worker started pid=(\d+)", strict.log)[-1]))
     worker.kill()
-    eventually(lambda: not alive(worker))
+    eventually(lambda: not worker.is_running())
     assert strict.upload().json()["rows"] == 400
 
 
