@@ -80,7 +80,6 @@ class Namespace:
             self._follow(module, node, name)
         elif node is not None:
             excerpt = cut(module.lines, node, lambda each: _is_embedded(module.origin(each)))
-            # The reader's code arrives with copies of definitions that the pipeline also needs.
             self._claim(name, ast.dump(ast.parse(excerpt.text)))
             self._excerpts[module][node.lineno] = excerpt.text
             late = {bound: each for each in excerpt.late_imports for bound in _bound_by(each)}

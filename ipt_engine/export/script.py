@@ -9,9 +9,9 @@ from ipt_engine.classifiers import resolve_model
 from ipt_engine.errors import InputError
 from ipt_engine.export.expressions import express, lines
 from ipt_engine.export.namespace import Module, Namespace, NotExportable
+from ipt_engine.export.reader import reading_code
 from ipt_engine.genes import genes
 from ipt_engine.sequence import Sequence
-from ipt_engine.tables import reading_code
 
 _HEADER = '''"""A preprocessing pipeline, exported by ipt-recommender. It runs without that package.
 

@@ -1,6 +1,5 @@
 """Files and data in memory to typed tables: one reader for the library, the command line and the service."""
 
-from ipt_engine.tables.embedding import reading_code
 from ipt_engine.tables.files import labelled_rows, read_like, read_table
 from ipt_engine.tables.kinds import Column, Kind
 from ipt_engine.tables.opening import Source
@@ -23,5 +22,4 @@ __all__ = [
     "make_table",
     "read_like",
     "read_table",
-    "reading_code",
 ]

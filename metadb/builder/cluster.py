@@ -47,7 +47,7 @@ def _connect(address: str) -> Any:
     try:
         import distributed
     except ImportError as error:
-        raise InputError("A cluster needs an extra: pip install 'ipt-recommender[dask]'.") from error
+        raise InputError("A cluster needs Dask. Install the 'dask' extra.") from error
     connect: Any = distributed.Client
     try:
         return connect(address, set_as_default=False)

@@ -26,7 +26,7 @@ def read_openml(
 ) -> Corpus:
     """Download datasets into openml-python's cache. `server` overrides that client's own setting."""
     if find_spec("openml") is None:
-        raise InputError("Reading OpenML needs an extra: pip install 'ipt-recommender[openml]'.")
+        raise InputError("Reading OpenML needs openml-python. Install the 'openml' extra.")
     wanted = list(ids)
     sources, skipped = [], []
     # The client has no timeout of its own, so it runs in a process that can be stopped.

@@ -17,6 +17,8 @@ import pandas as pd
 import pytest
 
 from ipt_engine.errors import InputError
+from ipt_engine.export import export_script
+from ipt_engine.sequence import Sequence
 from ipt_engine.tables import (
     Kind,
     Limits,
@@ -25,7 +27,6 @@ from ipt_engine.tables import (
     labelled_rows,
     read_like,
     read_table,
-    reading_code,
 )
 
 ROWS = 24
@@ -176,8 +177,8 @@ def test_every_way_of_saving_gives_the_same_table_also_in_exported_code(variant,
     ]
     schema = Schema.from_dict(json.loads(json.dumps(table.schema.to_dict())))
     assert schema == table.schema == pickle.loads(pickle.dumps(schema))
-    script = {}
-    exec(reading_code(schema), script)
+    script = {"__name__": "exported"}
+    exec(export_script(Sequence(schema)), script)
     for X, y in [
         (table.raw, table.classes[table.y]),
         script["read"](path),
@@ -191,9 +192,10 @@ def test_every_way_of_saving_gives_the_same_table_also_in_exported_code(variant,
 def test_exported_code_needs_no_project_and_quotes_the_users_text(tmp_path):
     target = "it's \"); raise SystemExit(3) #"
     (tmp_path / "a.csv").write_text(saved(PEOPLE.rename(columns={"churn": target})), encoding="utf-8")
-    code = reading_code(read_table(tmp_path / "a.csv").schema)
+    code = export_script(Sequence(read_table(tmp_path / "a.csv").schema))
     assert "ipt_engine" not in code
-    command = [sys.executable, "-c", code + "print(read('a.csv')[0].shape)"]
+    (tmp_path / "exported.py").write_text(code, encoding="utf-8")
+    command = [sys.executable, "-c", "from exported import read; print(read('a.csv')[0].shape)"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout == "(24, 5)\n"
 
 

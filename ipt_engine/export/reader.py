@@ -1,13 +1,20 @@
-"""Source code that reads a file as it was read here, for scripts that must run without this project."""
+"""The source of a function that reads a file as it was read here."""
 
-import ast
 import inspect
 
-from ipt_engine.tables import arff, labels, loading, typed
+from ipt_engine.tables import loading
 from ipt_engine.tables.options import Reading
 from ipt_engine.tables.schema import Schema
 
-_EMBEDDED = (typed, labels, loading, arff)
+# The script's namespace follows these, and embeds the ones that are used.
+_IMPORTS = """
+from ipt_engine.tables.arff import read_arff
+from ipt_engine.tables.labels import split_labels
+from ipt_engine.tables.loading import (
+    cut_sheet, decompressing, empty_rows, plain_text, read_delimited, read_json, read_parquet, read_sheets,
+    tidy_columns, without_footer,
+)
+"""
 
 
 def reading_code(schema: Schema) -> str:
@@ -26,7 +33,7 @@ def reading_code(schema: Schema) -> str:
     lines.append(f"return split_labels(table, {schema.target!r})")
     docstring = '"""The labelled rows of the file, and their labels."""'
     function = "\n    ".join(["def read(path):", docstring, *lines])
-    return f"{_definitions_for(function)}\n\n\n{function}\n"
+    return f"{_IMPORTS}\n\n\n{function}\n"
 
 
 def _loading_call(reading: Reading) -> str:
@@ -43,30 +50,3 @@ def _loading_call(reading: Reading) -> str:
     return {"parquet": "read_parquet(data)", "arff": f"read_arff({text})", "json": f"read_json({text})"}[
         reading.format
     ]
-
-
-def _definitions_for(code: str) -> str:
-    """The imports, constants and functions of the embedded modules that `code` needs, and no others."""
-    imports: dict[str, str] = {}
-    definitions: dict[str, str] = {}
-    for module in _EMBEDDED:
-        source = inspect.getsource(module)
-        lines = source.splitlines()
-        for node in ast.parse(source).body:
-            text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
-            if isinstance(node, ast.Import | ast.ImportFrom) and "ipt_engine" not in text:
-                imports |= {alias.asname or alias.name: text for alias in node.names}
-            elif isinstance(node, ast.FunctionDef):
-                definitions[node.name] = text
-            elif isinstance(node, ast.Assign):
-                definitions[ast.unparse(node.targets[0])] = text
-    needed: set[str] = set()
-    pending = [code]
-    while pending:
-        found = {
-            node.id for node in ast.walk(ast.parse(pending.pop())) if isinstance(node, ast.Name)
-        } - needed
-        needed |= found
-        pending += [definitions[name] for name in found & definitions.keys()]
-    header = "\n".join(sorted({text for name, text in imports.items() if name in needed}))
-    return "\n\n\n".join([header, *(text for name, text in definitions.items() if name in needed)])
