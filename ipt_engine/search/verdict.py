@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ipt_engine.fitness.evaluator import Trial
 from ipt_engine.fitness.folds import Folds
-from ipt_engine.genes import genes, replaced
+from ipt_engine.genes import Gene, genes, replaced
 from ipt_engine.search.bench import Bench, Round
 from ipt_engine.search.outcome import Contribution
 from ipt_engine.search.penalty import Penalty
@@ -50,13 +50,17 @@ class FinalCheck:
         self._round = rounds[-2] if reopened else rounds[-1]
         self._winner = self._round.leader if self._round.fitness else space.start
         self._default = Sequence(space.start.schema)
-        self._contributions: list[Contribution] = []
+        self._contributions: dict[Gene, Contribution] = {}
         self._unseen, self._stand_in = False, True
 
     def run(self, stand_in_speedup: float) -> None:
         if self._winner != self._default and self._round.fitness:
             self._compare_afresh(stand_in_speedup)
-            self._prune()
+            # A removal changes what the other steps contribute, so they are weighed again.
+            before = None
+            while before != self._winner:
+                before = self._winner
+                self._prune()
 
     def _compare_afresh(self, stand_in_speedup: float) -> None:
         bench, searched = self._bench, self._round
@@ -105,9 +109,9 @@ class FinalCheck:
             # A suggested step has the corpus behind it, so any gain will do.
             needed = 0 if gene.step.method in suggested else STEP_ERRORS * min(lead.error, 1e9)
             if gain.mean > 0 and lead.mean > needed:
-                self._contributions.append(Contribution(gene, gain.mean, gain.error))
+                self._contributions[gene] = Contribution(gene, gain.mean, gain.error)
             else:
-                self._winner = without
+                self._winner, self._contributions = without, {}
 
     def verdict(self) -> Verdict:
         round, start = self._round, self._space.start
@@ -123,7 +127,7 @@ class FinalCheck:
         error = measured.error if math.isfinite(measured.error) else 0.0
         optimism = 0.0 if self._unseen or self._winner == start else OPTIMISM_ERRORS * error
         gain = min(measured.mean, max(measured.mean - optimism, 0.0))
-        return Verdict(self._winner, baseline + gain, baseline, error, tuple(self._contributions))
+        return Verdict(self._winner, baseline + gain, baseline, error, tuple(self._contributions.values()))
 
     def _doubt(self) -> str | None:
         round = self._round
