@@ -59,7 +59,7 @@ def long_servedio(rows: int = 800, noise: float = 0.1, seed: int = 0) -> tuple[p
 
 
 def noise_columns(
-    rows: int = 500, useful: int = 10, noise: int = 100, seed: int = 0
+    rows: int = 1000, useful: int = 10, noise: int = 100, seed: int = 0
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Synthetic: columns `useful_*`, whose means differ by class, shuffled among `noise_*` that do not."""
     random = np.random.default_rng(seed)

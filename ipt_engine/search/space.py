@@ -1,8 +1,11 @@
 """The sequences that a search may try, and the moves between them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from random import Random
+
+import numpy as np
 
 from ipt_engine.constraints import Constraints
 from ipt_engine.genes import Gene, added, genes, replaced
@@ -13,6 +16,10 @@ from ipt_engine.tables import Schema
 # How often each family is proposed: roughly how often it was in a winner on development data.
 _PROMISE = {"construction": 4.0, "projection": 2.5, "selection": 2.5, "reduction": 0.3, "outliers": 0.3}
 _PROMISE_OF_METHOD = {"splines": 5.0, "quantile": 3.0, "weight": 3.0, "target": 2.0}
+# Among more columns than this, what dropping a few does to the score is lost in the noise.
+_MANY_COLUMNS = 30
+# Selection then starts with this many subsets of this share. Smaller subsets showed more of each column.
+_SCREENS, _SCREEN_SHARE = 100, 0.08
 
 
 class Space:
@@ -53,6 +60,26 @@ class Space:
     def selects_only(self) -> bool:
         """Whether this is Leong's feature selection, in which dropping a column is the only move."""
         return list(self.places) == ["drop"]
+
+    @property
+    def selects_among_many(self) -> bool:
+        return self.selects_only and len(self.places["drop"]) > _MANY_COLUMNS
+
+    def reselected(self, fitness: Mapping[Sequence, float], random: Random) -> Sequence:
+        """A child of all the subsets so far: the columns whose presence went with a high fitness."""
+        columns = self.places["drop"]
+        tried = {sequence: value for sequence, value in fitness.items() if math.isfinite(value)}
+        if len(tried) < min(len(columns), _SCREENS):
+            kept = set(random.sample(range(len(columns)), math.ceil(_SCREEN_SHARE * len(columns))))
+        else:
+            has = np.array([[not sequence.steps(column) for column in columns] for sequence in tried])
+            has, values = has - has.mean(axis=0), np.array(list(tried.values()))
+            # A ridge regression, shaken a little so that children differ.
+            worth = has.T @ np.linalg.solve(has @ has.T + 5 * np.eye(len(has)), values - values.mean())
+            worth += 0.3 * worth.std() * np.array([random.gauss(0, 1) for _ in columns])
+            kept = set(np.argsort(-worth)[: math.ceil(np.sum(worth > 0) * random.uniform(0.1, 0.5))])
+        dropped = tuple(column for place, column in enumerate(columns) if place not in kept)
+        return added(self.start, Gene(Step.of("drop"), dropped))
 
     def free_genes(self, sequence: Sequence) -> list[Gene]:
         """The sequence's genes, less the pinned columns."""

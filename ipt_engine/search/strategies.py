@@ -103,6 +103,8 @@ class Genetic(Strategy):
         self._openings = deque(space.openings())
 
     def _propose(self) -> Sequence:
+        if self.space.selects_among_many and self.random.random() < 0.85:
+            return self.space.reselected(self.fitness, self.random)
         chance = self.random.random()
         if self._openings and (len(self.fitness) < self.POPULATION or chance < 0.3):
             on_top = len(self.fitness) >= self.POPULATION

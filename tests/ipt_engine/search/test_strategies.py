@@ -8,11 +8,13 @@ import pytest
 from ipt_engine.constraints import Constraints
 from ipt_engine.facts import gather_facts
 from ipt_engine.plan import make_plan
+from ipt_engine.problems import noise_columns
 from ipt_engine.search.optimisers import OPTIMISERS, Tried
 from ipt_engine.search.penalty import length_penalty
 from ipt_engine.search.space import Space
 from ipt_engine.search.strategies import STRATEGIES
 from ipt_engine.sequence import Sequence, Step
+from ipt_engine.tables import make_table
 from tests.ipt_engine.awkward import everywhere, table_named
 
 TABLE = table_named("mixed")
@@ -101,6 +103,23 @@ def test_an_optimiser_climbs_and_stays_in_the_unit_square(name):
         assert all(0 <= value <= 1 for trial in trials for value in trial.point)
         arrived += max(trial.fitness for trial in trials) > -0.15
     assert arrived >= 17
+
+
+def test_genetic_selection_finds_a_few_useful_columns_among_many_despite_noisy_scores():
+    table = make_table(*noise_columns(rows=60))
+    facts = gather_facts(table.typed(), table.y, table.schema)
+    space = Space(table.schema, facts, Constraints(methods=["drop"]))
+    searching, random = STRATEGIES["genetic"](space, OPTIMISERS["one-change"], Random(0)), Random(1)
+
+    def kept(sequence, kind):
+        return sum(name.startswith(kind) and not sequence.steps(name) for name in table.schema.kinds)
+
+    for _ in range(150):
+        sequence = searching.ask()
+        score = kept(sequence, "useful") ** 0.5 - 0.01 * kept(sequence, "noise") + random.gauss(0, 0.2)
+        searching.tell(sequence, score)
+    assert kept(searching.best, "useful") >= 8
+    assert kept(searching.best, "noise") <= 20
 
 
 def test_only_steps_beyond_the_threshold_are_penalised():
