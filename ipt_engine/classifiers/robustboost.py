@@ -144,7 +144,8 @@ class RobustBoost(ClassifierMixin, BaseEstimator):
 
     def _boost(self, X: Floats, signs: Floats, error_goal: float, random: Any) -> Committee:
         potential = Potential(error_goal, self.margin, self.final_spread)
-        trees, votes, margins, time = [], np.empty(0), np.zeros(len(signs)), 0.0
+        trees: list[Estimator] = []
+        votes, margins, time = np.empty(0), np.zeros(len(signs)), 0.0
         while time < 1 and len(trees) < self.n_estimators:
             # On labels of ±1 a regression tree makes the same cuts as Gini's index, with less overhead.
             tree = DecisionTreeRegressor(max_depth=self.max_depth, random_state=random)

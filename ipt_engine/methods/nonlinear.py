@@ -126,7 +126,7 @@ class Ramps(MatrixTransformer):
     @staticmethod
     def _knots(ordered: Floats, pieces: int) -> Floats:
         def spread_over(values: Floats, count: int) -> Floats:
-            return values[np.linspace(0, len(values) - 1, count + 1).round().astype(int)]
+            return np.asarray(values[np.linspace(0, len(values) - 1, count + 1).round().astype(int)])
 
         knots = np.unique(spread_over(ordered, pieces))
         if len(knots) <= pieces:
