@@ -87,7 +87,8 @@ class RobustBoost(ClassifierMixin, BaseEstimator):
 
     `error_goal` is the share of training rows that may stay wrong. Too low a goal stalls, so by default
     bisection finds the lowest that is reached within `n_estimators` rounds. `margin` and `final_spread`
-    are Freund's θ and σ_f. The probabilities rank well but are not calibrated.
+    are Freund's θ and σ_f. A margin of 0.5 beat 0, 0.2 and 1 on Long and Servedio's problem and on
+    scikit-learn's wine and breast cancer data. The probabilities are not calibrated.
 
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
@@ -101,9 +102,9 @@ class RobustBoost(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         error_goal: float | None = None,
-        n_estimators: int = 100,
+        n_estimators: int = 200,
         max_depth: int = 1,
-        margin: float = 0.0,
+        margin: float = 0.5,
         final_spread: float = 0.1,
         random_state: Any = None,
     ) -> None:

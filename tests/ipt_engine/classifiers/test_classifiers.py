@@ -71,7 +71,7 @@ def test_robustboost_beats_adaboost_by_fifteen_points_under_label_noise():
     train, clean = long_servedio(), long_servedio(2000, noise=0, seed=1)
     robust = RobustBoost(random_state=0).fit(*train)
     assert robust.committees_[0].time == 1
-    assert robust.score(*clean) > AdaBoostClassifier(n_estimators=100).fit(*train).score(*clean) + 0.15
+    assert robust.score(*clean) > AdaBoostClassifier(n_estimators=200).fit(*train).score(*clean) + 0.15
 
 
 def test_robustboost_sets_each_of_several_classes_against_the_rest():
