@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from ipt_engine.arrays import Estimator
 from ipt_engine.classifiers import make_classifier
-from ipt_engine.guards import SPARSE_BELOW, Bounded, Densify
+from ipt_engine.guards import SPARSE_BELOW, Bounded, Densify, JoinedColumns
 from ipt_engine.plan import Branch, Construction, make_plan
 from ipt_engine.sequence import Sequence, Steps
 
@@ -69,7 +68,7 @@ def _joined(
         columns = tuple(name for branch in each.inputs for name in branch.columns)
         parts.append((each.steps[0].method, Pipeline(_numbered(inputs + _built(each.steps))), columns))
     named = _numbered([(name, pipeline) for name, pipeline, _ in parts])
-    joiner = ColumnTransformer(
+    joiner = JoinedColumns(
         [(name, pipeline, list(part[2])) for (name, pipeline), part in zip(named, parts, strict=True)],
         sparse_threshold=SPARSE_BELOW,
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 
 from ipt_engine.arrays import Estimator, Integers, Matrix
 from ipt_engine.methods.numerics import MAX_CELLS, small_batches
@@ -84,7 +85,7 @@ def interpolate_table(X: Matrix, y: Any, balance: float, neighbours: int) -> tup
     jitter = random.normal(scale=1e-3, size=len(y))
     cells = np.column_stack([*levels, ((numbers - centre) / spread).fillna(0), jitter])
     method = SMOTENC(list(range(len(levels))), **options) if levels else SMOTE(**options)
-    with small_batches():
+    with small_batches(), config_context(transform_output="default"):
         cells, y = method.fit_resample(cells, y)
     added = pd.DataFrame(cells[len(X) :, len(levels) : -1], columns=numbers.columns) * spread + centre
     for name, codes in zip(names, cells.T.astype(int), strict=False):

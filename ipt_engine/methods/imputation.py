@@ -12,6 +12,7 @@ from ipt_engine.methods.numerics import small_batches, some_rows
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import CATEGORIES, NUMBERS, Facts, Stage, has_gaps, method
 from ipt_engine.methods.rows import keep_rows, sampler
+from ipt_engine.tables.typed import TableTransformer
 
 _LOCAL: dict[str, Any] = {"applies": has_gaps}
 
@@ -86,7 +87,7 @@ def missing_indicator() -> Estimator:
     return MissingIndicator(features="all")
 
 
-class FromOtherColumns(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class FromOtherColumns(OneToOneFeatureMixin, TableTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Fills a table's numeric gaps with `imputer`, which learns on a standardised, bounded sample."""
 
     def __init__(self, imputer: Estimator, max_rows: int = 2000, max_columns: int = 100) -> None:
@@ -110,7 +111,8 @@ class FromOtherColumns(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if rows.any():
             mean, spread = self.mean_.to_numpy(), self.spread_.to_numpy()
             with small_batches():
-                guesses = self.imputer_.transform(np.clip((values[rows] - mean) / spread, -1e3, 1e3))
+                known = np.clip((values[rows] - mean) / spread, -1e3, 1e3)
+                guesses = np.asarray(self.imputer_.transform(known))
             values[rows] = np.where(np.isnan(values[rows]), guesses * spread + mean, values[rows])
         filled = X.copy()
         filled[names] = values

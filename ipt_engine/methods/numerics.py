@@ -46,6 +46,11 @@ def dense(X: Matrix) -> Floats:
     return np.asarray(X.toarray() if sparse.issparse(X) else X)
 
 
+def unframed(X: Matrix) -> Matrix:
+    """Something whose rows can be taken by position, even where `set_output` made it a DataFrame."""
+    return X if sparse.issparse(X) else np.asarray(X)
+
+
 def small_batches() -> Any:
     """A context in which scikit-learn computes distances 32 MB at a time, and not a gigabyte."""
     return config_context(working_memory=32)

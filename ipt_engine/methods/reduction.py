@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ipt_engine.arrays import Estimator, Integers, Matrix
-from ipt_engine.methods.numerics import small_batches, some_rows
+from ipt_engine.methods.numerics import small_batches, some_rows, unframed
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, imbalanced, method
 from ipt_engine.methods.rows import MIN_CLASS_ROWS, keep_rows, sampler
@@ -19,7 +19,7 @@ def nearest_others(X: Matrix, neighbours: int) -> tuple[Any, Integers]:
     """For each row, the distances to and positions of its nearest other rows."""
     from sklearn.neighbors import NearestNeighbors
 
-    reference = some_rows(X.shape[0], MAX_REFERENCE_ROWS)
+    X, reference = unframed(X), some_rows(X.shape[0], MAX_REFERENCE_ROWS)
     neighbours = min(neighbours, len(reference) - 1)
     with small_batches():
         distances, found = NearestNeighbors(n_neighbors=neighbours + 1).fit(X[reference]).kneighbors(X)
@@ -83,11 +83,11 @@ def edited_neighbours(neighbours: int, agreement: float) -> Estimator:
 
 def border_rows(X: Matrix, y: Any) -> tuple[Matrix, Any]:
     """Hart's rule, taking the rows in batches: keep a row if those kept so far would misclassify it."""
-    y = np.asarray(y)
+    cells, y = unframed(X), np.asarray(y)
     kept = np.unique(y, return_index=True)[1]
     for batch in np.array_split(np.random.default_rng(0).permutation(len(y)), min(len(y), 20)):
         reference = kept[some_rows(len(kept), MAX_REFERENCE_ROWS)]
-        guesses = y[reference[nearest_of(X[batch], X[reference])]]
+        guesses = y[reference[nearest_of(cells[batch], cells[reference])]]
         kept = np.union1d(kept, batch[guesses != y[batch]])
     return keep_rows(X, y, kept)
 
@@ -115,14 +115,14 @@ def central_rows(X: Matrix, y: Any, share: float) -> tuple[Matrix, Any]:
     """Of each class, the rows nearest to its k-means centres."""
     from sklearn.cluster import MiniBatchKMeans
 
-    y, kept = np.asarray(y), []
+    cells, y, kept = unframed(X), np.asarray(y), []
     share = min(share, 2000 / len(y))
     for label in np.unique(y):
         rows = np.flatnonzero(y == label)
         clusters = MiniBatchKMeans(
             max(int(share * len(rows)), 1), init="random", n_init=1, max_iter=5, random_state=0
         )
-        kept.append(rows[nearest_of(clusters.fit(X[rows]).cluster_centers_, X[rows])])
+        kept.append(rows[nearest_of(clusters.fit(cells[rows]).cluster_centers_, cells[rows])])
     return keep_rows(X, y, np.concatenate(kept))
 
 

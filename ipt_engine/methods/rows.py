@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.utils import _safe_indexing
 
 from ipt_engine.arrays import Estimator, Matrix
 
@@ -26,4 +27,4 @@ def keep_rows(X: Matrix, y: Any, wanted: Any) -> tuple[Matrix, Any]:
     for label in np.unique(y):
         lacking = MIN_CLASS_ROWS - np.sum(kept & (y == label))
         kept[np.flatnonzero(~kept & (y == label))[: max(lacking, 0)]] = True
-    return X[kept], y[kept]
+    return _safe_indexing(X, np.flatnonzero(kept)), y[kept]

@@ -204,7 +204,14 @@ def locate(labels: list[Any], wanted: list[str], names: list[str]) -> list[int]:
     return positions
 
 
-class TypedColumns(TransformerMixin, BaseEstimator):
+class TableTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Hands the next step a pandas table, whatever output is asked of the pipeline."""
+
+    def set_output(self, *, transform: str | None = None) -> Any:
+        return self
+
+
+class TypedColumns(TableTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Pick the used columns of a raw table and give each the type of its kind. It learns nothing.
 
     `kinds` maps each used column to "numeric", "date", "categorical", "boolean" or "text". `forms` holds
@@ -249,7 +256,9 @@ class TypedColumns(TransformerMixin, BaseEstimator):
                 parts.append(
                     pd.DataFrame(np.stack(list(group.values())).T, None, list(group), dtype, copy=False)
                 )
-        return parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)[list(self.kinds)]
+        typed = parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)[list(self.kinds)]
+        typed.index = frame.index
+        return typed
 
     def _labels(self, frame: pd.DataFrame, X: Any) -> list[Any]:
         """Columns without names are those of the training table, or just the used ones, in order."""

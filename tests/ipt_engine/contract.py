@@ -1,7 +1,10 @@
 """What every sequence promises, as assertions."""
 
+import warnings
+
 import numpy as np
 from numpy.testing import assert_allclose
+from sklearn import config_context
 
 from ipt_engine.fitness.features import Features, join
 from ipt_engine.fitness.folds import Folds, Split
@@ -30,6 +33,22 @@ def assert_fit_for_production(sequence, table):
     rearranged = rows.iloc[::-1, ::-1].assign(extra=1)
     assert_allclose(dense(pipeline.transform(rearranged[1::2])), output[::-1][1::2], rtol=1e-6, atol=1e-6)
     assert_allclose(dense(pipeline.transform(rows[2:3])), output[2:3], rtol=1e-6, atol=1e-6)
+
+
+def assert_gives_frames(sequence, table):
+    """Asked in either of scikit-learn's ways, the usual output comes with its names and the rows' index."""
+    X, y, rows = table.raw.set_axis([7] * len(table)), labels(table), production_rows(table)
+    rows.index = list("abcdefghh")
+    plain = sequence.to_pipeline().fit(X, y)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", message=".*feature names")
+        frames = [sequence.to_pipeline().set_output(transform="pandas").fit(X, y).transform(rows)]
+        with config_context(transform_output="pandas"):
+            frames.append(sequence.to_pipeline().fit(X, y).transform(rows))
+    for frame in frames:
+        assert frame.index.tolist() == rows.index.tolist()
+        assert frame.columns.tolist() == plain.get_feature_names_out().tolist()
+        assert_allclose(frame, dense(plain.transform(rows)), rtol=1e-6, atol=1e-6)
 
 
 def assert_survives_json(sequence):

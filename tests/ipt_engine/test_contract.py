@@ -9,6 +9,7 @@ from ipt_engine.sequence import Sequence, Step
 from tests.ipt_engine.awkward import TABLES, everywhere, places, table_named
 from tests.ipt_engine.contract import (
     assert_fit_for_production,
+    assert_gives_frames,
     assert_script_predicts_the_same,
     assert_search_sees_the_same,
     assert_survives_json,
@@ -52,6 +53,12 @@ def test_a_method_keeps_the_contract(method):
     assert_fit_for_production(sequence, table)
     assert_search_sees_the_same(sequence, table)
     assert_script_predicts_the_same(sequence, table)
+
+
+@every_method
+def test_a_method_gives_a_dataframe_when_asked(method):
+    table = table_named("mixed")
+    assert_gives_frames(everywhere(table.schema, method.name), table)
 
 
 @every_method

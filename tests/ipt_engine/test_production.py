@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
@@ -79,6 +80,28 @@ def test_a_pipeline_that_changes_rows_works_in_cross_validation_with_any_index()
     pipeline = everywhere(table.schema, *EVERY_STAGE).to_pipeline("logistic")
     scores = cross_val_score(clone(pipeline), X, pd.Series(labels(table), X.index), cv=2, error_score="raise")
     assert scores.tolist() == cross_val_score(pipeline, table.raw, labels(table), cv=2).tolist()
+
+
+@pytest.mark.filterwarnings("ignore:X has feature names")
+def test_a_fitted_pipeline_with_sparse_output_can_be_asked_for_a_dataframe():
+    X = pd.DataFrame(
+        {"price": np.arange(60.0), "colour": [f"c{n % 30}" for n in range(60)]}, range(60, 0, -1)
+    )
+    pipeline = Sequence(SHOP_SCHEMA).to_pipeline().fit(X)
+    expected = pipeline.transform(X).toarray()
+    frame = pipeline.set_output(transform="pandas").transform(X)
+    assert frame.to_numpy().tolist() == expected.tolist()
+    assert frame.index[frame.iloc[:, 1] == 1].tolist() == [60, 30]
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_steps_of_every_stage_predict_the_same_when_they_pass_dataframes(library):
+    table = table_named("mixed")
+    sequence, rows = everywhere(table.schema, *EVERY_STAGE, "tomek_links", "pca"), table.raw[:20]
+    expected = sequence.to_pipeline("logistic").fit(table.raw, labels(table)).predict_proba(rows)
+    with config_context(transform_output=library):
+        pipeline = sequence.to_pipeline("logistic").fit(table.raw, labels(table))
+        assert_allclose(pipeline.predict_proba(rows), expected, atol=1e-3)
 
 
 def test_dates_and_text_are_read_and_learned_from():

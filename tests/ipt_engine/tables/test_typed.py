@@ -53,7 +53,8 @@ EXPECTED = pd.DataFrame(
     ],
 )
 def test_every_container_gives_the_same_columns(table):
-    pd.testing.assert_frame_equal(clone(STEP).fit_transform(table), EXPECTED)
+    index = table.index if isinstance(table, pd.DataFrame) else EXPECTED.index
+    pd.testing.assert_frame_equal(clone(STEP).fit_transform(table), EXPECTED.set_axis(index))
 
 
 def test_a_row_does_not_depend_on_the_others():
