@@ -15,9 +15,9 @@ from ipt_engine.arrays import Estimator, Matrix
 from ipt_engine.errors import InputError
 from ipt_engine.guards import Densify
 from ipt_engine.methods import all_methods
-from ipt_engine.tables import make_table
 from ipt_engine.tables.typed import as_frame
 from recommender.applying import fit_transform_rows
+from recommender.results import SearchResult, Suggestions
 from recommender.searching import search
 from recommender.suggesting import Pins, suggest
 
@@ -90,13 +90,14 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
         frame = self._checked(X, reset=True)
         # `set_output` is for our output. The steps inside pass sparse matrices, which no DataFrame holds.
         with config_context(transform_output="default"):
-            table = make_table(frame, y)
+            answer: Suggestions | SearchResult
             if self.time_budget == 0:
-                suggestions = suggest(table, **self._question())
-                self.sequence_, self.answer_ = suggestions[0].sequence, str(suggestions)
+                answer = suggest(frame, y, **self._question())
+                self.sequence_ = answer[0].sequence
             else:
-                result = search(table, groups=groups, **self._question(), **self._effort())
-                self.sequence_, self.answer_ = result.sequence, str(result)
+                answer = search(frame, y, groups=groups, **self._question(), **self._effort())
+                self.sequence_ = answer.sequence
+            self.answer_, table = str(answer), answer.question.table
             self.pipeline_ = self.sequence_.to_pipeline()
             if not self.sparse_output:
                 self.pipeline_.steps.append(("dense", Densify()))

@@ -68,9 +68,9 @@ def search(
         time_budget, max_evaluations, strategy, optimiser, constraints, n_jobs=jobs, seed=seed
     )
     table = as_table(X, y)
-    given_rows = None if isinstance(X, Table) else len(y)
+    given_rows = None if isinstance(X, Table) else len(table) + table.unlabelled
     settings = replace(
-        settings, cv=_aligned_splits(cv, table), groups=_aligned_groups(groups, table, given_rows)
+        settings, cv=_aligned_splits(cv, table, given_rows), groups=_aligned_groups(groups, table, given_rows)
     )
     question, notices = pose(table, model, scoring)
 
@@ -118,11 +118,22 @@ def _aligned_groups(groups: Any, table: Table, given_rows: int | None) -> Any:
     return groups[table.labelled]
 
 
-def _aligned_splits(cv: Any, table: Table) -> Any:
-    """Splits given as positions in a DataFrame or array, as positions among its labelled rows."""
-    if cv is None or hasattr(cv, "split") or not np.iterable(cv) or table.labelled[-1] == len(table) - 1:
+def _aligned_splits(cv: Any, table: Table, given_rows: int | None) -> Any:
+    """Splits that pick among all rows of a DataFrame or array, as positions among its labelled rows."""
+    from sklearn.model_selection import PredefinedSplit
+
+    if given_rows is None or given_rows == len(table):
         return cv
-    return [tuple(np.flatnonzero(np.isin(table.labelled, rows)) for rows in pair) for pair in cv]
+    splits = cv.split() if isinstance(cv, PredefinedSplit) else cv
+    if hasattr(splits, "split") or not np.iterable(splits):
+        return cv
+    place = np.full(given_rows, -1)
+    place[table.labelled] = np.arange(len(table))
+    try:
+        pairs = [(place[train], place[test]) for train, test in splits]
+    except (ValueError, TypeError, IndexError) as error:
+        raise InputError(f"cv cannot split this table: {error}") from error
+    return [(train[train >= 0], test[test >= 0]) for train, test in pairs]
 
 
 def _reasons(outcome: Outcome, suggestions: Suggestions | None) -> tuple[Reason, ...]:

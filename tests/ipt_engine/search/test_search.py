@@ -7,7 +7,7 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, PredefinedSplit, TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -16,6 +16,7 @@ from ipt_engine.errors import InputError
 from ipt_engine.problems import planted_faults
 from ipt_engine.search.strategies import STRATEGIES
 from ipt_engine.sequence import Sequence, Step
+from ipt_engine.tables import make_table
 from recommender import search
 from tests.ipt_engine.awkward import TABLES, production_rows, table_named
 from tests.ipt_engine.contract import labels
@@ -140,6 +141,20 @@ def test_groups_stop_a_model_from_recognising_the_group():
     assert cold(features, y, 1, model="knn").score > 0.9
     for cv in (None, GroupKFold(4)):
         assert cold(features, y, 3, model="knn", groups=groups, cv=cv).score < 0.7
+
+
+@pytest.mark.parametrize("unlabelled", [slice(0, 40), slice(210, 250)], ids=["first", "last"])
+def test_given_splits_keep_their_rows_when_some_have_no_label(unlabelled):
+    y, late = np.array(Y, dtype=float), np.arange(250) >= 150
+    y[unlabelled] = np.nan
+    known = ~np.isnan(y)
+    table = make_table(X, y)
+    pipeline = Sequence(table.schema).to_pipeline("tree").fit(X[known & ~late], y[known & ~late])
+    expected = pytest.approx(pipeline.score(X[known & late], y[known & late]))
+    for cv in ([(np.flatnonzero(~late), np.flatnonzero(late))], [(~late, late)], PredefinedSplit(late - 1)):
+        assert cold(X, y, 1, model="tree", cv=cv).score == expected
+    among_labelled = [(np.flatnonzero(~late[known]), np.flatnonzero(late[known]))]
+    assert cold(table, None, 1, model="tree", cv=among_labelled).score == expected
 
 
 def true_less_false_positives(y, predicted):
