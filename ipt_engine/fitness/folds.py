@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,7 +128,7 @@ def _given_splits(
     place = np.full(len(table), -1)
     place[sample] = np.arange(len(sample))
     try:
-        grouped = isinstance(cv, int) and groups is not None
+        grouped = isinstance(cv, Integral) and groups is not None
         splitter = GroupKFold(cv) if grouped else check_cv(cv, table.y, classifier=True)
         pairs = [(place[train], place[test]) for train, test in splitter.split(table.raw, table.y, groups)]
     except (ValueError, TypeError, IndexError) as error:

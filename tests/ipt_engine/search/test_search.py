@@ -139,7 +139,7 @@ def test_groups_stop_a_model_from_recognising_the_group():
     features = random.normal(size=(40, 3))[groups] + random.normal(scale=0.01, size=(240, 3))
     y = random.integers(0, 2, 40)[groups]
     assert cold(features, y, 1, model="knn").score > 0.9
-    for cv in (None, GroupKFold(4)):
+    for cv in (None, GroupKFold(4), np.int64(4)):
         assert cold(features, y, 3, model="knn", groups=groups, cv=cv).score < 0.7
 
 
