@@ -49,7 +49,8 @@ def stratified_rows(y: Integers, most: int, seed: int = 0) -> Integers:
 class Folds:
     """A typed sample and the ways to split it. Rows with the same number in `groups` stay together.
 
-    `given` holds the user's own splits, which are never renewed.
+    `given` holds the user's own splits, which are never renewed. `copies` numbers the rows that
+    repeat one another, where `groups` may part them.
     """
 
     frame: pd.DataFrame
@@ -58,6 +59,7 @@ class Folds:
     independent_rows: int
     given: tuple[tuple[Integers, Integers], ...] = ()
     seed: int = 0
+    copies: Integers | None = None
     _made: dict[Split, tuple[Integers, Integers]] = field(default_factory=dict, repr=False)
 
     @property
@@ -98,7 +100,9 @@ class Folds:
         labels = self.y[np.unique(self.groups, return_index=True)[1]]
         order = np.lexsort((random.random(len(labels)), labels))
         tested = (np.argsort(order) % self.count == split.fold)[self.groups]
-        return np.flatnonzero(~tested), np.flatnonzero(tested)
+        train, test = np.flatnonzero(~tested), np.flatnonzero(tested)
+        unseen = test if self.copies is None else _unseen(train, test, self.copies)
+        return train, unseen if len(unseen) else test
 
 
 def make_folds(table: Table, cv: Any = None, groups: Any = None, seed: int = 0) -> Folds:
@@ -113,11 +117,16 @@ def make_folds(table: Table, cv: Any = None, groups: Any = None, seed: int = 0) 
     if together.max() < 1 and cv is None:
         raise InputError("All rows are in one group, so none can be held out. A search needs two or more.")
     given = () if cv is None else _given_splits(table, cv, groups, sample)
-    if groups is None and copies.max() + 1 < len(copies):
+    if repeated := copies.max() + 1 < len(copies):
         # A splitter knows nothing of copies, so a row that it trains on is not also scored.
-        unseen = ((train, test[~np.isin(copies[test], copies[train])]) for train, test in given)
+        unseen = ((train, _unseen(train, test, copies)) for train, test in given)
         given = tuple((train, test) for train, test in unseen if len(test)) or given
-    return Folds(frame, y, together, int(copies.max()) + 1, given, seed)
+    parted = copies if repeated and groups is not None else None
+    return Folds(frame, y, together, int(copies.max()) + 1, given, seed, parted)
+
+
+def _unseen(train: Integers, test: Integers, copies: Integers) -> Integers:
+    return np.asarray(test[~np.isin(copies[test], copies[train])])
 
 
 def _given_splits(

@@ -133,6 +133,14 @@ def test_copies_of_rows_do_not_inflate_a_gain():
     assert any("copies" in notice for notice in result.notices)
 
 
+@pytest.mark.parametrize("cv", [None, GroupKFold(3)], ids=str)
+def test_copies_in_different_groups_are_not_scored_on_each_other(cv):
+    random = np.random.default_rng(0)
+    rows = np.concatenate([np.tile(np.arange(40), 5), np.arange(40, 140)])
+    features, y = random.normal(size=(140, 3))[rows], random.integers(0, 2, 140)[rows]
+    assert cold(features, y, 1, model="knn", groups=random.integers(0, 30, 300), cv=cv).score < 0.65
+
+
 def test_groups_stop_a_model_from_recognising_the_group():
     random = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), 6)
