@@ -81,7 +81,7 @@ class Exploration:
         if baseline.failure:
             raise InputError(f"The classifier or the scorer fails on this table. {baseline.failure}")
         round = self._begin(splits[: len(baseline.scores)], baseline)
-        if anchor != self._default and (bench.max_evaluations > 1 or anchor == self._strategy.space.start):
+        if anchor != self._default and bench.max_evaluations > 1:
             trial = Trial(anchor, round.splits, allowance=0.2 * bench.budget)
             measurement = bench.measure([trial], min(bench.elapsed + 0.6 * bench.budget, bench.budget)).get(
                 anchor

@@ -98,6 +98,11 @@ def test_a_harmful_pin_stays_and_its_cost_is_not_hidden():
     assert result.gain < -0.05
 
 
+def test_one_evaluation_is_one_even_with_a_pin():
+    result = cold(pin={"c": "log"}, evaluations=1)
+    assert (result.evaluations, result.score, result.sequence.steps("c")) == (1, None, (Step.of("log"),))
+
+
 def test_pinned_steps_that_were_never_measured_do_not_get_the_defaults_score(monkeypatch):
     monkeypatch.setattr("ipt_engine.search.bench._PROGRESS_SECONDS", 0)
 
