@@ -64,6 +64,19 @@ def frequency() -> Estimator:
     return Frequencies()
 
 
+class LenientFolds:
+    """Five shuffled folds, or a fold for each row where there are fewer rows than that."""
+
+    def get_n_splits(self, X: Matrix, y: Any = None, groups: Any = None) -> int:
+        return min(5, len(X))
+
+    def split(self, X: Matrix, y: Any = None, groups: Any = None) -> Any:
+        from sklearn.model_selection import KFold
+
+        # Stratified folds would refuse a table whose classes are all tiny.
+        return KFold(self.get_n_splits(X), shuffle=True, random_state=0).split(X)
+
+
 @method(
     "encoding",
     Stage.COLUMN,
@@ -74,10 +87,7 @@ def frequency() -> Estimator:
 )
 def target() -> Estimator:
     """Replace each level by its class shares, computed without the row's own fold."""
-    from sklearn.model_selection import KFold
-
-    # Stratified folds would refuse a table whose classes are all tiny.
-    return TargetEncoder(smooth=10.0, cv=KFold(5, shuffle=True, random_state=0))
+    return TargetEncoder(smooth=10.0, cv=LenientFolds())
 
 
 class DateParts(MatrixTransformer):

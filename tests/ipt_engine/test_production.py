@@ -16,7 +16,7 @@ from ipt_engine import guards
 from ipt_engine.classifiers import CLASSIFIERS
 from ipt_engine.methods.encoding import MAX_LEVELS
 from ipt_engine.methods.numerics import dense
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequence import Sequence, Step
 from ipt_engine.tables import Kind, Schema, make_table
 from tests.ipt_engine.awkward import TABLES, everywhere, production_rows, table_named
 from tests.ipt_engine.contract import labels
@@ -102,6 +102,12 @@ def test_steps_of_every_stage_predict_the_same_when_they_pass_dataframes(library
     with config_context(transform_output=library):
         pipeline = sequence.to_pipeline("logistic").fit(table.raw, labels(table))
         assert_allclose(pipeline.predict_proba(rows), expected, atol=1e-3)
+
+
+def test_target_encoding_of_fewer_rows_than_folds_leaves_each_row_out():
+    encoded = Step.of("target").build().fit_transform(np.array([list("aabb")]).T, [0, 0, 1, 1])
+    # The one other row of the level, and ten rows' worth of the other three rows' mean.
+    assert_allclose(encoded.ravel(), [20 / 33, 20 / 33, 13 / 33, 13 / 33])
 
 
 def test_dates_and_text_are_read_and_learned_from():
