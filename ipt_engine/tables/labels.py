@@ -49,12 +49,18 @@ def encode_labels(column: pd.Series) -> tuple[Any, Any]:
 
 
 def file_labels(column: pd.Series) -> tuple[Any, Any]:
-    """`encode_labels` for a file, where one blank cell must not turn the label 1 into 1.0 or "1"."""
+    """`encode_labels` for a file, where one blank cell must not turn the label 1 into 1.0 or "1".
+
+    Labels with fractions, such as ratings in half steps, become text: classifiers refuse them as numbers.
+    """
     codes, classes = encode_labels(column)
     if classes.dtype.kind in "fO":
         names = [level_name(label) or "" for label in classes]
         if all(name.removeprefix("-").isdecimal() and len(name) < 19 for name in names):
             classes, ranks = np.unique(np.array([int(name) for name in names], int), return_inverse=True)
+            codes = np.append(ranks, -1)[codes]
+        elif classes.dtype.kind == "f" and (classes != np.floor(classes)).any():
+            classes, ranks = np.unique(np.array(names, dtype=object), return_inverse=True)
             codes = np.append(ranks, -1)[codes]
     return codes, classes
 

@@ -55,6 +55,13 @@ def test_training_rows_stay_out_of_fold_and_unlabelled_ones_keep_their_place(fra
     np.testing.assert_allclose(output[3:4], pipeline.transform(frame[3:4]))
 
 
+def test_ratings_in_half_steps_can_be_predicted(frame):
+    ratings = np.select([frame["size"] < -0.5, frame["size"] < 0.5], [-0.5, 2], 10.5)
+    frame.assign(label=ratings).to_csv("train.csv", index=False)
+    saved({}, "tree")
+    assert applied("--predict")["prediction"].tolist() == ratings.tolist()
+
+
 def test_a_step_that_adds_rows_adds_none_to_the_output(frame):
     saved({None: [Step.of("smote")]})
     assert applied()["customer_id"].tolist() == frame["customer_id"].tolist()
