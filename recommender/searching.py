@@ -73,6 +73,9 @@ def search(
         settings, cv=_aligned_splits(cv, table, given_rows), groups=_aligned_groups(groups, table, given_rows)
     )
     question, notices = pose(table, model, scoring)
+    classifier = make_classifier(model)
+    if question.scoring == "neg_log_loss" and not hasattr(classifier, "predict_proba"):
+        raise InputError(f"Log loss needs probabilities, and {question.model} gives none. Try roc_auc.")
 
     seeds, suggestions = [], None
     if isinstance(warm_start, Sequence | SearchResult):
@@ -85,9 +88,7 @@ def search(
         suggestions = suggest(table, None, model, scoring, readable, db, **options)
         seeds += suggestions.seeds
 
-    outcome = run_search(
-        table, make_classifier(model), resolve_scoring(scoring), settings, seeds, progress, started
-    )
+    outcome = run_search(table, classifier, resolve_scoring(scoring), settings, seeds, progress, started)
     levels = table.take(stratified_rows(table.y, 1000)).typed().nunique(dropna=False).to_dict()
     return SearchResult(
         question,

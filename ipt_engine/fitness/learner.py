@@ -47,7 +47,11 @@ class Learner:
         )
         self._classes = np.asarray(classes)
         self._plain = (
-            type(classifier) in _PLAIN and not whole and not isinstance(settings.get("class_weight"), dict)
+            type(classifier) in _PLAIN
+            and not whole
+            and not isinstance(settings.get("class_weight"), dict)
+            # An SVC's probabilities can disagree with the class that it predicts.
+            and settings.get("probability") is not True
         )
         self._solvable = self._plain and type(classifier) is LogisticRegression and _is_plain_l2(settings)
         self._sparse = accepts_sparse(classifier)
@@ -111,7 +115,7 @@ def _is_plain_l2(settings: dict[str, Any]) -> bool:
 
 
 def _support(classifier: Estimator, test: Matrix) -> Floats:
-    if hasattr(classifier, "predict_proba") and not isinstance(classifier, SVC):
+    if hasattr(classifier, "predict_proba"):
         return np.asarray(classifier.predict_proba(test))
     if getattr(classifier, "decision_function_shape", None) == "ovo":
         classifier.decision_function_shape = "ovr"

@@ -7,10 +7,11 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GroupKFold, PredefinedSplit, TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, PredefinedSplit, TimeSeriesSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from ipt_engine.errors import InputError
 from ipt_engine.problems import planted_faults
@@ -170,6 +171,15 @@ def test_given_splits_keep_their_rows_when_some_have_no_label(unlabelled):
     assert cold(table, None, 1, model="tree", cv=among_labelled).score == expected
 
 
+@pytest.mark.filterwarnings("ignore:.*probability.*:FutureWarning")
+@pytest.mark.parametrize("scoring", ["neg_log_loss", "accuracy"])
+def test_an_svm_with_probabilities_scores_as_in_scikit_learn(scoring):
+    model, cv = SVC(probability=True, random_state=0), [(np.arange(150), np.arange(150, 250))]
+    result = cold(evaluations=1, model=model, scoring=scoring, cv=cv)
+    expected = cross_val_score(result.sequence.to_pipeline(model), X, Y, scoring=scoring, cv=cv)
+    assert result.score == pytest.approx(expected[0], abs=1e-3)
+
+
 def true_less_false_positives(y, predicted):
     return np.sum(predicted * (2 * np.asarray(y) - 1))
 
@@ -215,6 +225,7 @@ def test_a_classifier_that_cannot_take_the_default_is_an_error_with_its_reason()
         ({"evaluations": 0}, "above 0"),
         ({"strategy": "genetik"}, "Closest: 'genetic'"),
         ({"optimiser": "anealing"}, "Closest: 'annealing'"),
+        ({"model": "svm", "scoring": "neg_log_loss"}, "needs probabilities"),
         ({"n_jobs": 0}, "number of jobs"),
         ({"groups": [1, 2]}, "one value for each"),
         ({"pin": {"z": "log"}}, "Unknown column 'z'"),
