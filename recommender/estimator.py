@@ -138,9 +138,6 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
         }
 
     def _effort(self) -> dict[str, Any]:
-        seed = self.random_state
-        if isinstance(seed, np.random.RandomState):
-            seed = int(seed.randint(2**31 - 1))
         return {
             "time_budget": self.time_budget,
             "max_evaluations": self.max_evaluations,
@@ -148,7 +145,7 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
             "strategy": self.strategy,
             "optimiser": self.optimiser,
             "n_jobs": self.n_jobs,
-            "random_state": seed,
+            "random_state": self.random_state,
         }
 
     def __sklearn_tags__(self) -> Any:

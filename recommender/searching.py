@@ -33,7 +33,7 @@ def search(
     cv: Any = None,
     groups: Any = None,
     n_jobs: int | None = 1,
-    random_state: int | None = 0,
+    random_state: int | np.random.RandomState | None = 0,
     *,
     scoring: Any = "accuracy",
     readable: bool = False,
@@ -62,7 +62,8 @@ def search(
     from ipt_engine.search.run import run_search
 
     constraints = make_constraints(readable, exclude, methods, pin)
-    seed = int(np.random.default_rng().integers(2**31)) if random_state is None else random_state
+    seed = np.random.RandomState() if random_state is None else random_state
+    seed = int(seed.randint(2**31 - 1)) if isinstance(seed, np.random.RandomState) else seed
     jobs = 1 if n_jobs is None else n_jobs
     settings = Settings(
         time_budget, max_evaluations, strategy, optimiser, constraints, n_jobs=jobs, seed=seed

@@ -62,6 +62,12 @@ def test_the_evaluation_budget_is_kept(strategy, evaluations):
     assert result.score >= result.baseline_score
 
 
+def test_a_random_state_object_supplies_the_seed():
+    seed = np.random.RandomState(3).randint(2**31 - 1)
+    given, drawn = (cold(evaluations=2, random_state=each) for each in (np.random.RandomState(3), seed))
+    assert [entry.score for entry in given.history] == [entry.score for entry in drawn.history]
+
+
 def test_a_search_goes_on_from_a_saved_result():
     saved = Sequence.from_json(usual().sequence.to_json())
     for earlier in (usual(), saved):
