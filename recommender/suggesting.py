@@ -11,6 +11,7 @@ from ipt_engine.errors import InputError
 from ipt_engine.fitness.scoring import resolve_scoring
 from ipt_engine.sequence import Step
 from ipt_engine.tables import Table, make_table
+from ipt_engine.tables.typed import plain_spelling
 from metadb.adviser import advise
 from recommender.results import Question, Suggestion, Suggestions
 
@@ -74,7 +75,9 @@ def make_constraints(
         return (given,) if isinstance(given, str | Step) else tuple(given)
 
     pinned = {
-        str(column): tuple(Step.of(step) if isinstance(step, str) else step for step in listed(steps))
+        plain_spelling(column): tuple(
+            Step.of(step) if isinstance(step, str) else step for step in listed(steps)
+        )
         for column, steps in (pin or {}).items()
     }
     return Constraints(readable, listed(exclude), None if methods is None else listed(methods), pinned)

@@ -105,6 +105,11 @@ def test_a_harmful_pin_stays_and_its_cost_is_not_hidden():
     assert result.gain < -0.05
 
 
+def test_a_pin_takes_the_name_as_the_dataframe_spells_it():
+    result = cold(X.rename(columns={"c": " unit  cost "}), pin={" unit  cost ": "log"}, evaluations=2)
+    assert result.sequence.steps("unit cost") == (Step.of("log"),)
+
+
 def test_one_evaluation_is_one_even_with_a_pin():
     result = cold(pin={"c": "log"}, evaluations=1)
     assert (result.evaluations, result.score, result.sequence.steps("c")) == (1, None, (Step.of("log"),))
