@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from ipt_engine.arrays import Estimator, Integers, Matrix
 from ipt_engine.classifiers import CLASSIFIERS
@@ -96,8 +95,7 @@ def apply_sequence(
                 if own_rows and not any(step.declaration.changes_rows for _, step in sequence):
                     values = fit_transform_rows(pipeline, training, labelled, y)
                 else:
-                    pipeline = _without_samplers(pipeline.fit(X, y))
-                    values = pipeline.transform(rows)
+                    values = pipeline.fit(X, y).transform(rows)
                     notices += _training_notices(sequence) * own_rows
                 names = list(pipeline.get_feature_names_out())
         except ValueError as error:
@@ -117,11 +115,6 @@ def fit_transform_rows(pipeline: Estimator, frame: pd.DataFrame, labelled: Integ
     parts = [pipeline.fit_transform(frame.iloc[labelled], y), pipeline.transform(frame.iloc[others])]
     stacked = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
     return stacked[np.argsort(np.concatenate([labelled, others]))]
-
-
-def _without_samplers(fitted: Estimator) -> Estimator:
-    """imbalanced-learn's pipeline cannot name its output columns."""
-    return Pipeline([(name, step) for name, step in fitted.steps if not hasattr(step, "fit_resample")])
 
 
 def _training_notices(sequence: Sequence) -> list[str]:
