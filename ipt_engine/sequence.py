@@ -80,7 +80,7 @@ class Sequence:
 
     @cached_property
     def _subsequences(self) -> dict[str | None, Steps]:
-        return {**dict(self.local_steps), None: self.global_steps}  # type: ignore[dict-item]
+        return dict([*self.local_steps, (None, self.global_steps)])
 
     def steps(self, column: str | None) -> Steps:
         return self._subsequences.get(column, ())
