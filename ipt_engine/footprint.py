@@ -2,8 +2,23 @@
 
 from collections.abc import Mapping
 
+from ipt_engine.methods.encoding import MAX_LEVELS
 from ipt_engine.plan import Branch, make_plan
 from ipt_engine.sequence import Sequence, Steps
+from ipt_engine.tables import Kind, Table
+from ipt_engine.tables.typed import distinct_cells
+
+_COUNTED_ROWS = 20_000
+
+
+def count_levels(table: Table, sampled: Mapping[str, int]) -> dict[str, int]:
+    """Distinct values by column, from those `sampled`. A sample misses many levels of a large category."""
+    stride = 1 + len(table) // _COUNTED_ROWS
+    large = [
+        name for name, kind in table.schema.kinds.items() if kind is Kind.CATEGORICAL and sampled[name] > 30
+    ]
+    counted = {name: len(distinct_cells(table.raw[name].iloc[::stride])[1]) for name in large}
+    return {**sampled, **{name: min(count, MAX_LEVELS) for name, count in counted.items()}}
 
 
 def output_width(sequence: Sequence, levels: Mapping[str, int], classes: int) -> int:

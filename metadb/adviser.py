@@ -8,7 +8,7 @@ import numpy as np
 
 from ipt_engine.constraints import Constraints
 from ipt_engine.facts import gather_facts
-from ipt_engine.footprint import output_width, relative_cost
+from ipt_engine.footprint import count_levels, output_width, relative_cost
 from ipt_engine.genes import Gene, added, genes
 from ipt_engine.sequence import Sequence, Step
 from ipt_engine.tables import Kind, Table
@@ -57,7 +57,12 @@ class Adviser:
             )
             metric = "roc_auc"
         self._metric = metric
+        self._default = constraints.impose(Sequence(table.schema))
         sample = draw_sample(table)
+        for column, step in self._default:
+            if step.method == "drop":
+                # The rules must not promise what only a column that is pinned out could give.
+                sample.frame[column] = 0.0
         self.features = characterise_sample(sample)
         self.facts = gather_facts(sample.frame, table.y, table.schema)
         self._rules = knowledge.recipe_rules(family, metric)
@@ -71,7 +76,11 @@ class Adviser:
             metric,
             constraints,
         )
-        self._default = constraints.impose(Sequence(table.schema))
+        self._levels = count_levels(table, {name: self.facts[name].distinct for name in table.schema.kinds})
+        if not self._default.is_default:
+            self._notices.append(
+                "Expected gains are on top of the pinned steps, whose own effect is not known."
+            )
         self._attributions = self._rules.attributions(self.features.dataset)
 
     def advice(self) -> Advice:
@@ -92,7 +101,8 @@ class Adviser:
     def _candidates(self) -> list[_Candidate]:
         """Distinct sequences, the highest expected gain first."""
         table, gains = self._table, self._rules.gains(self.features.dataset)
-        found = {self._default: _Candidate("default", self._default, 0.0)}
+        name = "default" if self._default.is_default else "pinned steps only"
+        found = {self._default: _Candidate(name, self._default, 0.0)}
         for place in np.argsort(-gains, kind="stable").tolist():
             recipe = Recipe(self._rules.names[place])
             if not all(self._constraints.allows(step.declaration) for step in recipe.steps(len(table))):
@@ -127,11 +137,11 @@ class Adviser:
 
     def _proposal(self, candidate: _Candidate) -> Proposal:
         sequence, table = candidate.sequence, self._table
-        levels = {name: self.facts[name].distinct for name in table.schema.kinds}
         gain = round(candidate.gain, 5)
         low, high = (0.0, 0.0) if sequence.is_default else self._rules.range(self.features.dataset, gain)
         width, usual = (
-            output_width(each, levels, len(table.classes)) for each in (sequence, Sequence(table.schema))
+            output_width(each, self._levels, len(table.classes))
+            for each in (sequence, Sequence(table.schema))
         )
         cost = relative_cost(sequence, width, usual, self._family)
         return Proposal(
@@ -146,6 +156,7 @@ class Adviser:
 
     def _reasons(self, candidate: _Candidate) -> tuple[Reason, ...]:
         reasons, why_recipe = [], "" if candidate.recipe is None else self._why(candidate.recipe)
+        told: Gene | None = None
         for gene in genes(candidate.sequence):
             sharing: dict[str, list[str]] = defaultdict(list)
             for column in gene.columns:
@@ -156,7 +167,8 @@ class Adviser:
                 elif column is not None and candidate.recipe is None:
                     why = self.columns.why(column, gene.step.method)
                 else:
-                    why = why_recipe
+                    told = told or gene
+                    why = why_recipe if told is gene else "It is part of the same recipe."
                 sharing[why] += [] if column is None else [column]
             summary = gene.step.declaration.summary
             reasons += [

@@ -35,7 +35,7 @@ class ColumnAdvice:
     ) -> None:
         self._rules = {rule.method: rule for rule in rules if constraints.allows(get_method(rule.method))}
         self._schema, self._attributes, self._facts = schema, features.attributes, facts
-        self._cells, self._metric = cells, metric
+        self._cells, self._metric, self._pinned = cells, metric, constraints.pin
         self._places = {column: place for place, column in enumerate(features.columns)}
         self._leaves = {
             method: rule.tree.leaves(features.attributes)[:, 0] for method, rule in self._rules.items()
@@ -60,7 +60,10 @@ class ColumnAdvice:
         method = get_method(rule.method)
         fits = np.array(
             [
-                kind in method.kinds and kind is not Kind.TEXT and method.applies(self._facts[column])
+                kind in method.kinds
+                and kind is not Kind.TEXT
+                and method.applies(self._facts[column])
+                and column not in self._pinned
                 for column, kind in self._schema.kinds.items()
             ]
         )
@@ -79,6 +82,8 @@ class ColumnAdvice:
             return f"Its neighbours on the map gained {wording.points(by_map, self._metric)} from it."
         if (key := (method, leaf)) not in self._said:
             where = wording.conditions(dict(rule.tree.paths())[leaf])
-            cases = f"{rule.tree.rows[leaf]:,} attributes" + (f" where {where}" if where else "")
+            cases = f"{rule.tree.rows[leaf]:,} attributes " + (
+                f"where {where}" if where else "that were probed"
+            )
             self._said[key] = f"It gained {wording.points(by_tree, self._metric)} on the {cases}."
         return self._said[key]

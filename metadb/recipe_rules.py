@@ -17,6 +17,8 @@ from metadb.trees import Trees
 _TREES, _LEAVES, _MIN_LEAF = 60, 32, 3
 _ROWS = DATASET_FEATURES.index("rows (log10)")
 _ERROR = DATASET_FEATURES.index("linear model's error rate")
+_BEST_ERROR = DATASET_FEATURES.index("best model's error rate")
+_RECALL = DATASET_FEATURES.index("minority recall that a linear model lacks")
 _LEADS = {
     "logistic": "best model's lead over a linear model",
     "knn": "best model's lead over neighbours",
@@ -59,11 +61,18 @@ def gather_cases(experience: Sequence[Experience], family: str, metric: str) -> 
     )
 
 
+def _lead(features: Floats, family: str) -> Floats:
+    """How far the best landmark is ahead of the one that is like this family."""
+    return (
+        features[:, DATASET_FEATURES.index(_LEADS[family])] if family in _LEADS else np.zeros(len(features))
+    )
+
+
 def room(features: Floats, family: str) -> Floats:
     """How large gains can be on each table. The trees predict shares of it, and so can extrapolate."""
     if family not in _LEADS:
         return np.asarray(0.03 + 0.1 * features[:, _ERROR])
-    return np.asarray(0.04 + features[:, DATASET_FEATURES.index(_LEADS[family])].clip(0))
+    return np.asarray(0.04 + _lead(features, family).clip(0))
 
 
 def fit_trees(features: Floats, gains: Floats, family: str, count: int = _TREES) -> Trees:
@@ -130,6 +139,7 @@ class RecipeRules:
     """`means` are the recipes' average gains over the corpus."""
 
     family: str
+    metric: str
     names: list[str]
     trees: Trees
     calibration: Floats
@@ -141,10 +151,15 @@ class RecipeRules:
         names, calibration, means = (
             learned[f"{prefix}/{part}"] for part in ("names", "calibration", "means")
         )
-        return cls(family, names.tolist(), Trees.load(learned, prefix), calibration, means)
+        return cls(family, metric, names.tolist(), Trees.load(learned, prefix), calibration, means)
 
     def gains(self, features: Floats) -> Floats:
-        return np.asarray(self.trees.predict(features[None])[0] * room(features[None], self.family))
+        gains = self.trees.predict(features[None])[0] * room(features[None], self.family)
+        if self.metric == "neg_log_loss":
+            return np.asarray(gains)
+        # Nothing can be gained beyond the errors that there are, and a rare class's count in full.
+        errors = features[_BEST_ERROR] + _lead(features[None], self.family)[0]
+        return np.asarray(np.minimum(gains, errors + (self.metric != "accuracy") * max(features[_RECALL], 0)))
 
     def attributions(self, features: Floats) -> Floats:
         return np.asarray(self.trees.attributions(features) * room(features[None], self.family))

@@ -52,6 +52,9 @@ def _parts(rows: int) -> dict[str, Step]:
             weight=0.08 if rows < 4000 else 0.12,
         ),
         "edited": _S("edited_neighbours"),
+        # Along good discriminants, rows on the wrong side are noise that a tree or neighbours would follow.
+        "firm-discriminants": _S("discriminants", shrinkage=2.0),
+        "cleaned": _S("edited_neighbours", neighbours=20, agreement=0.5),
         "oversample": _S("oversample"),
         "thin": _S("stratified_sample", ratio=1.5),
         "kernel": _S("kernel_features", landmarks=landmarks, weight=5.0),
@@ -105,14 +108,16 @@ _PORTFOLIO = {
     """,
     "knn": f"""
         ranks relevance ranks+target+relevance best discriminants splines+discriminants
-        splines+spline-products+discriminants pairwise+relevance own-shares own-greedy-shares
-        own-kernel-scores {_OWN} {_OWN}+blend {_HELD_OUT}
+        splines+spline-products+discriminants pairwise+relevance own-shares own-kernel-scores
+        {_OWN}+blend {_HELD_OUT} {_HELD_OUT}+cleaned {_HELD_OUT}+firm-discriminants+cleaned
+        splines+spline-products+only-discriminants+cleaned
         oversample ranks+relevance+thin {_HELD_OUT}+thin
     """,
     "tree": f"""
-        target best discriminants splines+only-discriminants splines+spline-products+only-discriminants
-        pairwise edited pairwise+discriminants+edited own-shares own-greedy-shares {_OWN}+blend
-        {_HELD_OUT}+blend oversample {_HELD_OUT}+thin
+        target best discriminants splines+spline-products+only-discriminants pairwise
+        pairwise+discriminants+edited splines+spline-products+only-discriminants+cleaned
+        own-shares {_OWN}+blend {_HELD_OUT}+blend {_HELD_OUT}+firm-discriminants+cleaned
+        oversample {_HELD_OUT}+thin {_HELD_OUT}+firm-discriminants+oversample+cleaned
     """,
     "svm": f"""
         ranks splines relevance ranks+target+mild-relevance splines+discriminants pairwise+mild-relevance

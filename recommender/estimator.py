@@ -25,8 +25,8 @@ from recommender.suggesting import Pins, suggest
 class AutoPreprocessor(TransformerMixin, BaseEstimator):
     """Chooses the preprocessing for `model` when it is fitted, and then applies it.
 
-    With `time_budget=0` it takes the top suggestion. Otherwise it searches for that many seconds, or with
-    None for `max_evaluations` candidates. A transformer cannot change rows, so no step that does is
+    With `time_budget=0` it takes the top suggestion. Given seconds, `max_evaluations` or both, it
+    searches. A transformer cannot change rows, so no step that does is
     considered. The output is dense unless `sparse_output` allows a mostly empty one to stay sparse. The
     other parameters are those of `search`.
 
@@ -91,7 +91,7 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
         # `set_output` is for our output. The steps inside pass sparse matrices, which no DataFrame holds.
         with config_context(transform_output="default"):
             answer: Suggestions | SearchResult
-            if self.time_budget == 0:
+            if self.time_budget == 0 and self.max_evaluations is None:
                 answer = suggest(frame, y, **self._question())
                 self.sequence_ = answer[0].sequence
             else:
@@ -139,7 +139,7 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
 
     def _effort(self) -> dict[str, Any]:
         return {
-            "time_budget": self.time_budget,
+            "time_budget": self.time_budget or None,
             "max_evaluations": self.max_evaluations,
             "cv": self.cv,
             "strategy": self.strategy,

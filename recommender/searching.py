@@ -13,7 +13,7 @@ from ipt_engine.classifiers import make_classifier
 from ipt_engine.errors import InputError
 from ipt_engine.fitness.folds import stratified_rows
 from ipt_engine.fitness.scoring import resolve_scoring
-from ipt_engine.footprint import output_width
+from ipt_engine.footprint import count_levels, output_width
 from ipt_engine.genes import genes
 from ipt_engine.search.outcome import Outcome, Progress, Settings
 from ipt_engine.sequence import Sequence
@@ -90,7 +90,7 @@ def search(
         seeds += suggestions.seeds
 
     outcome = run_search(table, classifier, resolve_scoring(scoring), settings, seeds, progress, started)
-    levels = table.take(stratified_rows(table.y, 1000)).typed().nunique(dropna=False).to_dict()
+    levels = count_levels(table, table.take(stratified_rows(table.y, 300)).typed().nunique().to_dict())
     return SearchResult(
         question,
         outcome.sequence,
@@ -142,13 +142,10 @@ def _reasons(outcome: Outcome, suggestions: Suggestions | None) -> tuple[Reason,
     if outcome.score is None and suggestions and suggestions[0].sequence == outcome.sequence:
         return suggestions[0].reasons
     measured = {each.gene.step: each for each in outcome.contributions}
-    suggested = {reason.step: reason for reason in (suggestions[0].reasons if suggestions else ())}
     reasons = []
     for gene in genes(outcome.sequence):
         text, found = gene.step.declaration.summary, measured.get(gene.step)
         columns = tuple(column for column in gene.columns if column is not None)
-        if gene.step in suggested and suggested[gene.step].columns == columns:
-            text = suggested[gene.step].text
         if found:
             text += f" Leaving it out changes the score by {-found.gain:+.4f} (± {found.error:.4f})."
         reasons.append(Reason(columns, gene.step, text, found.gain if found else None))

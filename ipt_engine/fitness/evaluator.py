@@ -125,6 +125,8 @@ class Evaluator:
             signals.append(association(y, prediction.support))
             if perf_counter() - start > trial.allowance or (trial.leader and self._is_lost(steering, trial)):
                 break
+        if not any(map(len, scores)):
+            raise ValueError("No split has two classes among its test rows, which this score needs.")
         terms = np.concatenate(signals)
         independent = min(self.folds.independent_rows / len(self.folds.y), 1.0)
         signal = terms.sum() / np.sqrt(terms @ terms / independent + 1e-12)

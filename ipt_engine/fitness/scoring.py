@@ -27,10 +27,13 @@ def balanced_accuracy(y: Integers, chosen: Integers, support: Floats) -> Floats:
 
 
 def roc_auc(y: Integers, chosen: Integers, support: Floats) -> Floats:
-    """DeLong's placements, shifted so that their mean is the one-against-the-rest macro AUC."""
+    """DeLong's placements, shifted so that their mean is the one-against-the-rest macro AUC.
+
+    Rows of a single class have no AUC, and so no terms.
+    """
     present = np.flatnonzero(np.bincount(y))
     if len(present) < 2:
-        return np.full(len(y), 0.5)
+        return np.empty(0)
     judged = present[1:] if len(present) == 2 else present
     total = np.zeros(len(y))
     for code in judged:
@@ -129,6 +132,8 @@ class Difference:
 def difference(new: Sequence[Floats], old: Sequence[Floats], independent: float = 1.0) -> Difference:
     """Over the splits that both have. `independent` is the share of the terms that are not repeats."""
     terms = np.concatenate([ours - theirs for ours, theirs in zip(new, old, strict=False)])
+    if not len(terms):
+        return Difference(0.0, np.inf)
     count = len(terms) * independent
     mean = terms.sum() / len(terms)
     variance = max(terms @ terms / len(terms) - mean**2, 0)

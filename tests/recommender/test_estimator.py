@@ -82,3 +82,9 @@ def test_grid_search_before_a_classifier_that_needs_dense_input():
     pipeline = make_pipeline(AutoPreprocessor(readable=True), GaussianNB())
     grid = GridSearchCV(pipeline, {"autopreprocessor__model": ["logistic", "knn"]}, cv=2, error_score="raise")
     assert grid.fit(*load_wine(return_X_y=True, as_frame=True)).best_score_ > 0.8
+
+
+def test_a_number_of_evaluations_alone_runs_a_search():
+    assert (
+        "Tried 2 candidates" in AutoPreprocessor(max_evaluations=2).fit(*load_wine(return_X_y=True)).answer_
+    )

@@ -1,0 +1,129 @@
+"""Suggestions from the shipped database, on synthetic tables that it has not seen."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_blobs
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.naive_bayes import GaussianNB
+
+from ipt_engine.classifiers import FAMILIES
+from ipt_engine.genes import genes
+from metadb.store import SHIPPED, summary
+from recommender import InputError, Sequence, search, suggest
+
+RANDOM = np.random.default_rng(0)
+X = (
+    pd.DataFrame(RANDOM.normal(size=(1200, 8)))
+    .add_prefix("x")
+    .assign(level=RANDOM.choice(list("abcd"), 1200))
+)
+y = (X["x0"].abs() + 0.5 * X["x1"] * X["x2"] + RANDOM.normal(0, 0.2, 1200) > 0.7).to_numpy()
+
+
+def held_out(sequence, model, labels=y):
+    predicted = sequence.to_pipeline(model).fit(X[:600], labels[:600]).predict(X[600:])
+    return balanced_accuracy_score(labels[600:], predicted)
+
+
+@pytest.mark.parametrize(("model", "gain"), [("logistic", 0.2), ("knn", 0.04), ("tree", 0.01)])
+def test_the_top_suggestion_beats_the_default_on_unseen_rows(model, gain):
+    best = suggest(X[:600], y[:600], model)[0].sequence
+    assert held_out(best, model) > held_out(Sequence(best.schema), model) + gain
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", "balanced_accuracy", "roc_auc", "neg_log_loss", "f1_macro"])
+@pytest.mark.parametrize("model", FAMILIES)
+def test_an_answer_is_ranked_distinct_and_explains_every_step(model, scoring):
+    answer = suggest(X, y, model, scoring)
+    gains = [each.expected_gain for each in answer]
+    assert gains == sorted(gains, reverse=True)
+    assert len({each.sequence for each in answer}) == len(answer) > 1
+    assert any(each.sequence.is_default for each in answer)
+    for each in answer:
+        assert each.gain_range[0] <= each.expected_gain <= each.gain_range[1]
+        explained = {(column, reason.step) for reason in each.reasons for column in reason.columns or [None]}
+        assert explained == set(each.sequence)
+
+
+def test_the_default_comes_first_where_it_is_already_perfect():
+    assert suggest(*make_blobs(300, centers=[[0, 0], [9, 9]], random_state=0))[0].sequence.is_default
+
+
+def test_readable_suggestions_still_find_the_curve():
+    answer = suggest(X[:600], y[:600], readable=True)
+    assert all(each.readable for each in answer)
+    assert held_out(answer[0].sequence, "logistic") > 0.8
+
+
+def test_an_imbalanced_table_is_resampled_only_for_a_metric_that_rewards_it():
+    rare = (X["x0"] + RANDOM.normal(0, 1.2, 1200) > 2.2).to_numpy()
+    balanced, plain = (
+        suggest(X[:600], rare[:600], scoring=s)[0].sequence for s in ("balanced_accuracy", "accuracy")
+    )
+    assert any(step.declaration.changes_rows for _, step in balanced)
+    assert not any(step.declaration.changes_rows for _, step in plain)
+    assert held_out(balanced, "logistic", rare) > held_out(plain, "logistic", rare) + 0.05
+
+
+def test_dates_get_their_parts_by_the_stated_rule():
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(RANDOM.integers(0, 700, 1200), unit="D")
+    best = suggest(X.assign(day=days), y)[0].sequence
+    assert [gene.columns for gene in genes(best) if gene.step.method == "date_parts"] == [("day",)]
+
+
+def test_the_answer_says_what_it_borrowed_and_what_it_has_not_seen():
+    assert "borrows the knowledge of the nearest family, logistic" in suggest(X, y, GaussianNB()).notices[0]
+    wide = RANDOM.normal(size=(100, 1500))
+    assert any("columns" in notice and "not 1,500" in notice for notice in suggest(wide, y[:100]).notices)
+
+
+@pytest.mark.parametrize(
+    ("frame", "labels"),
+    [
+        (X[:4], [0, 1, 0, 1]),
+        (X[:20], [0] * 19 + [1]),
+        (X[["level"]], y),
+        (X[["x0"]], y),
+        (X, np.arange(1200) % 50),
+        (X.assign(x0=1e300 * X["x0"], x1=np.where(y, np.inf, X["x1"])), y),
+    ],
+    ids=["4 rows", "a class of one", "one category", "one number", "50 classes", "wild values"],
+)
+def test_awkward_tables_get_a_suggestion_that_runs(frame, labels):
+    predicted = suggest(frame, labels)[0].sequence.to_pipeline("logistic").fit(frame, labels).predict(frame)
+    assert len(predicted) == len(frame)
+    assert set(predicted) <= set(labels)
+
+
+def test_a_warm_search_measures_the_top_suggestion_first():
+    result = search(X[:300], y[:300], time_budget=None, max_evaluations=3)
+    assert result.history[1].sequence == result.suggestions[0].sequence
+    assert result.gain > 0.15
+
+
+def test_the_shipped_database_knows_every_family_within_its_size_limit(tmp_path):
+    assert set(summary(SHIPPED).models) == set(FAMILIES)
+    assert SHIPPED.stat().st_size < 15e6
+    with pytest.raises(InputError, match=r"absent\.sqlite"):
+        suggest(X, y, db=tmp_path / "absent.sqlite")
+
+
+def test_nothing_is_promised_from_a_column_that_is_pinned_out():
+    bent = (X["x0"].abs() > 0.7).to_numpy()
+    assert suggest(X, bent)[0].expected_gain > 0.1
+    assert suggest(X, bent, pin={"x0": ["drop"]})[0].expected_gain < 0.02
+
+
+def test_the_width_counts_levels_that_the_sample_missed():
+    answer = suggest(X.assign(town=[f"t{row % 400 if row % 3 else 0}" for row in range(1200)]), y)
+    assert next(each.width for each in answer if each.sequence.is_default) == 8 + 4 + 400
+
+
+def test_a_fold_of_one_class_does_not_dilute_the_auc():
+    easy = (X["x0"] > 0).to_numpy()[:200]
+    splits = [(np.arange(100), np.arange(100, 200)), (np.arange(100), 100 + np.flatnonzero(easy[100:]))]
+    options = {"scoring": "roc_auc", "time_budget": None, "max_evaluations": 1}
+    assert search(X[:200], easy, cv=splits, **options).baseline_score > 0.95
+    with pytest.raises(InputError, match="two classes"):
+        search(X[:200], easy, cv=splits[1:], **options)
