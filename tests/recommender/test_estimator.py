@@ -24,11 +24,10 @@ def towns():
     return X.set_axis(range(1000, 1200)), random.integers(2, size=200)
 
 
-def test_estimator_checks_pass_but_for_cross_fitting():
+def test_estimator_checks_pass():
     results = check_estimator(AutoPreprocessor(), on_fail=None, on_skip=None)
-    failures = {str(each["exception"]) for each in results if each["status"] == "failed"}
     assert len(results) > 40
-    assert not [text for text in failures if "fit_transform and transform outcomes" not in text]
+    assert not [(each["check_name"], each["exception"]) for each in results if each["status"] == "failed"]
 
 
 def test_without_cross_fitting_fit_transform_equals_fit_then_transform():
