@@ -41,17 +41,20 @@ def output_width(sequence: Sequence, levels: Mapping[str, int], classes: int) ->
     return max(round(through(plan.matrix, joined(plan.branches) + added)), 1)
 
 
-# Fitting times in units of a default logistic pipeline, as they were on mid-sized development tables.
+# Fitting times in units of a default logistic pipeline, estimated from mid-sized development tables.
 _CLASSIFIER_WORK = {"logistic": 1.0, "tree": 1.0, "knn": 1.0, "svm": 3.0, "forest": 12.0}
 _WORK_PER_TREE, _WORK_PER_LANDMARK, _WORK_PER_GLOBAL_STEP = 0.08, 0.012, 0.5
 
 
+def global_work(sequence: Sequence) -> float:
+    """Roughly what the global steps cost, in those units."""
+    given = [dict(step.parameters) for step in sequence.global_steps if step.enabled]
+    trees, landmarks = (sum(int(each.get(name, 0)) for each in given) for name in ("trees", "landmarks"))
+    return _WORK_PER_GLOBAL_STEP * len(given) + _WORK_PER_TREE * trees + _WORK_PER_LANDMARK * landmarks
+
+
 def relative_cost(sequence: Sequence, width: int, default_width: int, family: str) -> float:
     """Roughly how many times the default's fitting time the sequence needs."""
-    steps = 0.0
-    for step in sequence.global_steps:
-        parameters = dict(step.parameters)
-        trees, landmarks = int(parameters.get("trees", 0)), int(parameters.get("landmarks", 0))
-        steps += _WORK_PER_GLOBAL_STEP + _WORK_PER_TREE * trees + _WORK_PER_LANDMARK * landmarks
+    steps = global_work(sequence)
     # Leaves are sparse and fixed costs are large, so time grows more slowly than width.
     return float(f"{((width + 30) / (default_width + 30)) ** 0.5 + steps / _CLASSIFIER_WORK[family]:.2g}")

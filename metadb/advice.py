@@ -20,7 +20,11 @@ class Reason:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A sequence, its expected gain over the default in the metric's own units, and that gain's 80% range."""
+    """Gains are over the default, in the metric's own units: 0.02 is two points of accuracy.
+
+    `gain_range` should hold the real gain four times in five. `width` estimates the number of output
+    columns, and `cost` the time to fit as a multiple of the default's.
+    """
 
     name: str
     sequence: Sequence
@@ -29,6 +33,10 @@ class Proposal:
     reasons: tuple[Reason, ...]
     width: int
     cost: float
+
+    @property
+    def readable(self) -> bool:
+        return self.sequence.readable
 
 
 @dataclass(frozen=True)

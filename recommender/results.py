@@ -6,7 +6,7 @@ from html import escape
 from ipt_engine.search.outcome import Evaluation
 from ipt_engine.sequence import Sequence
 from ipt_engine.tables import Table
-from metadb.advice import Placement, Reason
+from metadb.advice import Placement, Proposal, Reason
 
 
 @dataclass(frozen=True)
@@ -20,24 +20,8 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Suggestion:
-    """Gains are over the default, in the metric's own units: 0.02 is two points of accuracy.
-
-    `gain_range` should hold the real gain four times in five. `width` estimates the number of output
-    columns, and `cost` the time to fit as a multiple of the default's.
-    """
-
-    name: str
-    sequence: Sequence
-    expected_gain: float
-    gain_range: tuple[float, float]
-    reasons: tuple[Reason, ...]
-    width: int
-    cost: float
-
-    @property
-    def readable(self) -> bool:
-        return self.sequence.readable
+class Suggestion(Proposal):
+    """A proposal that prints as a table."""
 
     def __str__(self) -> str:
         from recommender.terminal import as_text, suggestion_view

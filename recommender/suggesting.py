@@ -49,12 +49,7 @@ def suggest(
     if metric != question.scoring:
         notices += (f"The rules know nothing of {question.scoring}, so the expected gains are in {metric}.",)
     advice = advise(table, question.family, metric, constraints, db)
-    ranked = [
-        Suggestion(
-            each.name, each.sequence, each.expected_gain, each.gain_range, each.reasons, each.width, each.cost
-        )
-        for each in advice.proposals
-    ]
+    ranked = [Suggestion(**vars(each)) for each in advice.proposals]
     return Suggestions(
         ranked, question, notices + advice.notices, advice.placements, advice.clusters, advice.seeds
     )

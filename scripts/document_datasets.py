@@ -18,7 +18,9 @@ means that none was stated. `python scripts/document_datasets.py` writes this pa
 
 def page() -> str:
     rows = [(each.dataset, each.origin, each.licence) for each in credits(SHIPPED)]
-    return INTRODUCTION + "".join(f"| {' | '.join(cell.replace('|', '/') for cell in row)} |\n" for row in rows)
+    return INTRODUCTION + "".join(
+        f"| {' | '.join(cell.replace('|', '/') for cell in row)} |\n" for row in rows
+    )
 
 
 if __name__ == "__main__":

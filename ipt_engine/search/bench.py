@@ -26,6 +26,7 @@ class Round:
     independent: float
     measurements: dict[Sequence, Measurement] = field(default_factory=dict)
     fitness: dict[Sequence, float] = field(default_factory=dict)
+    tried: set[Sequence] = field(default_factory=set)
 
     @property
     def baseline(self) -> Measurement:
@@ -118,6 +119,7 @@ class Bench:
         if measurement.failure:
             self.history.append(Evaluation(sequence, "failed", self.elapsed, failure=measurement.failure))
             return
+        round.tried.add(sequence)
         finished = len(measurement.scores)
         baseline = float(np.concatenate(round.baseline.scores[:finished]).mean())
         complete = finished == len(round.splits)

@@ -95,7 +95,8 @@ class Exploration:
     def _open_next_round(self) -> bool:
         last = self.rounds[-1]
         splits = self._folds.for_search(len(self.rounds), self._next_rows())[: len(last.splits)]
-        self._strategy.renew(last.ranked()[:SURVIVORS])
+        anchor = [self.penalty.anchor] if self.penalty.anchor in last.fitness else []
+        self._strategy.renew([*anchor, *last.ranked()[:SURVIVORS]])
         baseline = self._bench.measure([Trial(self._default, splits)], self._deadline()).get(self._default)
         return bool(baseline and not baseline.failure and self._begin(splits, baseline))
 
@@ -136,7 +137,7 @@ class Exploration:
 
     def _trial(self, sequence: Sequence) -> tuple[Trial, Sequence | None]:
         round = self.rounds[-1]
-        if not round.fitness:
+        if not round.fitness or sequence == self.penalty.anchor:
             return Trial(sequence, round.splits), None
         leader = round.leader
         margin = self.penalty(sequence) - self.penalty(leader)
@@ -187,7 +188,7 @@ class Exploration:
     def _round_is_over(self, asked: int, opened: float) -> bool:
         spent, round = self._bench.elapsed - opened, self.rounds[-1]
         if self._next_rows() > round.splits[0].rows:
-            return asked >= ROUND_EVALUATIONS or spent > 0.35 * self._bench.budget
+            return asked >= ROUND_EVALUATIONS or spent > 0.25 * self._bench.budget
         if self._folds.for_search(len(self.rounds), round.splits[0].rows) == round.splits:
             return False
         # New splits empty the cache, which is only worth it if there is time to use them.
@@ -199,10 +200,10 @@ class Exploration:
         round = self.rounds[-1]
         rows, growth = round.splits[0].rows, 3.0
         if self._timed:
-            # About ten candidates like the leader should still fit.
+            # The survivors should still fit, at the leader's cost.
             room = (0.7 * self._bench.budget - self._bench.elapsed) / (
-                10 * len(round.splits) * self._leader_seconds()
+                SURVIVORS * len(round.splits) * self._leader_seconds()
             )
-            growth = min(room, 6.0) if room >= 1.8 else 1.0
+            growth = min(room, 4.0) if room >= 1.8 else 1.0
         grown = min(int(rows * growth), self._folds.training_rows)
         return grown if grown >= 1.4 * rows else rows

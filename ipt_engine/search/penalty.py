@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ipt_engine.footprint import global_work
 from ipt_engine.genes import genes
 from ipt_engine.sequence import Sequence
 
@@ -10,6 +11,8 @@ LENGTH_THRESHOLD = 4
 LENGTH_PENALTY = 0.001
 # Each decision that departs from the first guess must get this many more test rows right.
 ROWS_PER_DECISION = 0.5
+# A hundred more trees, or 700 more landmarks, must earn a twentieth of a point.
+WORK_PENALTY = 0.00006
 # In feature selection, each column that is kept must get this many more rows right.
 ROWS_PER_COLUMN = 0.3
 
@@ -37,4 +40,8 @@ class Penalty:
             return -self.unit * ROWS_PER_COLUMN * sum(1 for _ in sequence) / self.rows
         ours, theirs = set(genes(sequence)), set(genes(self.anchor))
         decisions = max(len(ours - theirs), len(theirs - ours))
-        return self.unit * (length_penalty(sequence) + ROWS_PER_DECISION * decisions / self.rows)
+        return self.unit * (
+            length_penalty(sequence)
+            + WORK_PENALTY * global_work(sequence)
+            + ROWS_PER_DECISION * decisions / self.rows
+        )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ipt_engine.fitness.evaluator import Trial
 from ipt_engine.fitness.folds import Folds
+from ipt_engine.fitness.scoring import Difference
 from ipt_engine.genes import Gene, genes, replaced
 from ipt_engine.search.bench import Bench, Round
 from ipt_engine.search.outcome import Contribution
@@ -13,16 +14,18 @@ from ipt_engine.search.space import Space
 from ipt_engine.sequence import Sequence
 
 FINALISTS = 3
-# Standard errors by which a step that the search added, and then the winner, must lead.
-STEP_ERRORS = 0.7
-WINNER_ERRORS = 1.0
+# Leads that are needed, in standard errors. On development tables of 200 and 800 rows the top suggestion
+# did better on unseen rows than a search free to leave it, so what was suggested needs less evidence.
+DEPARTURE_ERRORS = 1.7
+STEP_ERRORS, SUGGESTED_STEP_ERRORS = 0.7, -0.7
+WINNER_ERRORS, SUGGESTED_WINNER_ERRORS = 1.0, 0.0
 # Standard errors above chance that show the target to be predictable at all: for one of the first
 # few candidates, and for a winner picked from many. Chosen on tables with shuffled labels.
 EARLY_SIGNAL = 3.0
 WINNER_SIGNAL = 4.5
 # Where the search has seen every row, its winner is partly luck. Taking off this many standard
 # errors made the reported gain match the gain on unseen rows of the development datasets.
-OPTIMISM_ERRORS = 0.8
+OPTIMISM_ERRORS, SUGGESTED_OPTIMISM_ERRORS = 1.1, 0.3
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,11 @@ class Verdict:
     notice: str | None = None
 
 
+def _clears(lead: Difference, errors: float) -> bool:
+    # A single split of a custom score has no standard error, and then only the sign can decide.
+    return lead.mean > (errors * lead.error if math.isfinite(lead.error) else 0.0)
+
+
 class FinalCheck:
     """Each stage refines `_round` and `_winner`, so there is an answer wherever time runs out."""
 
@@ -44,18 +52,17 @@ class FinalCheck:
         self._bench, self._folds, self._space, self._penalty = bench, folds, space, penalty
         self._rounds = rounds
         # A round cut short before the survivors were measured again knows less than the one before it.
-        reopened = (
-            len(rounds) > 1 and rounds[-2].leader not in rounds[-1].fitness and len(rounds[-1].fitness) < 2
-        )
+        reopened = len(rounds) > 1 and rounds[-2].leader not in rounds[-1].tried
         self._round = rounds[-2] if reopened else rounds[-1]
         self._winner = self._round.leader if self._round.fitness else space.start
         self._default = Sequence(space.start.schema)
         self._contributions: dict[Gene, Contribution] = {}
-        self._unseen, self._stand_in = False, True
+        self._unseen, self._stand_in, self._suggested = False, True, False
 
     def run(self, stand_in_speedup: float) -> None:
         if self._winner != self._default and self._round.fitness:
             self._compare_afresh(stand_in_speedup)
+            self._hold_to_anchor()
             # A removal changes what the other steps contribute, so they are weighed again.
             before = None
             while before != self._winner:
@@ -71,9 +78,9 @@ class FinalCheck:
         if 1.1 * cost > left:
             return
         splits = splits if 2 * cost < left else splits[: len(searched.splits)]
-        finalists = [
-            each for each in searched.ranked()[: FINALISTS if 4 * cost < left else 1] if each != self._default
-        ]
+        finalists = searched.ranked()[: FINALISTS if 5 * cost < left else 1]
+        finalists += [self._penalty.anchor] if self._penalty.anchor in searched.fitness else []
+        finalists = [each for each in finalists if each != self._default]
         # With pinned steps the winner's rival is those steps alone, and not the default.
         pinned = [self._space.start] if self._space.start in bench.fitted else []
         entrants = dict.fromkeys((self._default, *finalists, *pinned))
@@ -88,6 +95,18 @@ class FinalCheck:
                 fresh.fitness[sequence] = (again + searched.fitness[sequence]) / 2
         self._round, self._winner, self._stand_in = fresh, fresh.leader, stand_in
         self._unseen = self._folds.searched < self._folds.count
+
+    def _hold_to_anchor(self) -> None:
+        """Of many candidates some beat the suggestion by luck, so it yields only to a clear lead."""
+        anchor = self._penalty.anchor
+        both = (self._round, *reversed(self._rounds))
+        round = next((each for each in both if {anchor, self._winner} <= each.measurements.keys()), None)
+        if round and anchor != self._space.start:
+            lead = round.lead(round.measurements[self._winner], round.measurements[anchor])
+            if not _clears(lead, DEPARTURE_ERRORS):
+                self._unseen &= round is self._round
+                self._stand_in |= round is not self._round
+                self._round, self._winner, self._suggested = round, anchor, True
 
     def _prune(self) -> None:
         bench, round = self._bench, self._round
@@ -106,9 +125,11 @@ class FinalCheck:
                 round.measurements[without] = measurement
             pair = round.measurements[self._winner], round.measurements[without]
             lead, gain = round.lead(*pair), round.gain(*pair)
-            # A suggested step has the corpus behind it, so any gain will do.
-            needed = 0 if gene.step.method in suggested else STEP_ERRORS * min(lead.error, 1e9)
-            if gain.mean > 0 and lead.mean > needed:
+            if gene.step.method in suggested:
+                pays = _clears(lead, SUGGESTED_STEP_ERRORS) and (gain.error > 0 or gain.mean > 0)
+            else:
+                pays = _clears(lead, STEP_ERRORS) and gain.mean > 0
+            if pays:
                 self._contributions[gene] = Contribution(gene, gain.mean, gain.error)
             else:
                 self._winner, self._contributions = without, {}
@@ -125,7 +146,8 @@ class FinalCheck:
             return Verdict(start, baseline + gain, baseline, 0.0, notice=doubt)
         measured = round.gain(winner, round.baseline)
         error = measured.error if math.isfinite(measured.error) else 0.0
-        optimism = 0.0 if self._unseen or self._winner == start else OPTIMISM_ERRORS * error
+        errors = SUGGESTED_OPTIMISM_ERRORS if self._suggested else OPTIMISM_ERRORS
+        optimism = 0.0 if self._unseen or self._winner == start else errors * error
         gain = min(measured.mean, max(measured.mean - optimism, 0.0))
         return Verdict(self._winner, baseline + gain, baseline, error, tuple(self._contributions.values()))
 
@@ -136,7 +158,7 @@ class FinalCheck:
         if max(each.signal for each in early) < EARLY_SIGNAL and winner.signal < WINNER_SIGNAL:
             return "Nothing predicted the target better than chance, so the default is kept."
         rival = round.measurements.get(self._space.start, round.baseline)
-        lead = round.lead(winner, rival)
-        if lead.mean <= WINNER_ERRORS * lead.error or round.gain(winner, rival).mean <= 0:
+        needed = SUGGESTED_WINNER_ERRORS if self._suggested else WINNER_ERRORS
+        if not _clears(round.lead(winner, rival), needed) or round.gain(winner, rival).mean <= 0:
             return "No sequence beat the default by more than the noise, so the default is kept."
         return None
