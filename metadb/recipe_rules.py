@@ -84,7 +84,8 @@ def fit_trees(features: Floats, gains: Floats, family: str, count: int = _TREES)
     forest = ExtraTreesRegressor(
         count, max_leaf_nodes=_LEAVES, min_samples_leaf=_MIN_LEAF, max_features=0.5, random_state=0
     )
-    return Trees.of(forest.fit(features, shares.clip(-limit, 2 * limit).squeeze()).estimators_)
+    shares = shares.clip(-limit, 2 * limit)
+    return Trees.of(forest.fit(features, shares if shares.shape[1] > 1 else shares[:, 0]).estimators_)
 
 
 def held_out_gains(cases: Cases, family: str) -> Floats:
