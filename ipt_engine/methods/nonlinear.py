@@ -9,7 +9,7 @@ from sklearn.preprocessing import PowerTransformer, StandardScaler
 from ipt_engine.arrays import Estimator, Floats, Matrix
 from ipt_engine.methods.numerics import MAX_CELLS, MatrixTransformer
 from ipt_engine.methods.parameters import Integer, Real
-from ipt_engine.methods.registry import NUMBERS, Stage, many_values, method
+from ipt_engine.methods.registry import NUMBERS, Facts, Stage, many_values, method
 
 _CURVE: dict[str, Any] = {"kinds": NUMBERS, "applies": many_values}
 
@@ -154,11 +154,16 @@ class Ramps(MatrixTransformer):
         ]
 
 
+def _room_to_widen(facts: Facts) -> bool:
+    # On a wider table the splines alone would be thousands of dense columns.
+    return many_values(facts) and facts.numbers <= 500
+
+
 @method(
     "non-linear",
     Stage.COLUMN,
     kinds=NUMBERS,
-    applies=many_values,
+    applies=_room_to_widen,
     scaled=True,
     monotone=True,
     parameters={"pieces": Integer(2, 64, 6, log=True)},

@@ -60,6 +60,9 @@ def read_delimited(
     most_rows: int | None = None,
 ) -> pd.DataFrame:
     """Columns in `verbatim` stay text. With `row_names` the header has no field for the first column."""
+    # Skipping spaces slows the parser by two fifths. A stray one matters only before a quote, as cells are
+    # stripped later.
+    spaced = quote.encode() in text or f"{separator} ".encode() in text[:100_000]
     with warnings.catch_warnings():
         # Columns of mixed types are sorted out later, whereas a row that is too long would lose cells.
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -73,7 +76,7 @@ def read_delimited(
             header=0 if header else None,
             skiprows=[*range(skip_rows), *range(skip_rows + 1, skip_rows + 1 + units_rows)] or None,
             index_col=None if row_names else False,
-            skipinitialspace=True,
+            skipinitialspace=spaced,
             keep_default_na=False,
             na_values=_MARKER_SPELLINGS,
             dtype=dict.fromkeys(verbatim, str) or None,

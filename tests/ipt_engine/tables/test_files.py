@@ -380,3 +380,13 @@ def test_damaged_files_give_a_table_or_one_clear_line(seed):
             assert table.typed().shape == (len(table.y), len(table.schema.kinds))
             assert len(read_like(data, table.schema)) >= len(table)
         assert "\n" not in refusal
+
+
+def test_stray_spaces_far_down_a_file_change_nothing():
+    rows = [f"{row % 97}.5,{'ab'[row % 2]},{'xyz'[row % 3]}" for row in range(15_000)]
+    clean, spaced = (
+        read_table("\n".join(["size,kind,label", *rows, *last]).encode())
+        for last in (["?,a,x", "2.5,b,y"], [" ?, a, x", " 2.5, b, y"])
+    )
+    pd.testing.assert_frame_equal(spaced.typed(), clean.typed())
+    assert spaced.classes[spaced.y].tolist() == clean.classes[clean.y].tolist()
