@@ -26,6 +26,8 @@ WINNER_SIGNAL = 4.5
 # Where the search has seen every row, its winner is partly luck. Taking off this many standard
 # errors made the reported gain match the gain on unseen rows of the development datasets.
 OPTIMISM_ERRORS, SUGGESTED_OPTIMISM_ERRORS = 1.1, 0.3
+# A winner has passed its checks, so not all of its gain is put down to luck.
+_LEAST_KEPT = 0.25
 
 
 @dataclass(frozen=True)
@@ -148,7 +150,7 @@ class FinalCheck:
         error = measured.error if math.isfinite(measured.error) else 0.0
         errors = SUGGESTED_OPTIMISM_ERRORS if self._suggested else OPTIMISM_ERRORS
         optimism = 0.0 if self._unseen or self._winner == start else errors * error
-        gain = min(measured.mean, max(measured.mean - optimism, 0.0))
+        gain = min(measured.mean, max(measured.mean - optimism, _LEAST_KEPT * measured.mean))
         return Verdict(self._winner, baseline + gain, baseline, error, tuple(self._contributions.values()))
 
     def _doubt(self) -> str | None:
