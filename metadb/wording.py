@@ -7,6 +7,8 @@ from metadb.features import ATTRIBUTE_FEATURES, DATASET_FEATURES
 from metadb.trees import Condition
 
 _LOG = " (log10)"
+# This name makes sense only after its neighbour in the list.
+_ALONE = {"significance of that": "z-score of the pattern that a linear model misses in it"}
 
 
 def points(gain: float, metric: str) -> str:
@@ -16,7 +18,7 @@ def points(gain: float, metric: str) -> str:
 def measure(name: str, value: float) -> tuple[str, str]:
     """A meta-feature's name and value as people read them, without the logarithm."""
     value = 10**value if name.endswith(_LOG) else value
-    return name.removesuffix(_LOG), f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
+    return _ALONE.get(name, name).removesuffix(_LOG), f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
 
 
 def conditions(path: Iterable[Condition]) -> str:
