@@ -1,10 +1,11 @@
 """Where tasks run: on this machine's cores, or on a cluster."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby
 from typing import TypeAlias
 
 from joblib import cpu_count
@@ -24,17 +25,33 @@ class Workers:
     slots: Callable[[], int]
 
     def run(self, work: Work, tasks: Iterable[Task], timeout: float) -> Iterator[tuple[Task, Outcome]]:
-        """Outcomes as they finish. Tasks start in order, few enough ahead for a cluster to keep to it."""
-        waiting = iter(tasks)
-        started: dict[Future[Outcome], Task] = {}
+        """Outcomes as they finish. A table's tasks follow one another, so they meet its worker's cache."""
+        tables = (deque(its) for _, its in groupby(tasks, key=lambda task: task.key[:2]))
+        started: dict[Future[Outcome], tuple[Task, deque[Task]]] = {}
+        freed: list[deque[Task]] = []
+
+        def next_table() -> deque[Task]:
+            while freed:
+                if table := freed.pop():
+                    return table
+            # At the end, an idle worker helps with another's table.
+            return next(tables, None) or max((rest for _, rest in started.values()), key=len, default=deque())
+
+        finished: list[tuple[Task, Future[Outcome]]] = []
         while True:
-            # Twice the slots, so that no worker waits while a result is being stored.
-            for task in islice(waiting, max(0, 2 * self.slots() - len(started))):
-                started[self.submit(work, task, timeout)] = task
+            slots = self.slots()
+            while len(started) < slots and (table := next_table()):
+                task = table.popleft()
+                started[self.submit(work, task, timeout)] = task, table
+            # Only now, so that no worker waits while a result is being stored.
+            yield from ((task, future.result()) for task, future in finished)
             if not started:
                 return
+            finished = []
             for future in wait(started, return_when=FIRST_COMPLETED).done:
-                yield started.pop(future), future.result()
+                task, table = started.pop(future)
+                finished.append((task, future))
+                freed.append(table)
 
 
 def open_workers(jobs: int | None = None, scheduler: str | None = None) -> AbstractContextManager[Workers]:

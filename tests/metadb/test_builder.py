@@ -1,6 +1,8 @@
 import sqlite3
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import sklearn
@@ -10,6 +12,7 @@ from ipt_engine.errors import InputError
 from ipt_engine.tables import make_table
 from metadb.builder import Settings, build, open_workers, remember
 from metadb.builder.isolation import Processes
+from metadb.builder.workers import Workers
 from metadb.records import Effort
 from metadb.sources import Corpus, read_folder
 from metadb.store import Credit, credits, read_experience, read_learned, summary
@@ -194,6 +197,24 @@ def test_a_remembered_search_joins_the_base_and_replaces_its_forerunner(run, db,
         remember(db, str(tmp_path / "mine.csv"), table, found, procedures=PROCEDURES, base=base)
     assert list(read_learned(db, VERSIONS)["names"]) == ["large", "mine.csv~remembered", "small"]
     assert read_experience(db, VERSIONS)[1].runs == (found,)
+
+
+def test_each_worker_stays_with_one_table_until_none_is_left():
+    pending, order = [], []
+
+    def submit(work, task, timeout):
+        pending.append(future := Future())
+        order.append("".join(task.key))
+        # One task ends for each that starts, the oldest first.
+        if len(pending) > 1:
+            pending.pop(0).set_result("done")
+        if len(order) == len(tasks):
+            pending.pop().set_result("done")
+        return future
+
+    tasks = [SimpleNamespace(key=(table, "", model)) for table in "abc" for model in "123"]
+    assert len(list(Workers(submit, lambda: 2).run(None, tasks, 1))) == 9
+    assert order == ["a1", "b1", "a2", "b2", "a3", "b3", "c1", "c2", "c3"]
 
 
 def test_a_worker_is_kept_between_calls_and_has_one_thread():
