@@ -1,5 +1,7 @@
 """The `ipt` command. A subcommand is imported only when it runs, so that `ipt --help` is instant."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -43,6 +45,10 @@ class _Program(click.Group):
         """What the user can mend ends in one line. Anything else is our fault, and keeps its traceback."""
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        # Importing the libraries makes objects that live to the end, and sweeping them again and again,
+        # and once more at exit, is a sixth of a short command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             status = super().main(*arguments, **{**options, "standalone_mode": False})
         except click.UsageError as error:
