@@ -89,7 +89,10 @@ def search(
         suggestions = suggest(table, None, model, scoring, readable, db, **options)
         seeds += suggestions.seeds
 
-    outcome = run_search(table, classifier, resolve_scoring(scoring), settings, seeds, progress, started)
+    resumed = bool(seeds and suggestions and seeds[0] != suggestions[0].sequence)
+    outcome = run_search(
+        table, classifier, resolve_scoring(scoring), settings, seeds, progress, started, resumed=resumed
+    )
     levels = count_levels(table, table.take(stratified_rows(table.y, 300)).typed().nunique().to_dict())
     return SearchResult(
         question,

@@ -110,7 +110,7 @@ def make_folds(table: Table, cv: Any = None, groups: Any = None, seed: int = 0) 
     most = min(MAX_SAMPLE_ROWS, max(MAX_SAMPLE_CELLS // len(table.schema.kinds), MIN_SAMPLE_ROWS))
     sample = stratified_rows(table.y, most, seed)
     frame, y = table.take(sample).typed(), table.y[sample]
-    copies = _copies(frame)
+    copies = _copies(frame, y)
     together = (
         copies if groups is None else pd.factorize(np.asarray(groups)[sample], use_na_sentinel=False)[0]
     )
@@ -148,11 +148,12 @@ def _given_splits(
     return tuple((train, test) for train, test in kept if len(train) and len(test))
 
 
-def _copies(frame: pd.DataFrame) -> Integers:
+def _copies(frame: pd.DataFrame, y: Integers) -> Integers:
     """A number for each row, shared by rows that are copies of one another.
 
     A few columns of a few levels repeat by chance, and new rows will repeat them too. So equal rows
-    count as copies only if shuffling each column by itself leaves far fewer of them.
+    count as copies only if shuffling each column by itself leaves far fewer of them, and if they agree
+    on the label: columns that depend on one another, as a city and its region do, also repeat together.
     """
     random = np.random.default_rng(0)
     real, shuffled = np.zeros((2, len(frame)), dtype=np.uint64)
@@ -161,11 +162,11 @@ def _copies(frame: pd.DataFrame) -> Integers:
         real, shuffled = real * np.uint64(31) + hashes, shuffled * np.uint64(31) + random.permutation(hashes)
     numbers = pd.factorize(real)[0]
     distinct, by_chance = numbers.max() + 1, len(pd.unique(shuffled))
-    return (
-        np.asarray(numbers)
-        if distinct < 0.95 * by_chance and distinct >= 4 * FOLDS
-        else np.arange(len(frame))
-    )
+    repeats = len(y) - distinct
+    beyond_chance = distinct < 0.95 * by_chance or repeats > 10 * (len(y) - by_chance + 0.2)
+    conflicts = np.sum(y != y[np.unique(numbers, return_index=True)[1]][numbers])
+    agree = conflicts <= 0.1 * repeats * (1 - np.sum((np.bincount(y) / len(y)) ** 2))
+    return np.asarray(numbers) if beyond_chance and agree and distinct >= 4 * FOLDS else np.arange(len(y))
 
 
 def ordered_splits(values: Iterable[Any]) -> list[tuple[Integers, Integers]]:

@@ -36,12 +36,14 @@ def run_search(
     report: Callable[[Progress], None] | None = None,
     started: float | None = None,
     evaluator: Evaluator | None = None,
+    resumed: bool = False,
 ) -> Outcome:
     """Search from `seeds`, best first. The budget counts from `started`, a `time.monotonic()`.
 
     KeyboardInterrupt, from the user or from `report`, ends the search with the best so far. A caller
     who has already measured on this table can lend its `evaluator`, and with it the cache;
-    the final check then keeps to the stand-ins that such a caller measures with.
+    the final check then keeps to the stand-ins that such a caller measures with. `resumed` says
+    that the first seed is an earlier search's winner.
     """
     started = time.monotonic() if started is None else started
     lent = evaluator is not None
@@ -70,7 +72,7 @@ def run_search(
         try:
             exploration.run()
             if exploration.rounds:
-                check = FinalCheck(bench, folds, space, exploration.rounds, exploration.penalty)
+                check = FinalCheck(bench, folds, space, exploration.rounds, exploration.penalty, resumed)
                 check.run(math.inf if lent else evaluator.learner.stand_in_speedup)
         except KeyboardInterrupt:
             interrupted = True
@@ -80,7 +82,9 @@ def run_search(
     if not exploration.rounds:
         notices.append("Not even the default could be measured in the time, so this answer is unmeasured.")
         return Outcome(seeds[0], None, None, None, (), *tally, tuple(notices))
-    verdict = (check or FinalCheck(bench, folds, space, exploration.rounds, exploration.penalty)).verdict()
+    verdict = (
+        check or FinalCheck(bench, folds, space, exploration.rounds, exploration.penalty, resumed)
+    ).verdict()
     notices += [verdict.notice] if verdict.notice else []
     if failures := [entry.failure for entry in history if entry.failure]:
         if len(failures) == len(history) - len(exploration.rounds) and TOO_SLOW.failure not in failures:

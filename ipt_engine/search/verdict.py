@@ -1,9 +1,12 @@
 """The end of a search: check the finalists afresh, remove what does not pay, and say what is left."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-from ipt_engine.fitness.evaluator import Trial
+import numpy as np
+
+from ipt_engine.fitness.evaluator import Measurement, Trial
 from ipt_engine.fitness.folds import Folds
 from ipt_engine.fitness.scoring import Difference
 from ipt_engine.genes import Gene, genes, replaced
@@ -17,7 +20,7 @@ FINALISTS = 3
 # Leads that are needed, in standard errors. On development tables of 200 and 800 rows the top suggestion
 # did better on unseen rows than a search free to leave it, so what was suggested needs less evidence.
 DEPARTURE_ERRORS = 1.7
-STEP_ERRORS, SUGGESTED_STEP_ERRORS = 0.7, -0.7
+STEP_ERRORS, SUGGESTED_STEP_ERRORS = 0.7, -1.3
 WINNER_ERRORS, SUGGESTED_WINNER_ERRORS = 1.0, 0.0
 # Standard errors above chance that show the target to be predictable at all: for one of the first
 # few candidates, and for a winner picked from many. Chosen on tables with shuffled labels.
@@ -28,6 +31,8 @@ WINNER_SIGNAL = 4.5
 OPTIMISM_ERRORS, SUGGESTED_OPTIMISM_ERRORS = 1.1, 0.3
 # A winner has passed its checks, so not all of its gain is put down to luck.
 _LEAST_KEPT = 0.25
+
+_Comparison = Callable[[Round, Measurement, Measurement], Difference]
 
 
 @dataclass(frozen=True)
@@ -46,11 +51,15 @@ def _clears(lead: Difference, errors: float) -> bool:
 
 
 class FinalCheck:
-    """Each stage refines `_round` and `_winner`, so there is an answer wherever time runs out."""
+    """Each stage refines `_round` and `_winner`, so there is an answer wherever time runs out.
+
+    The anchor of a `resumed` search was itself chosen on these rows, so it is doubted like any other winner.
+    """
 
     def __init__(
-        self, bench: Bench, folds: Folds, space: Space, rounds: list[Round], penalty: Penalty
+        self, bench: Bench, folds: Folds, space: Space, rounds: list[Round], penalty: Penalty, resumed: bool
     ) -> None:
+        self._resumed = resumed
         self._bench, self._folds, self._space, self._penalty = bench, folds, space, penalty
         self._rounds = rounds
         # A round cut short before the survivors were measured again knows less than the one before it.
@@ -60,8 +69,13 @@ class FinalCheck:
         self._default = Sequence(space.start.schema)
         self._contributions: dict[Gene, Contribution] = {}
         self._unseen, self._stand_in, self._suggested = False, True, False
+        self._has_stand_in = False
 
     def run(self, stand_in_speedup: float) -> None:
+        self._has_stand_in = stand_in_speedup > 1
+        if self._winner == self._default and self._penalty.anchor in self._round.fitness:
+            # One round's luck must not decide against it: the verdict weighs them all.
+            self._winner = self._penalty.anchor
         if self._winner != self._default and self._round.fitness:
             self._compare_afresh(stand_in_speedup)
             self._hold_to_anchor()
@@ -108,7 +122,7 @@ class FinalCheck:
             if not _clears(lead, DEPARTURE_ERRORS):
                 self._unseen &= round is self._round
                 self._stand_in |= round is not self._round
-                self._round, self._winner, self._suggested = round, anchor, True
+                self._round, self._winner, self._suggested = round, anchor, not self._resumed
 
     def _prune(self) -> None:
         bench, round = self._bench, self._round
@@ -146,12 +160,30 @@ class FinalCheck:
             pinned = next((each for each in (round, *self._rounds) if start in each.measurements), None)
             gain = pinned.gain(pinned.measurements[start], pinned.baseline).mean if pinned else 0.0
             return Verdict(start, baseline + gain, baseline, 0.0, notice=doubt)
-        measured = round.gain(winner, round.baseline)
+        measured = self._over(round.baseline, Round.gain)
         error = measured.error if math.isfinite(measured.error) else 0.0
         errors = SUGGESTED_OPTIMISM_ERRORS if self._suggested else OPTIMISM_ERRORS
         optimism = 0.0 if self._unseen or self._winner == start else errors * error
         gain = min(measured.mean, max(measured.mean - optimism, _LEAST_KEPT * measured.mean))
         return Verdict(self._winner, baseline + gain, baseline, error, tuple(self._contributions.values()))
+
+    def _over(self, rival: Measurement, compare: _Comparison) -> Difference:
+        """How far the winner is ahead of `rival`.
+
+        No split chose the suggestion, so for it every round on as many rows counts, which is steadier.
+        """
+        last, anchor = self._round, self._penalty.anchor
+        found = compare(last, last.measurements[self._winner], rival)
+        if not self._suggested or rival is not last.baseline or (self._has_stand_in and not self._stand_in):
+            return found
+        alike = [
+            each
+            for each in (last, *(each for each in self._rounds if each.splits != last.splits))
+            if anchor in each.measurements and each.splits[0].rows == last.splits[0].rows
+        ]
+        means = [compare(each, each.measurements[anchor], each.baseline).mean for each in alike]
+        pooled = np.average(means, weights=[len(each.splits) for each in alike])
+        return replace(found, mean=found.mean + float(pooled) - means[0])
 
     def _doubt(self) -> str | None:
         round = self._round
@@ -161,6 +193,6 @@ class FinalCheck:
             return "Nothing predicted the target better than chance, so the default is kept."
         rival = round.measurements.get(self._space.start, round.baseline)
         needed = SUGGESTED_WINNER_ERRORS if self._suggested else WINNER_ERRORS
-        if not _clears(round.lead(winner, rival), needed) or round.gain(winner, rival).mean <= 0:
+        if not _clears(self._over(rival, Round.lead), needed) or self._over(rival, Round.gain).mean <= 0:
             return "No sequence beat the default by more than the noise, so the default is kept."
         return None

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, SGDClassifier
@@ -72,6 +73,26 @@ def test_a_search_goes_on_from_a_saved_result():
     saved = Sequence.from_json(usual().sequence.to_json())
     for earlier in (usual(), saved):
         assert cold(warm_start=earlier, evaluations=2).history[1].sequence == saved
+
+
+def test_going_on_from_a_result_does_not_raise_the_gain_of_the_same_sequence():
+    first = usual()
+    again = cold(warm_start=first, evaluations=2)
+    assert again.sequence == first.sequence
+    assert again.gain <= first.gain + 1e-9
+
+
+def test_columns_that_repeat_together_are_not_taken_for_copied_rows():
+    random = np.random.default_rng(0)
+    items = random.integers(0, 40, 600)
+    features = pd.DataFrame({"item": items.astype(str) + "x", "price": random.random(40)[items]})
+    result = cold(features, (items % 2 == 0) ^ (random.random(600) < 0.1), evaluations=1)
+    assert result.baseline_score == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_few_copied_rows_are_noticed():
+    rows = np.append(np.arange(250), np.arange(8))
+    assert any("copies" in notice for notice in cold(X.iloc[rows], np.asarray(Y)[rows], 1).notices)
 
 
 def test_an_interrupt_returns_the_best_so_far(monkeypatch):

@@ -1,0 +1,38 @@
+"""The verdict on made-up rounds, with no time left to measure more."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from ipt_engine.fitness.evaluator import Measurement
+from ipt_engine.fitness.folds import Split
+from ipt_engine.search.bench import Round
+from ipt_engine.search.penalty import Penalty
+from ipt_engine.search.verdict import FinalCheck
+from ipt_engine.sequence import Sequence, Step
+from tests.ipt_engine.awkward import table_named
+
+DEFAULT = Sequence(table_named("mixed").schema)
+SUGGESTED = DEFAULT.with_steps({None: [Step.of("scale")]})
+
+
+def verdict(*gains):
+    rounds = []
+    for shuffle, gain in enumerate(gains):
+        terms = {DEFAULT: (np.full(100, 0.5),), SUGGESTED: (np.full(100, 0.5 + gain),)}
+        measured = {sequence: Measurement(each, each, 1.0, signal=9.0) for sequence, each in terms.items()}
+        fitness = {DEFAULT: 0.0, SUGGESTED: gain}
+        rounds.append(Round((Split(shuffle, 0, 400),), 1.0, measured, fitness, set(terms)))
+    spent = SimpleNamespace(budget=1, elapsed=1)
+    folds = SimpleNamespace(for_check=lambda renewal, rows: ())
+    space = SimpleNamespace(start=DEFAULT, free_genes=lambda sequence: [])
+    check = FinalCheck(spent, folds, space, rounds, Penalty(SUGGESTED, 100), resumed=False)
+    check.run(1.0)
+    return check.verdict()
+
+
+def test_the_suggestion_is_judged_on_every_round_and_not_on_the_last():
+    kept = verdict(0.05, 0.05, -0.01)
+    assert (kept.sequence, kept.score - kept.baseline_score) == (SUGGESTED, pytest.approx(0.03))
+    assert verdict(-0.05, -0.05, 0.01).sequence == DEFAULT
