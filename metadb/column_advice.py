@@ -7,7 +7,7 @@ import numpy as np
 from ipt_engine.arrays import Floats, Integers
 from ipt_engine.constraints import Constraints
 from ipt_engine.methods import Facts, get_method
-from ipt_engine.sequence import Sequence, Step
+from ipt_engine.sequence import Sequence
 from ipt_engine.tables import Kind, Schema
 from metadb import wording
 from metadb.column_rules import ColumnRule
@@ -50,9 +50,11 @@ class ColumnAdvice:
                 *(self._gains(r, map_share) for r in self._rules.values()),
             ]
         )
-        steps, best = [None, *map(Step.of, self._rules)], gains.argmax(axis=0)
+        rules, best = [None, *self._rules.values()], gains.argmax(axis=0)
         chosen = {
-            column: [step] for column, each in zip(self._places, best, strict=True) if (step := steps[each])
+            column: [rule.step(cell, self._metric) if map_share else rule.steps[0]]
+            for column, cell, each in zip(self._places, self._cells, best, strict=True)
+            if (rule := rules[each])
         }
         return Sequence(self._schema).with_steps(chosen), float(gains.max(axis=0) @ (best > 0))
 
@@ -77,7 +79,8 @@ class ColumnAdvice:
         """The tree's rule for this column or, where the tree promised less, the map's record."""
         rule, place, output = self._rules[method], self._places[column], METRICS.index(self._metric)
         leaf = int(self._leaves[method][place])
-        by_tree, by_map = float(rule.tree.value[leaf, output]), float(rule.record[self._cells[place], output])
+        cell, by_tree = self._cells[place], float(rule.tree.value[leaf, output])
+        by_map = float(rule.record[cell, output] + rule.leads[:, cell, output].max())
         if by_map > 2 * by_tree:
             return f"Its neighbours on the map gained {wording.points(by_map, self._metric)} from it."
         if (key := (method, leaf)) not in self._said:
@@ -86,4 +89,5 @@ class ColumnAdvice:
                 f"where {where}" if where else "that were probed"
             )
             self._said[key] = f"It gained {wording.points(by_tree, self._metric)} on the {cases}."
-        return self._said[key]
+        tuned = rule.step(cell, self._metric) != rule.steps[0]
+        return self._said[key] + " Its neighbours on the map did best with this setting." * tuned

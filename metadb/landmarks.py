@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from pymfe.model_based import MFEModelBased
 from sklearn import config_context
-from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.arrays import Floats, Integers
 from ipt_engine.fitness.scoring import soft_accuracy
+from ipt_engine.methods.growing import grow_tree, shares_in_leaves
 from ipt_engine.methods.kernels import similarities, squared_distances
 from ipt_engine.methods.numerics import indicators, inverse_root, ridge
 
@@ -103,13 +104,13 @@ def measure(X: Floats, ranks: Floats, y: Integers) -> Landmarks:
 def _random_trees(X: Floats, y: Integers, Y: Floats) -> tuple[Floats, Floats]:
     """Each row's class shares from the trees that were grown without it, and the columns' importances."""
     totals, importances, random = np.zeros_like(Y), np.zeros(X.shape[1]), np.random.RandomState(0)
+    settings = {"splitter": "random", "max_features": 0.7, "min_samples_leaf": 2}
     with config_context(skip_parameter_validation=True):
         for _ in range(_TREES // 2):
             half = random.permutation(len(y)) % 2
             for side in (0, 1):
-                tree = ExtraTreeClassifier(max_features=0.7, min_samples_leaf=2, random_state=random)
-                nodes = tree.fit(X, y, sample_weight=(half == side).astype(float), check_input=False).tree_
-                totals[half != side] += nodes.value[nodes.apply(X[half != side]), 0]
+                nodes = grow_tree(X, Y, np.flatnonzero(half == side), random_state=random, **settings)
+                totals[half != side] += shares_in_leaves(nodes, X[half != side])
                 importances += nodes.compute_feature_importances()
     return totals / (_TREES // 2), importances / (importances.sum() + 1e-12)
 
@@ -119,7 +120,7 @@ def _one_tree(X: Floats, y: Integers) -> tuple[float, float]:
     tree = DecisionTreeClassifier(min_samples_leaf=4, max_features=min(X.shape[1], 30), random_state=0)
     with config_context(skip_parameter_validation=True):
         nodes = tree.fit(X, y, sample_weight=trained.astype(float), check_input=False).tree_
-    accuracy = soft_accuracy(y[~trained], nodes.value[nodes.apply(X[~trained]), 0]).mean()
+    accuracy = soft_accuracy(y[~trained], shares_in_leaves(nodes, X[~trained])).mean()
     return float(accuracy), float(MFEModelBased.ft_nodes_per_inst(tree))
 
 

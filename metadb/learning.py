@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from metadb.records import Experience, Learned
 
-KNOWLEDGE_VERSION = 1
+KNOWLEDGE_VERSION = 2
 # A wide dataset gives the map no more attributes than this, or it would be a map of that dataset.
 _ATTRIBUTES_PER_TABLE = 25
 

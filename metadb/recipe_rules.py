@@ -105,11 +105,10 @@ def _variance_terms(features: Floats, gains: Floats) -> Floats:
     )
 
 
-def _calibration(cases: Cases, family: str) -> Floats:
+def _calibration(cases: Cases, predicted: Floats) -> Floats:
     """The weights of the variance terms, then the 10% and 90% points of the errors in those units."""
     from scipy.optimize import minimize
 
-    predicted = held_out_gains(cases, family)
     top = np.argsort(-predicted, axis=1)[:, :2]
     predicted, real = (np.take_along_axis(each, top, axis=1) for each in (predicted, cases.gains))
     terms, errors = _variance_terms(cases.features, predicted), real - predicted
@@ -130,14 +129,18 @@ def learn_recipe_rules(experience: Sequence[Experience], family: str) -> Learned
             prefix = f"{family}/recipes/{metric}"
             learned |= fit_trees(cases.features, cases.gains, family).stored(prefix)
             learned[f"{prefix}/names"] = np.array(names)
-            learned[f"{prefix}/calibration"] = _calibration(cases, family)
+            predicted = held_out_gains(cases, family)
+            learned[f"{prefix}/calibration"] = _calibration(cases, predicted)
+            helps = cases.gains > 0
+            learned[f"{prefix}/calls"] = np.array([helps, (predicted > 0) == helps]).mean(axis=1)
             learned[f"{prefix}/means"] = cases.gains.mean(axis=0)
     return learned
 
 
 @dataclass(frozen=True, eq=False)
 class RecipeRules:
-    """`means` are the recipes' average gains over the corpus."""
+    """`means` are the recipes' average gains over the corpus. `calls` has two rows: the share of tables
+    that each recipe helped, and the share on which trees that had not seen the family said so rightly."""
 
     family: str
     metric: str
@@ -145,14 +148,13 @@ class RecipeRules:
     trees: Trees
     calibration: Floats
     means: Floats
+    calls: Floats
 
     @classmethod
     def load(cls, learned: Learned, family: str, metric: str) -> "RecipeRules":
         prefix = f"{family}/recipes/{metric}"
-        names, calibration, means = (
-            learned[f"{prefix}/{part}"] for part in ("names", "calibration", "means")
-        )
-        return cls(family, metric, names.tolist(), Trees.load(learned, prefix), calibration, means)
+        names, *rest = (learned[f"{prefix}/{part}"] for part in ("names", "calibration", "means", "calls"))
+        return cls(family, metric, names.tolist(), Trees.load(learned, prefix), *rest)
 
     def gains(self, features: Floats) -> Floats:
         gains = self.trees.predict(features[None])[0] * room(features[None], self.family)

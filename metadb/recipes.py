@@ -29,10 +29,10 @@ def _parts(rows: int) -> dict[str, Step]:
     kernel = _S("kernel_discriminants", landmarks=landmarks)
     return {
         "ranks": _S("quantile"),
-        "log": _S("log"),
         "splines": _S("splines", pieces=between(6, sqrt(rows) / 7, 24)),
         "target": _S("target"),
         "gaps": _S("missing_indicator"),
+        "tighter": _S("scale", factor=0.2),
         "tight": _S("scale", factor=0.3),
         "firm": _S("scale", factor=0.6),
         "loose": _S("scale", factor=4.0),
@@ -68,9 +68,11 @@ def _parts(rows: int) -> dict[str, Step]:
         "shares": random.having(weight=10.0),
         "greedy-shares": greedy.having(weight=10.0),
         "kernel-scores": kernel.having(weight=10.0),
+        "line": _S("ridge_discriminants", pieces=1, weight=7.0),
+        "curve": _S("ridge_discriminants", pieces=between(6, sqrt(rows) / 10, 14), weight=7.0),
+        "bend": _S("ridge_discriminants", pieces=1, pairs=16 if rows < 4000 else 24, weight=10.0),
         # Trees and neighbours do best when their own training rows come out cleanly separated.
         "own-shares": random.having(held_out=False, weight=60.0),
-        "own-greedy-shares": greedy.having(held_out=False, min_rows=2, weight=60.0),
         "own-kernel-scores": kernel.having(held_out=False, weight=80.0),
     }
 
@@ -96,35 +98,38 @@ class Recipe:
         return Sequence(schema).with_steps(subsequences)
 
 
-_HELD_OUT = "shares+greedy-shares+kernel-scores"
-_OWN = "own-shares+own-greedy-shares+own-kernel-scores"
+_ADDITIVE = "line+curve+bend"
+_LEAN = "shares+kernel-scores+line+curve"
+_STACK = "shares+greedy-shares+kernel-scores+line+curve"
+_OWN = "own-shares+own-kernel-scores"
 _PORTFOLIO = {
     "logistic": f"""
-        tight loose ranks log splines target gaps whitened best pairwise+loose splines+mild-relevance
-        splines+gaps+firm splines+products splines+spline-products ranks+products
-        leaves kernel+firm splines+kernel splines+leaves+kernel+firm shares+tight greedy-shares+tight
-        kernel-scores+tight {_HELD_OUT}+tight splines+{_HELD_OUT}+tight leaves+{_HELD_OUT}+tight
-        oversample splines+oversample+firm {_HELD_OUT}+oversample+tight
+        tight loose ranks splines target gaps whitened best pairwise pairwise+loose splines+mild-relevance
+        splines+gaps+firm splines+products splines+spline-products
+        line+curve+tighter splines+{_ADDITIVE}+tight splines+spline-products+{_ADDITIVE}+firm
+        leaves kernel+firm shares+tight kernel-scores+tight
+        splines+{_LEAN}+tight {_STACK}+tight splines+leaves+{_STACK}+tight
+        oversample splines+{_ADDITIVE}+oversample+tight splines+{_LEAN}+oversample+tight
     """,
     "knn": f"""
-        ranks relevance ranks+target+relevance best discriminants splines+discriminants
-        splines+spline-products+discriminants pairwise+relevance own-shares own-kernel-scores
-        {_OWN}+blend {_HELD_OUT} {_HELD_OUT}+cleaned {_HELD_OUT}+firm-discriminants+cleaned
-        splines+spline-products+only-discriminants+cleaned
-        oversample ranks+relevance+thin {_HELD_OUT}+thin
+        ranks relevance ranks+target+relevance discriminants splines+discriminants pairwise+relevance
+        {_ADDITIVE} {_ADDITIVE}+only-discriminants+cleaned splines+spline-products+only-discriminants+cleaned
+        own-shares {_OWN}+blend {_STACK} {_STACK}+cleaned {_STACK}+firm-discriminants+cleaned
+        oversample ranks+relevance+thin {_ADDITIVE}+thin {_STACK}+thin
     """,
     "tree": f"""
-        target best discriminants splines+spline-products+only-discriminants pairwise
-        pairwise+discriminants+edited splines+spline-products+only-discriminants+cleaned
-        own-shares {_OWN}+blend {_HELD_OUT}+blend {_HELD_OUT}+firm-discriminants+cleaned
-        oversample {_HELD_OUT}+thin {_HELD_OUT}+firm-discriminants+oversample+cleaned
+        target best discriminants pairwise pairwise+discriminants+edited
+        splines+spline-products+only-discriminants {_ADDITIVE}+only-discriminants+cleaned
+        splines+spline-products+only-discriminants+cleaned
+        own-shares {_OWN}+blend {_STACK}+blend {_STACK}+firm-discriminants+cleaned
+        oversample {_STACK}+thin {_STACK}+firm-discriminants+oversample+cleaned
     """,
     "svm": f"""
-        ranks splines relevance ranks+target+mild-relevance splines+discriminants pairwise+mild-relevance
-        {_HELD_OUT} {_OWN} oversample {_HELD_OUT}+oversample
+        ranks splines ranks+target+mild-relevance pairwise+mild-relevance {_ADDITIVE} {_LEAN} {_STACK}
+        oversample {_ADDITIVE}+oversample {_STACK}+oversample
     """,
     "forest": f"""
-        target pairwise discriminants kernel-scores shares+kernel-scores {_OWN}+blend thin
+        target pairwise discriminants shares+kernel-scores {_LEAN} {_STACK}+firm-discriminants+cleaned thin
     """,
 }
 PORTFOLIO = {family: tuple(map(Recipe, names.split())) for family, names in _PORTFOLIO.items()}

@@ -31,10 +31,17 @@ COLUMN_PROBES = {
     "tree": _TREE_PROBES,
     "forest": _TREE_PROBES,
 }
+# These are probed beside each method's default, so that the map can say which setting suits a column.
+_OTHER_SETTINGS = {
+    "splines": (Step.of("splines", pieces=3), Step.of("splines", pieces=12)),
+    "weight": (Step.of("weight", factor=0.5),),
+}
 # Slow classifiers get a share of the effort, and the quick one more.
 _EFFORT_SHARE = {"logistic": 2.0, "knn": 1.0, "tree": 1.0, "svm": 0.4, "forest": 0.4}
 # Folds are measured until they hold this many test rows.
 _TEST_ROWS = 1100
+# An SVC's time grows with the square of the rows.
+_MOST_SVM_ROWS = 5000
 
 # A table's runs come one after another, and its fitted columns do not depend on the classifier.
 _LAST_FEATURES: LRUCache[str, Features] = LRUCache(1)
@@ -48,7 +55,8 @@ class _Measurer:
         key = digest((folds.frame, folds.y, table.schema.features, effort.seed))
         features = _LAST_FEATURES.setdefault(key, Features(folds, table.schema))
         self.evaluator = Evaluator(table, folds, make_classifier(model), Scoring("accuracy"), features)
-        splits = folds.for_search(0, folds.training_rows)
+        rows = min(folds.training_rows, _MOST_SVM_ROWS) if model == "svm" else folds.training_rows
+        splits = folds.for_search(0, rows)
         self.splits = splits[: -(-_TEST_ROWS * folds.count // len(folds.y))]
         # An SVC gives no probabilities.
         self._metrics = [metric for metric in METRICS if (model, metric) != ("svm", "neg_log_loss")]
@@ -89,8 +97,11 @@ def study(table: Table, model: str, effort: Effort) -> Run:
 
     columns = list(table.schema.kinds)
     Random(effort.seed).shuffle(columns)
+    steps = [
+        step for name in COLUMN_PROBES[model] for step in (Step.of(name), *_OTHER_SETTINGS.get(name, ()))
+    ]
     for column in columns[: round(effort.columns * share)]:
-        for step in map(Step.of, COLUMN_PROBES[model]):
+        for step in steps:
             if table.schema.kinds[column] in step.declaration.kinds and step.declaration.applies(
                 facts[column]
             ):

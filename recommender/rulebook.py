@@ -7,7 +7,10 @@ import numpy as np
 from metadb import wording
 from metadb.features import DATASET_FEATURES
 from metadb.knowledge import Knowledge
+from metadb.recipes import Recipe
 from metadb.records import METRICS
+
+_TYPICAL_ROWS = 1000
 
 
 class ColumnCase(TypedDict):
@@ -18,7 +21,10 @@ class ColumnCase(TypedDict):
 
 class RecipeLine(TypedDict):
     recipe: str
+    steps: list[str]
     mean_gain: float
+    helps: float
+    called_rightly: float
     rises_with: list[str]
     falls_with: list[str]
 
@@ -55,7 +61,10 @@ def rulebook(knowledge: Knowledge, family: str, metric: str) -> Rulebook:
     recipes = [
         RecipeLine(
             recipe=rules.names[place],
+            steps=list(map(str, Recipe(rules.names[place]).steps(_TYPICAL_ROWS))),
             mean_gain=round(float(rules.means[place]), 5),
+            helps=round(float(rules.calls[0, place]), 3),
+            called_rightly=round(float(rules.calls[1, place]), 3),
             rises_with=leading(slopes[:, place]),
             falls_with=leading(-slopes[:, place])[:1],
         )
@@ -77,9 +86,14 @@ def rulebook_text(book: Rulebook) -> str:
             f"    {wording.points(case['gain'], metric)}  {case['when']} ({case['attributes']:,} attributes)"
             for case in cases
         ]
-    lines += ["", "Whole recipes, by their mean gain"]
+    lines += ["", f"Whole recipes, by their mean gain, with their steps for {_TYPICAL_ROWS:,} rows"]
     for line in book["recipes"]:
         lines.append(f"  {wording.points(line['mean_gain'], metric)}  {line['recipe']}")
+        lines += [f"      {step}" for step in line["steps"]]
+        lines.append(
+            f"      helps {line['helps']:.0%} of tables; "
+            f"on families left out the rules tell whether it will for {line['called_rightly']:.0%}"
+        )
         for word, features in (("rises", line["rises_with"]), ("falls", line["falls_with"])):
             lines += [f"      {word} with: {'; '.join(features)}"] if features else []
     return "\n".join(lines)

@@ -1,7 +1,7 @@
 """Running a plan on one split, with every fitted column and construction computed only once."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import perf_counter
 
 import numpy as np
@@ -51,6 +51,18 @@ class _Source:
         return sum(block.size for block in self.columns.values())
 
 
+@dataclass(frozen=True, eq=False)
+class _Whole:
+    """The joined columns after some global steps, which may have changed the training rows."""
+
+    block: Block
+    y: Integers
+
+    @property
+    def size(self) -> int:
+        return self.block.size
+
+
 class Features:
     """The same steps as the pipeline runs, except that categories arrive as numbers in their sorted order."""
 
@@ -59,20 +71,34 @@ class Features:
         self._kinds = schema.kinds
         self._cells = self._as_arrays(folds.frame)
         self._labels: dict[Hashable, int] = {}
-        self._cache: LRUCache[Hashable, Block | _Source] = LRUCache(CACHE_BYTES, lambda entry: entry.size)
+        self._cache: LRUCache[Hashable, Block | _Source | _Whole] = LRUCache(
+            CACHE_BYTES, lambda entry: entry.size
+        )
 
     def prepare(self, plan: Plan, split: Split) -> tuple[list[Block], Integers]:
         """The blocks that side by side make the classifier's input, and its training labels."""
         source = self._source(split, plan.table)
-        blocks = self._branches(source, plan.branches)
-        blocks += [self._construction(source, each) for each in plan.constructions]
         if not plan.matrix and not plan.table:
-            return blocks, source.y
-        block, y = join(blocks), source.y
-        block = Block(bounded(block.train), bounded(block.test), block.seconds + source.seconds)
-        for step in plan.matrix:
-            block, y = _run(step.build(), block, y)
-        return [block], y
+            return self._blocks(source, plan), source.y
+        whole = self._whole(source, plan)
+        return [whole.block], whole.y
+
+    def _blocks(self, source: _Source, plan: Plan) -> list[Block]:
+        constructed = [self._construction(source, each) for each in plan.constructions]
+        return self._branches(source, plan.branches) + constructed
+
+    def _whole(self, source: _Source, plan: Plan) -> _Whole:
+        if not plan.matrix:
+            block = join(self._blocks(source, plan))
+            block = Block(bounded(block.train), bounded(block.test), block.seconds + source.seconds)
+            return _Whole(block, source.y)
+        if not isinstance(whole := self._cache.get((source.key, plan)), _Whole):
+            before = self._whole(source, replace(plan, matrix=plan.matrix[:-1]))
+            whole = _Whole(*_run(plan.matrix[-1].build(), before.block, before.y))
+            # Most are never asked for again, so a large one must not push the columns out.
+            if whole.size < CACHE_BYTES // 400:
+                self._keep((source.key, plan), whole)
+        return whole
 
     def _as_arrays(self, frame: pd.DataFrame) -> dict[str, Matrix]:
         arrays = {}
@@ -84,7 +110,7 @@ class Features:
                 arrays[name] = column.to_numpy(dtype=object if self._kinds[name] is Kind.TEXT else float)
         return arrays
 
-    def _keep(self, key: Hashable, entry: Block | _Source) -> None:
+    def _keep(self, key: Hashable, entry: Block | _Source | _Whole) -> None:
         if entry.size < CACHE_BYTES // 4:
             self._cache[key] = entry
 

@@ -1,12 +1,12 @@
 """Fitting the user's classifier on prepared features, by the quickest route that gives its answers."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
@@ -14,15 +14,13 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.arrays import Estimator, Floats, Integers, Matrix
 from ipt_engine.fitness.features import Block, join
+from ipt_engine.fitness.forest import FORESTS, STAND_IN_TREES, stand_in_probabilities
 from ipt_engine.fitness.logistic import logistic_probabilities
 from ipt_engine.guards import Densify, bounded
 from ipt_engine.pipeline import accepts_sparse
 
-# While searching, a forest of this many trees stands in for a larger one. It ranks candidates alike.
-STAND_IN_TREES = 25
-_FORESTS = (RandomForestClassifier, ExtraTreesClassifier)
 # These predict the class that they score highest, so one pass over the test rows gives both.
-_PLAIN = (*_FORESTS, LogisticRegression, KNeighborsClassifier, DecisionTreeClassifier, SVC)
+_PLAIN = (*FORESTS, LogisticRegression, KNeighborsClassifier, DecisionTreeClassifier, SVC)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +41,17 @@ class Learner:
         settings = self._classifier.get_params()
         # Candidates are compared in pairs, which works best when they share the classifier's luck.
         self._classifier.set_params(
-            **{name: 0 for name, value in settings.items() if name.endswith("random_state") and value is None}
+            **{
+                name: 0
+                for name, value in settings.items()
+                if name.endswith("random_state") and not isinstance(value, Integral)
+            }
         )
         self._classes = np.asarray(classes)
         self._plain = (
             type(classifier) in _PLAIN
             and not whole
+            and not settings.get("warm_start")
             and not isinstance(settings.get("class_weight"), dict)
             # An SVC's probabilities can disagree with the class that it predicts.
             and settings.get("probability") is not True
@@ -62,7 +65,7 @@ class Learner:
     def stand_in_speedup(self) -> float:
         return (
             max(self._classifier.n_estimators / STAND_IN_TREES, 1.0)
-            if type(self._classifier) in _FORESTS
+            if type(self._classifier) in FORESTS
             else 1.0
         )
 
@@ -78,13 +81,16 @@ class Learner:
         if not self._sparse:
             densify = Densify().fit(train)
             train, test = densify.transform(train), densify.transform(test)
-        classifier = clone(self._classifier)
+        # A plain classifier is never handed out, so one object serves every fit.
+        classifier = self._classifier if self._plain else clone(self._classifier)
         if len(present) == 1:
             from sklearn.dummy import DummyClassifier
 
             classifier = DummyClassifier()
         elif stand_in and self.stand_in_speedup > 1:
-            classifier.set_params(n_estimators=STAND_IN_TREES)
+            if self._plain and not classifier.class_weight:
+                return self._spread(stand_in_probabilities(classifier, train, y, test), present)
+            classifier = clone(classifier).set_params(n_estimators=STAND_IN_TREES)
         if self._plain:
             return self._spread(_support(classifier.fit(train, y), test), present)
         classifier.fit(train, self._classes[y])

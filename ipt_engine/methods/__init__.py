@@ -1,6 +1,7 @@
 """The preprocessing methods, one module per family. Importing a module registers its methods."""
 
 from ipt_engine.methods import (  # noqa: F401
+    additive,
     discretisation,
     encoding,
     enrichment,

@@ -7,15 +7,17 @@ import numpy as np
 from ipt_engine.arrays import Estimator, Floats, Matrix
 from ipt_engine.methods.numerics import (
     MAX_CELLS,
+    ClassScores,
     MatrixTransformer,
+    clearly_relevant,
     dense,
     indicators,
     inverse_root,
-    most_relevant,
     ridge,
+    without_twin,
 )
 from ipt_engine.methods.parameters import Choice, Integer, Real
-from ipt_engine.methods.registry import Stage, method
+from ipt_engine.methods.registry import Stage, method, one_per_class
 from ipt_engine.methods.selection import importance, relevance_weights
 
 
@@ -44,7 +46,8 @@ class KernelFeatures(MatrixTransformer):
 
     def _learn(self, X: Matrix, y: Any) -> None:
         Y = indicators(y)
-        self.columns_ = most_relevant(X, Y, 500)
+        # With under two rows a column, weights by importance would mostly fit the labels' noise.
+        self.columns_ = clearly_relevant(X, Y, min(max(len(Y) // 2, 60), 500))
         rows = np.random.default_rng(0).permutation(len(Y))[:5000]
         X, Y = dense(X[rows][:, self.columns_]), Y[rows]
         self.low_, self.high_ = np.quantile(X, [0.005, 0.995], axis=0)
@@ -116,25 +119,21 @@ def kernel_features(landmarks: int, sharpness: float) -> Estimator:
     return KernelFeatures(landmarks, sharpness)
 
 
-class KernelDiscriminants(KernelFeatures):
+class KernelDiscriminants(ClassScores, KernelFeatures):
     """The kernel features, reduced by ridge regression to one column per class.
 
     With `held_out`, each training row gets the value that it would have had without its own label.
     """
 
+    prefix = "kernel discriminant"
+
     def __init__(self, landmarks: int = 300, sharpness: float = 1.0, held_out: bool = True) -> None:
         super().__init__(landmarks, sharpness)
         self.held_out = held_out
 
-    def fit(self, X: Matrix, y: Any = None) -> "KernelDiscriminants":
-        self.fit_transform(X, y)
-        return self
-
-    def fit_transform(self, X: Matrix, y: Any = None) -> Matrix:
-        X = self._checked(X, reset=True)
+    def _learn_scores(self, X: Matrix, y: Any) -> Floats:
         self._learn(X, y)
-        Y = indicators(y)
-        Y = Y[:, 1:] if Y.shape[1] == 2 else Y
+        Y = without_twin(indicators(y))
         similar = self._similarities(X)
         centre = similar.mean(axis=0)
         features = (similar - centre).astype(np.float32) @ self.whitener_.astype(np.float32)
@@ -146,9 +145,6 @@ class KernelDiscriminants(KernelFeatures):
     def _apply(self, X: Matrix) -> Matrix:
         return super()._apply(X) - self.offset_
 
-    def _names(self, names: list[str]) -> list[str]:
-        return [f"kernel discriminant {position + 1}" for position in range(self.whitener_.shape[1])]
-
 
 @method(
     "construction",
@@ -156,7 +152,7 @@ class KernelDiscriminants(KernelFeatures):
     readable=False,
     cross_fitted=True,
     parameters={**_KERNEL, "held_out": Choice((True, False)), "weight": Real(0.3, 100, 5, log=True)},
-    width=lambda parameters, given, classes: classes if classes > 2 else 1,
+    width=one_per_class,
 )
 def kernel_discriminants(landmarks: int, sharpness: float, held_out: bool) -> Estimator:
     """Add the directions among the kernel features that separate the classes, one column a class."""

@@ -7,9 +7,18 @@ import numpy as np
 from scipy import sparse
 
 from ipt_engine.arrays import Estimator, Floats, Integers, Matrix
-from ipt_engine.methods.numerics import MAX_CELLS, MatrixTransformer, dense, indicators, most_relevant
+from ipt_engine.methods.growing import grow_tree, shares_in_leaves
+from ipt_engine.methods.numerics import (
+    MAX_CELLS,
+    ClassScores,
+    MatrixTransformer,
+    clearly_relevant,
+    dense,
+    indicators,
+    without_twin,
+)
 from ipt_engine.methods.parameters import Choice, Integer, Real
-from ipt_engine.methods.registry import Stage, method
+from ipt_engine.methods.registry import Stage, method, one_per_class
 
 
 class Grove(MatrixTransformer):
@@ -21,7 +30,7 @@ class Grove(MatrixTransformer):
 
     def _start(self, X: Matrix, y: Any) -> tuple[Floats, Floats]:
         Y = indicators(y)
-        self.columns_ = most_relevant(X, Y, 500)
+        self.columns_ = clearly_relevant(X, Y, 500)
         self.trees_: list[Any] = []
         return self._inputs(X), Y
 
@@ -57,7 +66,7 @@ class TreeLeaves(Grove):
         from sklearn.tree import DecisionTreeRegressor
 
         X, Y = self._start(X, y)
-        residuals = Y[:, 1:] if Y.shape[1] == 2 else Y
+        residuals = without_twin(Y)
         for rows, settings in self._draws(len(X), 0.6):
             tree = DecisionTreeRegressor(max_leaf_nodes=self.leaves, min_samples_leaf=2, **settings)
             nodes = tree.fit(X[rows], residuals[rows], check_input=False).tree_
@@ -108,11 +117,13 @@ def tree_leaves(trees: int, cuts: str, columns: float, leaves: int, boost: float
     return TreeLeaves(trees, leaves, cuts, columns, boost)
 
 
-class LeafShares(Grove):
+class LeafShares(ClassScores, Grove):
     """The class shares in a row's leaves, averaged over the trees: leaves, target-encoded.
 
     With `held_out`, a training row is encoded only by the trees that were grown without it.
     """
+
+    prefix = "leaf share"
 
     def __init__(
         self,
@@ -128,38 +139,22 @@ class LeafShares(Grove):
         self.columns = columns
         self.held_out = held_out
 
-    def fit(self, X: Matrix, y: Any = None) -> "LeafShares":
-        self.fit_transform(X, y)
-        return self
-
-    def fit_transform(self, X: Matrix, y: Any = None) -> Matrix:
-        from sklearn.tree import DecisionTreeClassifier
-
-        X, Y = self._start(self._checked(X, reset=True), y)
-        codes, self.prior_ = Y.argmax(axis=1), Y.mean(axis=0)
+    def _learn_scores(self, X: Matrix, y: Any) -> Floats:
+        X, Y = self._start(X, y)
+        self.prior_ = Y.mean(axis=0)
         totals, votes = np.zeros_like(Y), np.zeros(len(Y))
         for rows, settings in self._draws(len(X), 0.7):
-            # The other rows join with no weight, so that every tree knows all the classes.
-            weights = np.bincount(rows, minlength=len(X)).astype(float)
-            tree = DecisionTreeClassifier(min_samples_leaf=self.min_rows, **settings)
-            nodes = tree.fit(X, codes, sample_weight=weights, check_input=False).tree_
-            self.trees_.append(nodes)
-            voters = np.flatnonzero(weights == 0) if self.held_out else np.arange(len(X))
-            totals[voters] += nodes.value[nodes.apply(X[voters]), 0]
-            votes[voters] += 1
-        return self._centred((totals + 1e-6 * self.prior_) / (votes + 1e-6)[:, None])
+            self.trees_.append(nodes := grow_tree(X, Y, rows, min_samples_leaf=self.min_rows, **settings))
+            voters = np.ones(len(X), dtype=bool)
+            voters[rows] = not self.held_out
+            totals[voters] += shares_in_leaves(nodes, X[voters])
+            votes += voters
+        return without_twin((totals + 1e-6 * self.prior_) / (votes + 1e-6)[:, None] - self.prior_)
 
     def _apply(self, X: Matrix) -> Matrix:
         X = self._inputs(X)
-        return self._centred(
-            sum(nodes.value[nodes.apply(X), 0] for nodes in self.trees_) / np.float64(len(self.trees_))
-        )
-
-    def _centred(self, shares: Any) -> Floats:
-        return np.asarray((shares - self.prior_)[:, int(len(self.prior_) == 2) :])
-
-    def _names(self, names: list[str]) -> list[str]:
-        return [f"leaf share {code + 1}" for code in range(int(len(self.prior_) == 2), len(self.prior_))]
+        shares = sum(shares_in_leaves(nodes, X) for nodes in self.trees_) / np.float64(len(self.trees_))
+        return without_twin(shares - self.prior_)
 
 
 @method(
@@ -173,7 +168,7 @@ class LeafShares(Grove):
         "held_out": Choice((True, False)),
         "weight": Real(0.3, 100, 5, log=True),
     },
-    width=lambda parameters, given, classes: classes if classes > 2 else 1,
+    width=one_per_class,
 )
 def leaf_shares(trees: int, cuts: str, columns: float, min_rows: int, held_out: bool) -> Estimator:
     """Add the class shares in each row's leaves of many random trees, one column a class."""

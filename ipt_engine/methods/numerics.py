@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.special import chdtrc
 from sklearn import config_context
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
@@ -29,7 +30,13 @@ class MatrixTransformer(TransformerMixin, BaseEstimator):
         return np.asarray(self._names(list(names)), dtype=object)
 
     def _checked(self, X: Matrix, reset: bool) -> Matrix:
-        validate_data(self, X, reset=reset, skip_check_array=True)
+        # scikit-learn's search for column names takes longer than most steps, and an array has none.
+        if type(X) is not np.ndarray or X.ndim != 2 or hasattr(self, "feature_names_in_"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        elif reset:
+            self.n_features_in_ = X.shape[1]
+        elif X.shape[1] != getattr(self, "n_features_in_", None):
+            validate_data(self, X, reset=False, skip_check_array=True)
         return sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X, dtype=float)
 
     def _learn(self, X: Matrix, y: Any) -> None:
@@ -40,6 +47,36 @@ class MatrixTransformer(TransformerMixin, BaseEstimator):
 
     def _names(self, names: list[str]) -> list[str]:
         return names
+
+
+class ClassScores(MatrixTransformer):
+    """A column for each class, or one for two. `_learn_scores` gives those of the training rows."""
+
+    prefix: str
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Matrix, y: Any = None) -> Floats:
+        X = self._checked(X, reset=True)
+        scores = self._learn_scores(X, y)
+        self.width_ = scores.shape[1]
+        # Held-out scores of equal rows differ by their own labels, which a tree would read.
+        keys = (X @ np.cos(np.arange(X.shape[1]) ** 2 + 1.0)).round(10)
+        _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        return np.column_stack([(np.bincount(groups, column) / sizes)[groups] for column in scores.T])
+
+    def _learn_scores(self, X: Matrix, y: Any) -> Floats:
+        raise NotImplementedError
+
+    def _names(self, names: list[str]) -> list[str]:
+        return [f"{self.prefix} {position + 1}" for position in range(self.width_)]
+
+
+def without_twin(Y: Floats) -> Floats:
+    """Columns by class, less the first of two, which would mirror the second."""
+    return Y[:, 1:] if Y.shape[1] == 2 else Y
 
 
 def dense(X: Matrix) -> Floats:
@@ -90,6 +127,21 @@ def most_relevant(X: Matrix, Y: Floats, most: int) -> Integers:
     if X.shape[1] <= most:
         return np.arange(X.shape[1])
     return np.sort(np.argsort(-relevance(X, Y), kind="stable")[:most])
+
+
+def clearly_relevant(X: Matrix, Y: Floats, most: int) -> Integers:
+    """The positions of all columns or, of more than `most`, the best of those that chance does not explain.
+
+    Among thousands, many look relevant by luck, and a score built on those would repeat the training labels.
+    """
+    if X.shape[1] <= most:
+        return np.arange(X.shape[1])
+    shares = relevance(X, Y)
+    order = np.argsort(-shares, kind="stable")[:most]
+    chances = chdtrc(max(Y.shape[1] - 1, 1), len(Y) * shares[order])
+    # Benjamini and Hochberg's rule, for one false discovery in ten.
+    passed = np.flatnonzero(chances <= 0.1 * np.arange(1, most + 1) / X.shape[1])
+    return np.sort(order[: passed.max(initial=0) + 1])
 
 
 def ridge(X: Floats, Y: Floats, penalty: float) -> tuple[Floats, Floats]:

@@ -41,7 +41,7 @@ class PairwiseArithmetic(MatrixTransformer):
         first, second = columns[np.array(np.triu_indices(len(columns), int(len(columns) > 1)))]
         terms = np.array([np.tile(first, 4), np.tile(second, 4), np.repeat(np.arange(4), len(first))])
         terms = terms[:, some_rows(terms.shape[1], self.candidates)]
-        values = self._compute(X, terms)
+        values = self.compute(X, terms)
         low, middle, high = np.quantile(values[:: 1 + len(X) // 100], [0.1, 0.5, 0.9], axis=0)
         # Squashing is a cheap stand-in for ranking: a ratio's few huge values must not decide.
         squashed = np.tanh((values - middle) / np.maximum(high - low, 1e-30) * 3)
@@ -57,7 +57,7 @@ class PairwiseArithmetic(MatrixTransformer):
         self.mean_, self.spread_ = clipped.mean(axis=0), np.maximum(clipped.std(axis=0), 1e-12)
 
     @staticmethod
-    def _compute(X: Floats, terms: Integers) -> Floats:
+    def compute(X: Floats, terms: Integers) -> Floats:
         values = np.empty((terms.shape[1], len(X)))
         for code, operation in enumerate((np.add, np.subtract, np.multiply, np.divide)):
             first, second = terms[:2, terms[2] == code]
@@ -66,7 +66,7 @@ class PairwiseArithmetic(MatrixTransformer):
         return np.asarray(np.clip(np.nan_to_num(values, copy=False, posinf=0, neginf=0), -1e60, 1e60).T)
 
     def _apply(self, X: Matrix) -> Matrix:
-        return (np.clip(self._compute(X, self.terms_), self.low_, self.high_) - self.mean_) / self.spread_
+        return (np.clip(self.compute(X, self.terms_), self.low_, self.high_) - self.mean_) / self.spread_
 
     def _names(self, names: list[str]) -> list[str]:
         return [f"{names[first]} {'+-*/'[code]} {names[second]}" for first, second, code in self.terms_.T]

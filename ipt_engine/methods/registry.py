@@ -61,6 +61,10 @@ def imbalanced(facts: Facts) -> bool:
     return facts.imbalance >= 1.5
 
 
+def one_per_class(parameters: Mapping[str, Any], given: int, classes: int) -> int:
+    return classes if classes > 2 else 1
+
+
 @dataclass(frozen=True)
 class Method:
     """The one declaration of a method, which search, rules, export and the catalogue all read.

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ipt_engine.arrays import Estimator, Floats, Integers, Matrix
+from ipt_engine.methods.growing import grow_tree
 from ipt_engine.methods.numerics import (
     MatrixTransformer,
     dense,
@@ -33,17 +34,14 @@ def importance(X: Matrix, y: Any, judge: str) -> Floats:
     Y = indicators(y)
     if judge == "variance":
         return relevance(X, Y)
-    from sklearn.tree import ExtraTreeClassifier
-
     rows, columns = some_rows(len(Y), 3000), most_relevant(X, Y, 500)
-    sample, codes = dense(X[rows][:, columns]).astype(np.float32, order="F"), Y[rows].argmax(axis=1)
+    sample, Y = dense(X[rows][:, columns]).astype(np.float32), Y[rows][:, Y[rows].any(axis=0)]
+    # Leaves of 1% of the rows stop the trees before they split on noise.
+    settings = {"splitter": "random", "max_features": 0.5, "min_samples_leaf": max(3, len(rows) // 100)}
     totals, random = np.zeros(X.shape[1]), np.random.RandomState(0)
     for _ in range(16):
-        # Leaves of 1% of the rows stop the trees before they split on noise.
-        tree = ExtraTreeClassifier(
-            max_features=0.5, min_samples_leaf=max(3, len(rows) // 100), random_state=random
-        )
-        totals[columns] += tree.fit(sample, codes, check_input=False).feature_importances_
+        nodes = grow_tree(sample, Y, np.arange(len(Y)), random_state=random, **settings)
+        totals[columns] += nodes.compute_feature_importances()
     return totals
 
 

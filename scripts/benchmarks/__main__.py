@@ -24,7 +24,7 @@ SCORED = (accuracy.suggestions, accuracy.ablation, accuracy.searches, accuracy.p
 SECTIONS = {each.__name__: each for each in (*SCORED, accuracy.warm, accuracy.shuffled)}
 SECTIONS |= {each.__name__: each for each in (speed.judging, speed.budgets, speed.latency)}
 SECTIONS |= {name: _script(name) for name in ("reading", "building", "service")}
-SECTIONS["theses"] = _script("theses", takes_corpus=True)
+SECTIONS |= {name: _script(name, takes_corpus=True) for name in ("theses", "pairs")}
 QUICK = ("suggestions", "searches", "shuffled", "budgets", "latency")
 
 

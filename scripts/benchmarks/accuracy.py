@@ -41,7 +41,13 @@ def compare(corpus: Corpus, suite: str, systems, models, title: str):
 def suggestions(corpus: Corpus, suite: str) -> None:
     """The top suggestion beside skrub and a fixed recipe, and how well its range holds."""
     scores = compare(corpus, suite, ["skrub", "splines", "suggest"], FAMILIES, "Instant suggestions")
-    compare(corpus, suite, ["suggest readable"], ["logistic"], "Readable suggestions")
+    compare(
+        corpus,
+        suite,
+        ["suggest readable", "suggest readable ridgeless"],
+        ["logistic"],
+        "Readable suggestions",
+    )
     sets = pd.concat([per_dataset(scores, "suggest", model) for model in FAMILIES])
     # The rival range is centred on the same expected gain, and has the best constant width in hindsight.
     low, high = np.quantile(sets.gain - sets.said, [0.1, 0.9])
@@ -64,7 +70,8 @@ def _interval_score(real, low, high) -> float:
 
 def ablation(corpus: Corpus, suite: str) -> None:
     """Each part of the meta-learning by itself."""
-    compare(corpus, suite, [*ABLATIONS, "suggest"], SEARCHED[:3], "Ablation")
+    compare(corpus, suite, ["splines", *ABLATIONS, "suggest"], SEARCHED[:3], "Ablation")
+    compare(corpus, suite, ["portfolio order", "suggest"], ["svm", "forest"], "Ablation")
 
 
 def searches(corpus: Corpus, suite: str) -> None:

@@ -1,20 +1,23 @@
 """The accuracy protocol: which rows a system sees, how it is scored, and a cache to resume from."""
 
 import json
+import os
 import sys
 import time
 import warnings
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from joblib import hash as digest
 from sklearn.model_selection import train_test_split
 
-from scripts.benchmarks.systems import fitted_system
+from ipt_engine.sequence import Sequence
+from scripts.benchmarks.systems import run_system
 
 CACHE = Path(__file__).parents[2] / ".benchmark"
 # `train` sets to iterate on, with a database that has none of their families.
@@ -105,11 +108,25 @@ class Corpus:
         start = time.perf_counter()
         try:
             with warnings.catch_warnings(action="ignore"):
-                pipeline, said = fitted_system(case.system, case.model, X, y, self.db)
-                hits = pipeline.predict(X_test) == y_test
+                answer, said = run_system(case.system, case.model, X, y, self.db)
+                if isinstance(answer, Sequence):
+                    hits = self._hits(replace(case, system=answer.to_json()))
+                else:
+                    hits = answer.predict(X_test) == y_test
         except Exception as error:
             return case, Score("0" * len(y_test), time.perf_counter() - start, repr(error)[:300])
         return case, Score("".join("01"[int(hit)] for hit in hits), time.perf_counter() - start, said=said)
+
+    def _hits(self, case: Case) -> np.ndarray:
+        """For the sequence whose JSON is `case.system`. Systems often agree, and then share one fit."""
+        path = CACHE / "hits" / f"{digest(case)}.npy"
+        if not path.exists():
+            X, X_test, y, y_test = self.split(case.dataset, case.seed)
+            pipeline = Sequence.from_json(case.system).to_pipeline(case.model).fit(X, y)
+            path.parent.mkdir(exist_ok=True)
+            np.save(unfinished := path.with_suffix(f".{os.getpid()}.npy"), pipeline.predict(X_test) == y_test)
+            unfinished.replace(path)
+        return np.load(path)
 
 
 @lru_cache

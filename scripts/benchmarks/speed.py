@@ -21,6 +21,7 @@ from ipt_engine.classifiers import FAMILIES, make_classifier
 from ipt_engine.fitness.evaluator import Evaluator, Trial
 from ipt_engine.fitness.folds import make_folds
 from ipt_engine.fitness.scoring import Scoring, difference
+from ipt_engine.methods import all_methods
 from ipt_engine.search.exploration import FIRST_ROWS
 from ipt_engine.tables import make_table
 from recommender import search, suggest
@@ -48,38 +49,60 @@ def seconds(work, *arguments, repeats: int = 1, **options) -> float:
     return statistics.median(times)
 
 
-def _judge(table, model: str, sequences, racing: bool) -> None:
-    """As the search's first round does, from an empty cache."""
+def _race(table, model: str, sequences) -> None:
+    """As the search's first round does, from an empty cache: on a sample, with stand-ins, and racing."""
     folds = make_folds(table)
     evaluator = Evaluator(table, folds, make_classifier(model), Scoring("accuracy"))
     splits, leader = folds.for_search(0, min(folds.training_rows, FIRST_ROWS)), ()
     for sequence in sequences:
-        steering = evaluator.measure(Trial(sequence, splits, leader if racing else ())).steering
+        steering = evaluator.measure(Trial(sequence, splits, leader)).steering
         if len(steering) == len(splits) and (not leader or difference(steering, leader).mean > 0):
             leader = steering
 
 
+def _measure_in_full(table, model: str, sequences, cv) -> None:
+    """From an empty cache, on the same folds and rows as scikit-learn and with the real classifier."""
+    folds = make_folds(table, cv)
+    evaluator = Evaluator(table, folds, make_classifier(model), Scoring("accuracy"))
+    for sequence in sequences:
+        evaluator.measure(Trial(sequence, folds.for_search(0, len(table)), stand_in=False))
+
+
+def _speed_ups(shape, model: str, methods, timed: int, folds: int) -> dict[str, str]:
+    X, y = synthetic(*shape)
+    history = search(X[:500], y[:500], model, None, _CANDIDATES, warm_start=False, methods=methods).history
+    sequences = list(dict.fromkeys(entry.sequence for entry in history if not entry.failure))
+    cv = [(np.flatnonzero(np.arange(len(y)) % 5 != k), np.arange(k, len(y), 5)) for k in range(folds)]
+    sample = sequences[len(sequences) // (2 * timed) :: len(sequences) // timed][:timed]
+    plain = sum(seconds(cross_val_score, each.to_pipeline(model), X, y, cv=cv) for each in sample)
+    table, each = make_table(X, y), plain / len(sample)
+    raced = seconds(_race, table, model, sequences) / len(sequences)
+    in_full = sequences if folds == 5 else sample
+    full = seconds(_measure_in_full, table, model, in_full, cv) / len(in_full)
+    return {
+        "as in a search": f"{each * 5 / folds / raced:.0f}×",
+        "same rows, no racing": f"{each / full:.1f}×",
+    }
+
+
 def judging(corpus: Corpus, suite: str) -> None:
     """Judging a real search's candidates, against cross_val_score on their pipelines."""
-    rows = []
+    local = [each.name for each in all_methods() if each.is_local]
     # scikit-learn would need hours for every candidate on the longer tables, so it times an even sample of
     # them, on 5 folds or on the first.
-    for shape, timed, folds in (((500, 10), 6, 5), ((5000, 30), 4, 1), ((50_000, 30), 2, 1))[
-        : 1 if corpus.quick else 3
-    ]:
-        X, y = synthetic(*shape)
-        table = make_table(X, y)
-        for model in FAMILIES if shape[0] < 50_000 else ("logistic", "tree", "knn", "forest"):
-            small = min(len(y), 500)
-            history = search(X[:small], y[:small], model, None, _CANDIDATES, warm_start=False).history
-            sequences = list(dict.fromkeys(entry.sequence for entry in history if not entry.failure))
-            cv = [(np.flatnonzero(np.arange(len(y)) % 5 != k), np.arange(k, len(y), 5)) for k in range(folds)]
-            sample = sequences[len(sequences) // (2 * timed) :: len(sequences) // timed][:timed]
-            plain = sum(seconds(cross_val_score, each.to_pipeline(model), X, y, cv=cv) for each in sample)
-            plain *= 5 / folds * len(sequences) / len(sample)
-            raced, full = (seconds(_judge, table, model, sequences, on) for on in (True, False))
-            times = {"raced": f"{plain / raced:.0f}×", "racing off": f"{plain / full:.0f}×"}
-            rows.append({"table": f"{shape[0]:,}×{shape[1]}", "classifier": model, **times})
+    cases = [
+        ((500, 10), local, 6, 5),
+        ((500, 10), None, 10, 5),
+        ((5000, 30), None, 4, 1),
+        ((50_000, 30), None, 2, 1),
+    ]
+    rows = [
+        {"table": f"{shape[0]:,}×{shape[1]}", "methods": "local" if methods else "all", "classifier": model}
+        | _speed_ups(shape, model, methods, timed, folds)
+        for shape, methods, timed, folds in cases[: 2 if corpus.quick else None]
+        for model in FAMILIES
+        if model != "svm" or shape[0] < 50_000
+    ]
     print_table("Judging candidates, as a multiple of cross_val_score's speed", rows)
 
 

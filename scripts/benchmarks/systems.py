@@ -22,17 +22,22 @@ PEERS = {
     "splines": peers.splines,
     "portfolio": peers.portfolio,
 }
-ABLATIONS = ("best fixed recipe", "nearest dataset", "map alone", "column trees alone")
+ABLATIONS = ("portfolio order", "nearest dataset", "map alone", "column trees alone")
 
 
-def fitted_system(system, model, X, y, db):
-    """A name is words, such as "search 10 cold readable". Also returns what the system said, in points."""
+def run_system(system, model, X, y, db):
+    """A peer's fitted pipeline or our sequence, and what the system said, in points.
+
+    A name is words, such as "search 10 cold readable".
+    """
     classifier, words, start = make_classifier(model), system.split(), time.perf_counter()
     if system in PEERS:
         return PEERS[system](X, y, classifier), {}
     if words[0] == "tpot":
         return peers.tpot(X, y, classifier, float(words[1])), {"seconds": time.perf_counter() - start}
     options, said = {"model": model, "readable": "readable" in words, "db": db}, {}
+    if "ridgeless" in words:
+        options["exclude"] = ["ridge_discriminants"]
     if words[0] == "suggest":
         best = suggest(X, y, **options)[0]
         low, high = best.gain_range
@@ -49,7 +54,7 @@ def fitted_system(system, model, X, y, db):
     else:
         sequence = _ablation(system, model, make_table(X, y), db)
     said["seconds"] = time.perf_counter() - start
-    return sequence.to_pipeline(classifier).fit(X, y), said
+    return sequence, said
 
 
 def _ablation(system, model, table, db):

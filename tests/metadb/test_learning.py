@@ -35,6 +35,9 @@ def planted(number):
     for column, row in zip(columns, attributes, strict=True):
         probes.append(Probe("step", "log", column, Step.of("log"), effects(0.02 * (row[SKEW] > 0.5))))
         probes.append(Probe("step", "clip", column, Step.of("clip"), effects(0.0)))
+    for column, row in zip(columns, attributes, strict=True):
+        for pieces, gain in ((6, 0.01), (12, 0.01 + 0.01 * np.sign(row[SKEW]))):
+            probes.append(Probe("step", "splines", column, Step.of("splines", pieces=pieces), effects(gain)))
     run = Run("logistic", 1000, 1, {"accuracy": 0.8}, {}, tuple(probes))
     return Experience(
         f"set{number}", f"family{number // 2}", MetaFeatures(dataset, columns, attributes), (run,)
@@ -54,6 +57,19 @@ def test_a_planted_column_rule_is_found_and_noise_is_pruned_away(knowledge):
     assert [case["when"] for case in columns["clip"]] == ["always"]
 
 
+def test_the_map_supplies_the_setting_that_suited_a_neighbourhood(knowledge):
+    rule = next(each for each in knowledge.column_rules("logistic") if each.method == "splines")
+    skewness = knowledge.map.planes()[:, SKEW]
+    chosen = [rule.step(cell, "accuracy") for cell in (skewness.argmin(), skewness.argmax())]
+    assert chosen == [Step.of("splines", pieces=6), Step.of("splines", pieces=12)]
+
+
+def test_the_rulebook_says_how_often_a_recipe_is_called_rightly_on_families_left_out(knowledge):
+    lines = {line["recipe"]: line for line in rulebook(knowledge, "logistic", "accuracy")["recipes"]}
+    assert lines["splines"]["helps"] == pytest.approx(0.5, abs=0.15)
+    assert lines["tight"]["called_rightly"] < 0.7 < 0.9 < lines["splines"]["called_rightly"]
+
+
 def test_a_recipe_is_predicted_and_explained_by_the_feature_that_decides(knowledge):
     rules = knowledge.recipe_rules("logistic", "accuracy")
     place, features = rules.names.index("splines"), planted(0).features.dataset.copy()
@@ -68,7 +84,7 @@ def test_the_range_covers_about_four_new_cases_in_five(knowledge):
     for table in map(planted, range(1000, 1300)):
         gains = rules.gains(table.features.dataset)
         low, high = rules.range(table.features.dataset, gains.max())
-        real = {probe.name: probe.effects["accuracy"].gain for probe in table.runs[0].probes}
+        real = {probe.name: probe.effects["accuracy"].gain for probe in table.runs[0].probes[:2]}
         covered.append(low <= real[rules.names[gains.argmax()]] <= high)
     assert 0.68 < np.mean(covered) < 0.97
 

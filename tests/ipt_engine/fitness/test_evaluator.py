@@ -4,6 +4,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.classifiers import make_classifier
 from ipt_engine.fitness.evaluator import Evaluator, Trial
@@ -52,9 +53,17 @@ def test_what_is_cached_does_not_change_a_score():
         ["drop_rows", "log", "products"],
         ["log", "splines", "scale"],
         ["products", "drop"],
+        ["log", "oversample", "pca"],
+        ["log", "oversample", "scale"],
+        ["splines", "oversample", "scale"],
     ):
         trial = Trial(everywhere(TABLE.schema, *steps), SPLITS)
         assert used.measure(trial).score == evaluator(scoring="neg_log_loss").measure(trial).score
+
+
+def test_a_classifier_with_a_generator_of_its_own_scores_the_same_each_time():
+    judge = evaluator(DecisionTreeClassifier(max_features=1, random_state=np.random.RandomState(0)))
+    assert len({judge.measure(Trial(Sequence(TABLE.schema), SPLITS)).score for _ in range(4)}) == 1
 
 
 def test_a_clear_loser_is_dropped_after_one_split_and_a_winner_is_not():

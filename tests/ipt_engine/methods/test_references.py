@@ -15,9 +15,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import LocalOutlierFactor
 from sklearn.preprocessing import KBinsDiscretizer
+from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.methods.enrichment import common_levels, donor_rows
-from ipt_engine.methods.numerics import ridge
+from ipt_engine.methods.growing import grow_tree, shares_in_leaves
+from ipt_engine.methods.numerics import indicators, ridge
 from ipt_engine.sequence import Step
 
 RANDOM = np.random.default_rng(0)
@@ -53,6 +55,41 @@ def test_ridge_gives_the_predictions_of_really_leaving_each_row_out(shape):
     coefficients, held_out = ridge(inputs, outputs, 0.3)
     assert_allclose(coefficients, Ridge(0.3).fit(inputs, outputs).coef_.T, atol=1e-9)
     assert_allclose(held_out, cross_val_predict(Ridge(0.3), inputs, outputs, cv=LeaveOneOut()), atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(40, 4), (14, 20)])
+def test_ridge_discriminants_are_those_of_a_ridge_regression_with_each_row_left_out(shape):
+    inputs, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 2
+    inputs[:, 0] += 2 * y
+    step = built("ridge_discriminants", pieces=1)
+    held_out = step.fit_transform(inputs, y)[:, 0] + (y.sum() - y) / (len(y) - 1)
+    fitted = step.transform(inputs)[:, 0] + y.mean()
+    ridges = map(Ridge, (1000, 300, 100, 30, 10, 3, 1, 0.1, 1e-2, 1e-4, 1e-6))
+    same = next(each for each in ridges if np.allclose(each.fit(inputs, y).predict(inputs), fitted))
+    assert_allclose(held_out, cross_val_predict(same, inputs, y, cv=LeaveOneOut()), atol=1e-9)
+
+
+def test_ridge_discriminants_find_a_signal_in_a_tiny_difference_between_columns():
+    inputs, y = NOISE[:, :1] + 1e-3 * NOISE[:, 1:4], NOISE[:, 1] > NOISE[:, 2]
+    step = built("ridge_discriminants", pieces=1).fit(inputs[:300], y[:300])
+    assert roc_auc_score(y[300:], step.transform(inputs[300:])[:, 0]) > 0.98
+
+
+def test_ridge_discriminants_learn_from_a_sample_of_a_long_table_and_score_every_row(monkeypatch):
+    monkeypatch.setattr("ipt_engine.methods.additive._MAX_ROWS", 200)
+    y = NOISE[:, 0] * NOISE[:, 1] > 0
+    scores = built("ridge_discriminants", pairs=6).fit_transform(NOISE, y)[:, 0]
+    assert len(np.unique(scores)) == len(y)
+    assert roc_auc_score(y, scores) > 0.85
+
+
+@pytest.mark.parametrize(("classes", "rows"), [(3, 150), (40, 150)], ids=["regression", "classification"])
+def test_a_grown_tree_is_the_gini_tree_and_knows_every_class(classes, rows):
+    inputs, y = X.astype(np.float32), rankdata(X[:, 0] + X[:, 1], "ordinal") * classes // 201
+    ours = shares_in_leaves(grow_tree(inputs, indicators(y), np.arange(rows), max_depth=2), inputs)
+    theirs = DecisionTreeClassifier(max_depth=2).fit(inputs[:rows], y[:rows])
+    assert ours.shape == (200, classes)
+    assert_allclose(ours[:, theirs.classes_], theirs.predict_proba(inputs), atol=1e-12)
 
 
 @either_storage
@@ -173,6 +210,30 @@ def test_a_construction_lets_a_linear_model_learn_exclusive_or(method):
     construction = built(method)
     model = LogisticRegression(C=10).fit(construction.fit_transform(inputs[:300], y[:300]), y[:300])
     assert model.score(construction.transform(inputs[300:]), y[300:]) > 0.8
+
+
+CLASS_SCORES = ["ridge_discriminants", "kernel_discriminants", "leaf_shares"]
+
+
+@either_storage
+@pytest.mark.parametrize("method", CLASS_SCORES)
+def test_equal_rows_get_equal_scores_whatever_their_labels(method, stored):
+    random = np.random.default_rng(0)
+    levels = random.integers(0, 6, 300)
+    scores = built(method).fit_transform(stored(np.eye(6)[levels]), random.random(300) < 0.5)
+    assert pd.Series(scores[:, 0]).groupby(levels).nunique().tolist() == [1] * 6
+
+
+@pytest.mark.parametrize("columns", [300, 2000])
+@pytest.mark.parametrize("method", CLASS_SCORES)
+def test_among_many_columns_luck_is_not_learned_and_a_signal_is(method, columns):
+    random = np.random.default_rng(0)
+    inputs, y = random.normal(size=(300, columns)), random.random(300) < 0.5
+    assert roc_auc_score(y[:150], built(method).fit_transform(inputs[:150], y[:150])[:, 0]) < 0.7
+    inputs[:, :3] += 1.3 * y[:, None]
+    assert (
+        roc_auc_score(y[150:], built(method).fit(inputs[:150], y[:150]).transform(inputs[150:])[:, 0]) > 0.75
+    )
 
 
 @pytest.mark.parametrize("method", ["target", "kernel_discriminants", "leaf_shares"])
