@@ -71,9 +71,9 @@ class Features:
         self._kinds = schema.kinds
         self._cells = self._as_arrays(folds.frame)
         self._labels: dict[Hashable, int] = {}
-        self._cache: LRUCache[Hashable, Block | _Source | _Whole] = LRUCache(
-            CACHE_BYTES, lambda entry: entry.size
-        )
+        # A large sample needs room for its working copies, and the cache yields it.
+        room = CACHE_BYTES - min(12 * folds.frame.size, CACHE_BYTES // 2)
+        self._cache: LRUCache[Hashable, Block | _Source | _Whole] = LRUCache(room, lambda entry: entry.size)
 
     def prepare(self, plan: Plan, split: Split) -> tuple[list[Block], Integers]:
         """The blocks that side by side make the classifier's input, and its training labels."""

@@ -29,7 +29,7 @@ def timed_build(folder: Path, db: Path, jobs: int) -> float:
     return seconds
 
 
-def main(datasets: int = 12) -> None:
+def main(datasets: int = 8) -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         write_corpus(folder, datasets)
@@ -42,5 +42,5 @@ def main(datasets: int = 12) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=int, default=12)
+    parser.add_argument("--datasets", type=int, default=8)
     main(parser.parse_args().datasets)
