@@ -6,7 +6,7 @@ from ipt_engine.methods.encoding import MAX_LEVELS
 from ipt_engine.plan import Branch, make_plan
 from ipt_engine.sequence import Sequence, Steps
 from ipt_engine.tables import Kind, Table
-from ipt_engine.tables.typed import distinct_cells
+from ipt_engine.tables.cells import distinct_cells
 
 _COUNTED_ROWS = 20_000
 

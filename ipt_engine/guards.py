@@ -1,51 +1,22 @@
 """The steps that keep a pipeline's output fit for any classifier."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn import config_context, get_config
-from sklearn.compose import ColumnTransformer
 
 from ipt_engine.arrays import Matrix
-from ipt_engine.methods.numerics import MAX_CELLS, MatrixTransformer, dense
-
-# Joined columns stay sparse when less than this share of their cells is filled.
-SPARSE_BELOW = 0.1
-
-
-class JoinedColumns(ColumnTransformer):
-    """A ColumnTransformer that can give a DataFrame although its parts give sparse matrices."""
-
-    def set_output(self, *, transform: str | None = None) -> Self:
-        super(ColumnTransformer, self).set_output(transform=transform)
-        return self
-
-    def fit_transform(self, X: Matrix, y: Any = None, **params: Any) -> Matrix:
-        with config_context(transform_output="default"):
-            joined = super().fit_transform(X, y, **params)
-        return self._dense_for_a_frame(joined)
-
-    def transform(self, X: Matrix, **params: Any) -> Matrix:
-        with config_context(transform_output="default"):
-            joined = super().transform(X, **params)
-        return self._dense_for_a_frame(joined)
-
-    def _hstack(self, Xs: list[Matrix], **options: Any) -> Matrix:
-        # scikit-learn's hook for subclasses. What `set_output` asked for is built straight after it.
-        return self._dense_for_a_frame(super()._hstack(Xs, **options))
-
-    def _dense_for_a_frame(self, X: Matrix) -> Matrix:
-        wanted = getattr(self, "_sklearn_output_config", {}).get(
-            "transform", get_config()["transform_output"]
-        )
-        return X.toarray() if sparse.issparse(X) and wanted != "default" else X
+from ipt_engine.methods.base import MatrixTransformer
+from ipt_engine.methods.numerics import MAX_CELLS, dense
 
 
 def bounded(X: Matrix) -> Matrix:
     values = X.data if sparse.issparse(X) else X
-    if not values.size or (values.min() >= -1e6 and values.max() <= 1e6):
-        return X
+    flat = values.ravel("K")
+    # A small sum of squares settles it in one pass.
+    with np.errstate(all="ignore"):
+        if flat @ flat <= 1e12 or (flat.min() >= -1e6 and flat.max() <= 1e6):
+            return X
     X = X.copy()
     values = X.data if sparse.issparse(X) else X
     np.clip(np.nan_to_num(values, copy=False), -1e6, 1e6, out=values)

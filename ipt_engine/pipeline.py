@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
 
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
@@ -9,7 +11,8 @@ from sklearn.utils import get_tags
 
 from ipt_engine.arrays import Estimator
 from ipt_engine.classifiers import make_classifier
-from ipt_engine.guards import SPARSE_BELOW, Bounded, Densify, JoinedColumns
+from ipt_engine.guards import Bounded, Densify
+from ipt_engine.joining import SPARSE_BELOW, Cells, JoinedColumns, own_name
 from ipt_engine.plan import Branch, Construction, make_plan
 from ipt_engine.sequence import Sequence, Steps
 
@@ -22,7 +25,8 @@ def to_pipeline(sequence: Sequence, classifier: Estimator | str | None = None) -
     steps = [
         ("typed", sequence.schema.transformer()),
         *_built(plan.table),
-        *_joined(plan.branches, plan.constructions),
+        _joined(plan.branches, plan.constructions),
+        ("bounded", Bounded()),
         *_built(plan.matrix),
     ]
     if plan.matrix:
@@ -56,23 +60,32 @@ def _built(steps: Steps) -> _Named:
     ]
 
 
-def _joined(
-    branches: Iterable[Branch], constructions: Iterable[Construction] = (), bound: bool = True
-) -> _Named:
+def _joined(branches: Iterable[Branch], constructions: Iterable[Construction] = ()) -> tuple[str, Estimator]:
     parts = [
-        (_title(branch.steps), Pipeline(_numbered(_built(branch.steps))), branch.columns)
+        (_title(branch.steps), [("cells", Cells()), *_built(branch.steps)], list(branch.columns))
         for branch in branches
     ]
-    for each in constructions:
-        inputs = _joined(each.inputs, bound=not each.steps[0].declaration.unscaled)
-        columns = tuple(name for branch in each.inputs for name in branch.columns)
-        parts.append((each.steps[0].method, Pipeline(_numbered(inputs + _built(each.steps))), columns))
-    named = _numbered([(name, pipeline) for name, pipeline, _ in parts])
-    joiner = JoinedColumns(
-        [(name, pipeline, list(part[2])) for (name, pipeline), part in zip(named, parts, strict=True)],
-        sparse_threshold=SPARSE_BELOW,
+    for inputs, sharing in groupby(constructions, key=lambda each: each.inputs):
+        columns = [name for branch in inputs for name in branch.columns]
+        parts.append(("constructed", _constructed(inputs, [each.steps for each in sharing]), columns))
+    return "columns", _joiner(parts, SPARSE_BELOW)
+
+
+def _constructed(inputs: tuple[Branch, ...], chains: list[Steps]) -> _Named:
+    """The inputs, prepared once, and then each chain on all of them."""
+    bound = [] if chains[0][0].declaration.unscaled else [("bounded", Bounded())]
+    parts = [(chain[0].method, _built(chain), slice(0, None)) for chain in chains]
+    # Sparse if any part is, because the join that holds this one decides.
+    return [_joined(inputs), *bound, ("methods", _joiner(parts, 1.0))]
+
+
+def _joiner(parts: list[tuple[str, _Named, Any]], sparse_below: float) -> Estimator:
+    named = _numbered([(name, Pipeline(_numbered(steps))) for name, steps, _ in parts])
+    return JoinedColumns(
+        [(name, pipeline, columns) for (name, pipeline), (*_, columns) in zip(named, parts, strict=True)],
+        sparse_threshold=sparse_below,
+        verbose_feature_names_out=own_name,
     )
-    return [("columns", joiner), ("bounded", Bounded())] if bound else [("columns", joiner)]
 
 
 def _title(steps: Steps) -> str:

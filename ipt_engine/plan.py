@@ -58,7 +58,10 @@ def make_plan(sequence: Sequence) -> Plan:
             Step("smote", step.parameters) if step.method == "smote_categorical" else step for step in steps
         ]
         steps = _in_stage_order(tuple(late))
-    constructions = [_construction(step, kept) for step in steps if step.declaration.stage is Stage.BESIDE]
+    beside = [step for step in steps if step.declaration.stage is Stage.BESIDE]
+    # Those that read the same inputs stand together, so that a pipeline prepares those once.
+    beside.sort(key=lambda step: step.declaration.unscaled)
+    constructions = [_construction(step, kept) for step in beside]
     return Plan(
         table=tuple(step for step in steps if step.declaration.stage < Stage.BESIDE),
         branches=_grouped(chains),

@@ -27,7 +27,7 @@ class Step:
 
     @classmethod
     def of(cls, method: str, /, **parameters: Value) -> Step:
-        """A checked step, with defaults for the parameters left out: `Step.of("splines", knots=4)`."""
+        """A checked step, with defaults for the parameters left out: `Step.of("splines", pieces=4)`."""
         return cls(method, tuple(get_method(method).complete(parameters).items()))
 
     @property

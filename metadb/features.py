@@ -14,9 +14,10 @@ from scipy.special import entr
 from scipy.stats import rankdata
 
 from ipt_engine.arrays import Floats, Integers, Mask
-from ipt_engine.fitness.folds import stratified_rows
 from ipt_engine.methods import NUMBERS
-from ipt_engine.methods.numerics import indicators, relevance
+from ipt_engine.methods.numerics import indicators
+from ipt_engine.methods.relevance import relevance
+from ipt_engine.sampling import stratified_rows
 from ipt_engine.tables import Table
 from metadb import landmarks
 from metadb.records import MetaFeatures

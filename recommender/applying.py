@@ -1,39 +1,23 @@
 """A sequence put to work: fitted on some rows, then transforming others or predicting for them."""
 
-import json
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ipt_engine.arrays import Estimator, Integers, Matrix
-from ipt_engine.classifiers import CLASSIFIERS
 from ipt_engine.errors import InputError
 from ipt_engine.methods.numerics import dense
 from ipt_engine.sequence import Sequence
 from ipt_engine.tables import labelled_rows
 from ipt_engine.tables.labels import file_labels
-from ipt_engine.tables.typed import clean_names
+from ipt_engine.tables.names import clean_names
 
 # Sparse output is made dense this many cells at a time, which is 40 MB.
 _BLOCK_CELLS = 5_000_000
-
-
-@dataclass(frozen=True)
-class Saved:
-    """A sequence file. `model` names the classifier that it was found for, if the file says."""
-
-    sequence: Sequence
-    model: str | None
-
-    def classifier(self, chosen: str | None) -> str:
-        if chosen is None and self.model is not None and self.model not in CLASSIFIERS:
-            raise InputError(f"The sequence was found for {self.model!r}. Choose a classifier with --model.")
-        return (self.model or "logistic") if chosen is None else chosen
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +40,6 @@ class Applied:
             rows = slice(start, start + size)
             parts = [self.identifiers[rows], pd.DataFrame(dense(self.values[rows])), self.last[rows]]
             yield pd.concat([part.reset_index(drop=True) for part in parts], axis=1).set_axis(names, axis=1)
-
-
-def load_saved(path: Path) -> Saved:
-    text = path.read_bytes()
-    sequence = Sequence.from_json(text)
-    model = json.loads(text).get("model")
-    return Saved(sequence, None if model is None else str(model))
 
 
 def apply_sequence(

@@ -11,10 +11,10 @@ import numpy as np
 from ipt_engine.arrays import Estimator, Matrix
 from ipt_engine.classifiers import make_classifier
 from ipt_engine.errors import InputError
-from ipt_engine.fitness.folds import stratified_rows
 from ipt_engine.fitness.scoring import resolve_scoring
 from ipt_engine.footprint import count_levels, output_width
 from ipt_engine.genes import genes
+from ipt_engine.sampling import stratified_rows
 from ipt_engine.search.outcome import Outcome, Progress, Settings
 from ipt_engine.sequence import Sequence
 from ipt_engine.tables import Table

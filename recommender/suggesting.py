@@ -11,7 +11,7 @@ from ipt_engine.errors import InputError
 from ipt_engine.fitness.scoring import resolve_scoring
 from ipt_engine.sequence import Step
 from ipt_engine.tables import Table, make_table
-from ipt_engine.tables.typed import plain_spelling
+from ipt_engine.tables.cells import plain_spelling
 from metadb.adviser import advise
 from recommender.results import Question, Suggestion, Suggestions
 

@@ -46,6 +46,8 @@ def express(value: Any, namespace: Namespace) -> Expression:
             express(item, namespace).after(f"{express(key, namespace)}: ") for key, item in value.items()
         )
         return Expression("{", tuple(pairs), "}")
+    if isinstance(value, slice):
+        return Expression(repr(value))
     if isinstance(value, np.ndarray):
         return Expression(f"{namespace.refer(np.array)}(", (express(value.tolist(), namespace),), ")")
     if not isinstance(value, type) and (hasattr(value, "get_params") or hasattr(value, "get_n_splits")):

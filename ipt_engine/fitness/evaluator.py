@@ -75,7 +75,9 @@ class Measurement:
 def quietly() -> Iterator[None]:
     """Without warnings about candidates that nobody will see, and without checks already made."""
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):  # noqa: SIM117
-        with config_context(skip_parameter_validation=True, transform_output="default"):
+        with config_context(
+            skip_parameter_validation=True, transform_output="default", enable_metadata_routing=False
+        ):
             yield
 
 

@@ -11,7 +11,8 @@ from scipy import sparse
 
 from ipt_engine.arrays import Estimator, Integers, Matrix
 from ipt_engine.fitness.folds import Folds, Split
-from ipt_engine.guards import SPARSE_BELOW, bounded
+from ipt_engine.guards import bounded
+from ipt_engine.joining import SPARSE_BELOW
 from ipt_engine.methods import CATEGORIES, Stage
 from ipt_engine.methods.numerics import dense
 from ipt_engine.plan import Branch, Construction, Plan
@@ -175,14 +176,13 @@ def join(blocks: list[Block]) -> Block:
     """Blocks side by side, sparse by the same rule as in the pipeline."""
     seconds = sum(block.seconds for block in blocks)
     trains, tests = [block.train for block in blocks], [block.test for block in blocks]
-    if any(sparse.issparse(part) for part in trains):
-        if sum(part.size for part in trains) < SPARSE_BELOW * sum(np.prod(part.shape) for part in trains):
-            return Block(sparse.hstack(trains, format="csr"), sparse.hstack(tests, format="csr"), seconds)
-        trains, tests = list(map(dense, trains)), list(map(dense, tests))
+    filled, cells = sum(part.size for part in trains), sum(part.shape[0] * part.shape[1] for part in trains)
+    if filled < SPARSE_BELOW * cells:
+        return Block(sparse.hstack(trains, format="csr"), sparse.hstack(tests, format="csr"), seconds)
     if len(blocks) == 1:
-        return Block(trains[0], tests[0], seconds)
+        return Block(dense(trains[0]), dense(tests[0]), seconds)
     # Column-major, so that a column's statistics do not depend on which columns stand beside it.
-    train, test = (np.concatenate([part.T for part in parts]).T for parts in (trains, tests))
+    train, test = (np.concatenate([dense(part).T for part in parts]).T for parts in (trains, tests))
     return Block(train, test, seconds)
 
 

@@ -10,6 +10,8 @@ import pandas as pd
 
 from ipt_engine.arrays import Integers
 from ipt_engine.errors import InputError
+from ipt_engine.fitness.repeats import number_copies, unseen_rows
+from ipt_engine.sampling import stratified_rows
 from ipt_engine.tables import Table
 
 FOLDS = 5
@@ -27,22 +29,6 @@ class Split(NamedTuple):
     shuffle: int
     fold: int
     rows: int
-
-
-def stratified_rows(y: Integers, most: int, seed: int = 0) -> Integers:
-    """Sorted positions of at most `most` rows, in the classes' proportions and with a few of each class."""
-    if len(y) <= most:
-        return np.arange(len(y))
-    counts = np.bincount(y)
-    random = np.random.default_rng(seed)
-    floors = np.minimum(counts, min(2 * FOLDS, max(most // (4 * len(counts)), 1)))
-    spare = max(most - floors.sum(), 0) * (counts - floors) // (counts - floors).sum()
-    drawn = [
-        random.choice(np.flatnonzero(y == code), size, replace=False)
-        for code, size in enumerate(floors + spare)
-        if size
-    ]
-    return np.sort(np.concatenate(drawn))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +87,7 @@ class Folds:
         order = np.lexsort((random.random(len(labels)), labels))
         tested = (np.argsort(order) % self.count == split.fold)[self.groups]
         train, test = np.flatnonzero(~tested), np.flatnonzero(tested)
-        unseen = test if self.copies is None else _unseen(train, test, self.copies)
+        unseen = test if self.copies is None else unseen_rows(train, test, self.copies)
         return train, unseen if len(unseen) else test
 
 
@@ -110,7 +96,7 @@ def make_folds(table: Table, cv: Any = None, groups: Any = None, seed: int = 0) 
     most = min(MAX_SAMPLE_ROWS, max(MAX_SAMPLE_CELLS // len(table.schema.kinds), MIN_SAMPLE_ROWS))
     sample = stratified_rows(table.y, most, seed)
     frame, y = table.take(sample).typed(), table.y[sample]
-    copies = _copies(frame, y)
+    copies = number_copies(frame, y)
     together = (
         copies if groups is None else pd.factorize(np.asarray(groups)[sample], use_na_sentinel=False)[0]
     )
@@ -119,14 +105,10 @@ def make_folds(table: Table, cv: Any = None, groups: Any = None, seed: int = 0) 
     given = () if cv is None else _given_splits(table, cv, groups, sample)
     if repeated := copies.max() + 1 < len(copies):
         # A splitter knows nothing of copies, so a row that it trains on is not also scored.
-        unseen = ((train, _unseen(train, test, copies)) for train, test in given)
+        unseen = ((train, unseen_rows(train, test, copies)) for train, test in given)
         given = tuple((train, test) for train, test in unseen if len(test)) or given
     parted = copies if repeated and groups is not None else None
     return Folds(frame, y, together, int(copies.max()) + 1, given, seed, parted)
-
-
-def _unseen(train: Integers, test: Integers, copies: Integers) -> Integers:
-    return np.asarray(test[~np.isin(copies[test], copies[train])])
 
 
 def _given_splits(
@@ -146,27 +128,6 @@ def _given_splits(
     if not any(len(train) and len(test) for train, test in kept):
         raise InputError("cv gave no split with both training and test rows.")
     return tuple((train, test) for train, test in kept if len(train) and len(test))
-
-
-def _copies(frame: pd.DataFrame, y: Integers) -> Integers:
-    """A number for each row, shared by rows that are copies of one another.
-
-    A few columns of a few levels repeat by chance, and new rows will repeat them too. So equal rows
-    count as copies only if shuffling each column by itself leaves far fewer of them, and if they agree
-    on the label: columns that depend on one another, as a city and its region do, also repeat together.
-    """
-    random = np.random.default_rng(0)
-    real, shuffled = np.zeros((2, len(frame)), dtype=np.uint64)
-    for _, column in frame.iloc[:, :: 1 + frame.shape[1] // 300].items():
-        hashes = pd.util.hash_array(column.to_numpy())
-        real, shuffled = real * np.uint64(31) + hashes, shuffled * np.uint64(31) + random.permutation(hashes)
-    numbers = pd.factorize(real)[0]
-    distinct, by_chance = numbers.max() + 1, len(pd.unique(shuffled))
-    repeats = len(y) - distinct
-    beyond_chance = distinct < 0.95 * by_chance or repeats > 10 * (len(y) - by_chance + 0.2)
-    conflicts = np.sum(y != y[np.unique(numbers, return_index=True)[1]][numbers])
-    agree = conflicts <= 0.1 * repeats * (1 - np.sum((np.bincount(y) / len(y)) ** 2))
-    return np.asarray(numbers) if beyond_chance and agree and distinct >= 4 * FOLDS else np.arange(len(y))
 
 
 def ordered_splits(values: Iterable[Any]) -> list[tuple[Integers, Integers]]:

@@ -6,18 +6,13 @@ import numpy as np
 from scipy import linalg
 
 from ipt_engine.arrays import Estimator, Floats, Matrix
+from ipt_engine.methods.base import ClassScores
 from ipt_engine.methods.nonlinear import Ramps
-from ipt_engine.methods.numerics import (
-    ClassScores,
-    clearly_relevant,
-    dense,
-    indicators,
-    most_relevant,
-    some_rows,
-    without_twin,
-)
+from ipt_engine.methods.numerics import dense, indicators, without_twin
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method, one_per_class
+from ipt_engine.methods.relevance import clearly_relevant, most_relevant
+from ipt_engine.sampling import some_rows
 
 _MAX_COLUMNS, _MAX_RAMPS, _MAX_ROWS = 400, 600, 20_000
 _PENALTIES = (1000, 300, 100, 30, 10, 3, 1)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from ipt_engine.arrays import Estimator, Floats, Matrix
-from ipt_engine.methods.numerics import MatrixTransformer, some_rows
+from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Integer
 from ipt_engine.methods.registry import NUMBERS, Stage, many_values, method
+from ipt_engine.sampling import some_rows
 
 _BINS: dict[str, Any] = {
     "kinds": NUMBERS,

@@ -9,7 +9,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils.validation import validate_data
 
 from ipt_engine.arrays import Estimator, Matrix
-from ipt_engine.methods.numerics import MatrixTransformer
+from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Choice, Integer
 from ipt_engine.methods.registry import CATEGORIES, Stage, many_values, method
 from ipt_engine.tables import Kind

@@ -22,6 +22,14 @@ def grow_tree(X: Matrix, Y: Floats, rows: Integers, **settings: Any) -> Any:
     return DecisionTreeClassifier(**settings).fit(X, Y.argmax(axis=1), weights, check_input=False).tree_
 
 
+def without_values(nodes: Any) -> Any:
+    """A copy that still finds each row's leaf. A tree holds a number for every node and class."""
+    kind, (columns, *_), state = nodes.__reduce__()
+    bare = kind(columns, np.ones(1, dtype=np.intp), 1)
+    bare.__setstate__({**state, "values": np.zeros((nodes.node_count, 1, 1))})
+    return bare
+
+
 def shares_in_leaves(nodes: Any, X: Matrix) -> Floats:
     """For each row, the class shares in its leaf."""
     return np.asarray(nodes.value.reshape(nodes.node_count, -1)[nodes.apply(X)])

@@ -8,10 +8,11 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, 
 from sklearn.utils.validation import validate_data
 
 from ipt_engine.arrays import Estimator, Matrix
-from ipt_engine.methods.numerics import small_batches, some_rows
+from ipt_engine.methods.numerics import small_batches
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import CATEGORIES, NUMBERS, Facts, Stage, has_gaps, method
 from ipt_engine.methods.rows import keep_rows, sampler
+from ipt_engine.sampling import some_rows
 from ipt_engine.tables.typed import TableTransformer
 
 _LOCAL: dict[str, Any] = {"applies": has_gaps}

@@ -7,18 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from ipt_engine.arrays import Estimator, Floats, Integers, Matrix
-from ipt_engine.methods.growing import grow_tree, shares_in_leaves
-from ipt_engine.methods.numerics import (
-    MAX_CELLS,
-    ClassScores,
-    MatrixTransformer,
-    clearly_relevant,
-    dense,
-    indicators,
-    without_twin,
-)
+from ipt_engine.methods.base import ClassScores, MatrixTransformer
+from ipt_engine.methods.growing import grow_tree, shares_in_leaves, without_values
+from ipt_engine.methods.numerics import MAX_CELLS, dense, indicators, without_twin
 from ipt_engine.methods.parameters import Choice, Integer, Real
 from ipt_engine.methods.registry import Stage, method, one_per_class
+from ipt_engine.methods.relevance import clearly_relevant
+
+# Most leaves hold one class, so with more classes than this their shares are kept sparse.
+_DENSE_CLASSES = 8
 
 
 class Grove(MatrixTransformer):
@@ -32,10 +29,29 @@ class Grove(MatrixTransformer):
         Y = indicators(y)
         self.columns_ = clearly_relevant(X, Y, 500)
         self.trees_: list[Any] = []
+        self.numbers_: list[Integers] = []
+        self.leaves_ = 0
         return self._inputs(X), Y
 
     def _inputs(self, X: Matrix) -> Floats:
         return np.ascontiguousarray(dense(X[:, self.columns_]), dtype=np.float32)
+
+    def _leaves(self, X: Matrix, value: float) -> Matrix:
+        """A column for each leaf of each tree, with `value` in the rows that fall in it."""
+        X, count = self._inputs(X), len(self.trees_)
+        leaves = np.array(
+            [numbers[nodes.apply(X)] for nodes, numbers in zip(self.trees_, self.numbers_, strict=True)]
+        )
+        starts = np.arange(len(X) + 1) * count
+        return sparse.csr_matrix(
+            (np.full(leaves.size, value), leaves.T.ravel(), starts), (len(X), self.leaves_)
+        )
+
+    def _keep(self, nodes: Any) -> None:
+        ends = nodes.children_left < 0
+        self.trees_.append(without_values(nodes))
+        self.numbers_.append(self.leaves_ + np.cumsum(ends, dtype=np.int32) - 1)
+        self.leaves_ += int(ends.sum())
 
     def _draws(self, rows: int, share: float) -> Iterator[tuple[Integers, dict[str, Any]]]:
         """For each tree, its rows and its settings."""
@@ -70,27 +86,16 @@ class TreeLeaves(Grove):
         for rows, settings in self._draws(len(X), 0.6):
             tree = DecisionTreeRegressor(max_leaf_nodes=self.leaves, min_samples_leaf=2, **settings)
             nodes = tree.fit(X[rows], residuals[rows], check_input=False).tree_
-            self.trees_.append(nodes)
+            self._keep(nodes)
             if self.boost:
                 residuals = residuals - self.boost * nodes.value[nodes.apply(X), :, 0]
-        ends = [nodes.children_left < 0 for nodes in self.trees_]
-        numbers = np.cumsum(np.concatenate(ends), dtype=np.int32) - 1
-        self.numbers_ = np.split(numbers, np.cumsum([len(each) for each in ends])[:-1])
-        self.width_ = int(numbers[-1]) + 1
 
     def _apply(self, X: Matrix) -> Matrix:
-        X, count = self._inputs(X), len(self.trees_)
-        leaves = np.array(
-            [numbers[nodes.apply(X)] for nodes, numbers in zip(self.trees_, self.numbers_, strict=True)]
-        )
         # Every row has length 1, however many trees there are.
-        values = np.full(leaves.size, count**-0.5)
-        return sparse.csr_matrix(
-            (values, leaves.T.ravel(), np.arange(len(X) + 1) * count), (len(X), self.width_)
-        )
+        return self._leaves(X, len(self.trees_) ** -0.5)
 
     def _names(self, names: list[str]) -> list[str]:
-        return [f"leaf {number + 1}" for number in range(self.width_)]
+        return [f"leaf {number + 1}" for number in range(self.leaves_)]
 
 
 _GROVE = {
@@ -142,18 +147,22 @@ class LeafShares(ClassScores, Grove):
     def _learn_scores(self, X: Matrix, y: Any) -> Floats:
         X, Y = self._start(X, y)
         self.prior_ = Y.mean(axis=0)
-        totals, votes = np.zeros_like(Y), np.zeros(len(Y))
+        totals, votes, shares = np.zeros_like(Y), np.zeros(len(Y)), []
         for rows, settings in self._draws(len(X), 0.7):
-            self.trees_.append(nodes := grow_tree(X, Y, rows, min_samples_leaf=self.min_rows, **settings))
+            self._keep(nodes := grow_tree(X, Y, rows, min_samples_leaf=self.min_rows, **settings))
+            ends = nodes.value[nodes.children_left < 0].reshape(-1, Y.shape[1])
+            shares.append(sparse.csr_matrix(ends) if Y.shape[1] > _DENSE_CLASSES else ends)
             voters = np.ones(len(X), dtype=bool)
             voters[rows] = not self.held_out
             totals[voters] += shares_in_leaves(nodes, X[voters])
             votes += voters
+        self.shares_ = (
+            sparse.vstack(shares, format="csr") if Y.shape[1] > _DENSE_CLASSES else np.vstack(shares)
+        )
         return without_twin((totals + 1e-6 * self.prior_) / (votes + 1e-6)[:, None] - self.prior_)
 
     def _apply(self, X: Matrix) -> Matrix:
-        X = self._inputs(X)
-        shares = sum(shares_in_leaves(nodes, X) for nodes in self.trees_) / np.float64(len(self.trees_))
+        shares = dense(self._leaves(X, 1.0) @ self.shares_) / len(self.trees_)
         return without_twin(shares - self.prior_)
 
 

@@ -7,7 +7,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from ipt_engine.arrays import Estimator, Floats, Matrix
-from ipt_engine.methods.numerics import MAX_CELLS, MatrixTransformer
+from ipt_engine.methods.base import MatrixTransformer
+from ipt_engine.methods.numerics import MAX_CELLS
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import NUMBERS, Facts, Stage, many_values, method
 
@@ -122,6 +123,9 @@ class Ramps(MatrixTransformer):
     def _learn(self, X: Matrix, y: Any) -> None:
         pieces = max(min(self.pieces, 2 * MAX_CELLS // X.size), 1)
         self.knots_ = [self._knots(np.sort(column), pieces) for column in X[:: 1 + len(X) // 50_000].T]
+        self.owners_ = np.repeat(np.arange(X.shape[1]), [len(knots) - 1 for knots in self.knots_])
+        self.starts_ = np.concatenate([knots[:-1] for knots in self.knots_])
+        self.lengths_ = np.maximum(np.concatenate([np.diff(knots) for knots in self.knots_]), 1e-100)
 
     @staticmethod
     def _knots(ordered: Floats, pieces: int) -> Floats:
@@ -137,13 +141,9 @@ class Ramps(MatrixTransformer):
         return knots if len(knots) > 1 else np.array([knots[0], np.inf])
 
     def _apply(self, X: Matrix) -> Matrix:
-        ramps = np.empty((sum(len(knots) - 1 for knots in self.knots_), len(X)))
-        start = 0
-        for column, knots in zip(X.T, self.knots_, strict=True):
-            block = ramps[start : start + len(knots) - 1]
-            np.subtract(column, knots[:-1, None], out=block)
-            block /= np.maximum(np.diff(knots), 1e-100)[:, None]
-            start += len(block)
+        ramps = X.T[self.owners_]
+        ramps -= self.starts_[:, None]
+        ramps /= self.lengths_[:, None]
         return np.clip(ramps, 0, 1, out=ramps).T
 
     def _names(self, names: list[str]) -> list[str]:

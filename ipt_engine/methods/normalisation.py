@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
 from ipt_engine.arrays import Estimator, Matrix
-from ipt_engine.methods.numerics import MatrixTransformer
+from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Real
 from ipt_engine.methods.registry import EVERY_KIND, NUMBERS, Stage, many_values, method
 

@@ -5,20 +5,13 @@ from typing import Any
 import numpy as np
 
 from ipt_engine.arrays import Estimator, Floats, Integers, Matrix
+from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.nonlinear import Ramps
-from ipt_engine.methods.numerics import (
-    MAX_CELLS,
-    MatrixTransformer,
-    dense,
-    indicators,
-    inverse_root,
-    most_relevant,
-    relevance,
-    some_rows,
-    uncorrelated,
-)
+from ipt_engine.methods.numerics import MAX_CELLS, dense, indicators, inverse_root
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Facts, Stage, method, several_columns
+from ipt_engine.methods.relevance import most_relevant, relevance, uncorrelated
+from ipt_engine.sampling import some_rows
 
 
 class PairwiseArithmetic(MatrixTransformer):
@@ -111,8 +104,8 @@ class Products(MatrixTransformer):
         self.ramps_ = Ramps(self.pieces).fit(np.clip(X, self.low_, self.high_))
         basis = self.ramps_.transform(X)
         self.mean_, self.spread_ = basis.mean(axis=0), np.maximum(basis.std(axis=0), 0.15)
-        owners = np.repeat(np.arange(X.shape[1]), [len(knots) - 1 for knots in self.ramps_.knots_])
-        self.pairs_ = self._choose(((basis - self.mean_) / self.spread_).astype(np.float32), Y, owners, most)
+        basis = ((basis - self.mean_) / self.spread_).astype(np.float32)
+        self.pairs_ = self._choose(basis, Y, self.ramps_.owners_, most)
 
     @staticmethod
     def _choose(basis: Floats, Y: Floats, owners: Integers, most: int) -> Integers:

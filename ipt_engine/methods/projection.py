@@ -7,18 +7,13 @@ from scipy import linalg, sparse
 from sklearn.preprocessing import Normalizer
 
 from ipt_engine.arrays import Estimator, Floats, Matrix
+from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.normalisation import Multiply
-from ipt_engine.methods.numerics import (
-    MatrixTransformer,
-    dense,
-    indicators,
-    inverse_root,
-    moments,
-    most_relevant,
-    some_rows,
-)
+from ipt_engine.methods.numerics import dense, indicators, inverse_root, moments
 from ipt_engine.methods.parameters import Choice, Integer, Real
 from ipt_engine.methods.registry import Stage, method, several_columns
+from ipt_engine.methods.relevance import most_relevant
+from ipt_engine.sampling import some_rows
 
 # Projections read at most this many columns, because their cost grows with the cube.
 MAX_INPUTS = 1500

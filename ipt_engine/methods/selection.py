@@ -6,19 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from ipt_engine.arrays import Estimator, Floats, Integers, Matrix
+from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.growing import grow_tree
-from ipt_engine.methods.numerics import (
-    MatrixTransformer,
-    dense,
-    indicators,
-    moments,
-    most_relevant,
-    relevance,
-    some_rows,
-    uncorrelated,
-)
+from ipt_engine.methods.numerics import dense, indicators, moments
 from ipt_engine.methods.parameters import Choice, Integer, Real
 from ipt_engine.methods.registry import EVERY_KIND, Stage, method, several_columns
+from ipt_engine.methods.relevance import most_relevant, relevance, uncorrelated
+from ipt_engine.sampling import some_rows
 
 _JUDGE = Choice(("trees", "variance"))
 

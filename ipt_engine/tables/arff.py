@@ -1,7 +1,4 @@
-"""Weka's ARFF, dense or sparse, and KEEL's dialect of it. No library reads all of the published files.
-
-Exported scripts embed these functions, so they import nothing from the project.
-"""
+"""Weka's ARFF, dense or sparse, and KEEL's dialect of it. No library reads all of the published files."""
 
 import re
 from typing import Any

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
-
 from ipt_engine.arrays import Integers
+from ipt_engine.sampling import some_rows
 from ipt_engine.tables.kinds import Column, Kind
 
 SAMPLE_ROWS = 2_000
@@ -53,6 +52,4 @@ def column_of(name: str, kind: Kind, missing: int, reason: str = "", form: str =
 @lru_cache(maxsize=8)
 def sample_rows(rows: int) -> Integers:
     """Sorted positions, the same for every table of this length."""
-    if rows <= SAMPLE_ROWS:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
+    return some_rows(rows, SAMPLE_ROWS)

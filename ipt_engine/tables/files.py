@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 
 from ipt_engine.errors import InputError
+from ipt_engine.tables.assembly import assemble
 from ipt_engine.tables.labels import split_labels
 from ipt_engine.tables.loading import empty_rows, tidy_columns, without_footer
+from ipt_engine.tables.names import find_column, locate
 from ipt_engine.tables.opening import Source, is_utf8, open_table, read_bytes, source_name
 from ipt_engine.tables.options import Limits, Reading, ReadOptions
 from ipt_engine.tables.schema import Schema
-from ipt_engine.tables.table import Table, assemble, find_column
-from ipt_engine.tables.typed import locate
+from ipt_engine.tables.table import Table
 
 
 def read_table(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.errors import InputError
+from ipt_engine.tables.cells import cell_text, distinct_cells, holds_numbers
 from ipt_engine.tables.decisions import SAMPLE_ROWS, Conventions, Decision, sample_rows
 from ipt_engine.tables.kinds import Kind
 from ipt_engine.tables.quantities import (
@@ -15,7 +16,6 @@ from ipt_engine.tables.quantities import (
     decide_block,
     written_kind,
 )
-from ipt_engine.tables.typed import cell_text, distinct_cells, holds_numbers
 from ipt_engine.tables.words import as_words
 
 

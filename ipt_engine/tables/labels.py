@@ -1,7 +1,4 @@
-"""A target column to clean labels.
-
-Exported scripts embed this module after `typed`, so it imports nothing else from the project.
-"""
+"""A target column to clean labels."""
 
 from collections import Counter
 from typing import Any
@@ -9,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ipt_engine.tables.typed import cell_text, distinct_cells, holds_numbers, level_name
+from ipt_engine.tables.cells import cell_text, distinct_cells, holds_numbers, level_name
 
 
 def case_matters(spellings: set[str]) -> bool:

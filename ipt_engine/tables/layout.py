@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from ipt_engine.errors import InputError
-from ipt_engine.tables.notation import BLANKS, decimal_votes, is_date, is_number
+from ipt_engine.tables.cells import MISSING_MARKERS, cell_text, parse_number
+from ipt_engine.tables.notation import decimal_votes, is_blank, is_date, is_number
 from ipt_engine.tables.options import Limits, Reading, ReadOptions
-from ipt_engine.tables.typed import MISSING_MARKERS, cell_text, parse_number
 
 HEAD_ROWS = 200
 # Wide tables show their layout in fewer rows, and in the columns at either end.
@@ -147,10 +147,6 @@ def _is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
 
-def _is_blank(cell: str) -> bool:
-    return cell_text(cell) is None or BLANKS.fullmatch(cell) is not None
-
-
 @dataclass(frozen=True)
 class _Comparison:
     """A row's cells against the columns below them.
@@ -172,16 +168,16 @@ def _compare(row: list[str], body: Rows) -> _Comparison:
     words, values, dashes, familiar, strange = 0, [], 0, 0, 0
     for cell, column in zip(_judged(row), columns, strict=False):
         levels = set(map(str.lower, column)) - MISSING_MARKERS
-        some = [level for level in sorted(levels)[:: len(levels) // 20 + 1] if not _is_blank(level)]
+        some = [level for level in sorted(levels)[:: len(levels) // 20 + 1] if not is_blank(level)]
         if not some or cell_text(cell) is None:
             continue
         if cell.lower() in levels and not _is_value(cell):
             familiar += 1
         elif sum(map(_is_value, some)) < 0.8 * len(some):
-            strange += len(levels) <= len(column) / 2 and not _is_blank(cell)
+            strange += len(levels) <= len(column) / 2 and not is_blank(cell)
         elif _is_value(cell):
             values.append(cell)
-        elif _is_blank(cell):
+        elif is_blank(cell):
             dashes += 1
         else:
             words += 1

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.arrays import Floats, Integers
+from ipt_engine.tables.cells import holds_numbers
 from ipt_engine.tables.kinds import Column, Kind
-from ipt_engine.tables.typed import TypedColumns, holds_numbers
+from ipt_engine.tables.typed import TypedColumns
 
 # Rows for the first look at all columns, and for the closer look at the few that pass it.
 _SCREEN_ROWS = 160

@@ -1,7 +1,4 @@
-"""Bytes to a DataFrame, once it is known how they are laid out. Nothing here guesses.
-
-Exported scripts embed these functions, so they use nothing from the project but other embedded ones.
-"""
+"""Bytes to a DataFrame, once it is known how they are laid out. Nothing here guesses."""
 
 import bz2
 import gzip
@@ -17,7 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ipt_engine.tables.typed import MISSING_MARKERS, clean_names
+from ipt_engine.tables.cells import MISSING_MARKERS
+from ipt_engine.tables.names import clean_names
 
 _MARKER_SPELLINGS = sorted({"NaN", *MISSING_MARKERS, *map(str.upper, MISSING_MARKERS)})
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|average|mean|gesamt|summe|celkem):?", re.IGNORECASE)

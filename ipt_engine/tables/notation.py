@@ -4,13 +4,14 @@ import math
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from ipt_engine.arrays import Floats
-from ipt_engine.tables.typed import DAY_COUNTS, parse_number, to_days
+from ipt_engine.tables.cells import DAY_COUNTS, cell_text, distinct_cells, parse_number, to_days, to_numbers
 
 # These mean "missing" among numbers or dates, but may be a level among words.
 BLANKS = re.compile(
@@ -30,6 +31,11 @@ _MOST_DATE_FORMATS = 4
 _ENOUGH_VOTES = 200
 # In days since 1970.
 _YEAR_2000, _YEAR_2040, _YEAR_2200 = 10_957, 25_567, 84_006
+
+
+def is_blank(text: str) -> bool:
+    """Whether the text, among numbers or dates, only marks a gap."""
+    return (plain := cell_text(text)) is None or BLANKS.fullmatch(plain) is not None
 
 
 def is_number(text: str) -> bool:
@@ -55,7 +61,63 @@ def decimal_votes(texts: Iterable[str]) -> tuple[int, int, str | None]:
     return points, commas, doubtful
 
 
-def date_form(texts: Sequence[str], day_first: bool) -> tuple[str, Floats]:
+@dataclass(frozen=True)
+class DateForms:
+    """The formats of some texts with the month first and with the day first, and how many each reads.
+
+    `doubtful` is a text that reads differently in the two, where both read as many.
+    """
+
+    forms: tuple[str, str]
+    counts: tuple[int, int]
+    doubtful: str | None
+
+    @property
+    def day_first(self) -> bool | None:
+        return None if self.counts[0] == self.counts[1] else self.counts[1] > self.counts[0]
+
+
+def date_forms(texts: Sequence[str]) -> DateForms:
+    (month_form, by_month), (day_form, by_day) = (_date_form(texts, order) for order in (False, True))
+    counts = int(np.isfinite(by_month).sum()), int(np.isfinite(by_day).sum())
+    differing = np.flatnonzero((np.abs(by_month - by_day) > 0) & (counts[0] == counts[1]))
+    return DateForms((month_form, day_form), counts, texts[differing[0]] if len(differing) else None)
+
+
+def is_dotted(text: str) -> bool:
+    """Nobody writes the month first with dots."""
+    return "." in text[:3]
+
+
+def days_in_any_form(name: str, column: pd.Series, form: str) -> Floats:
+    """`to_days`, for rows that may write their dates otherwise than the training table did.
+
+    The column's own evidence then decides whether the day comes first, and failing that `form`.
+    """
+    days: Floats = to_days(column, form)
+    if not np.isnan(days).any() or (unread := column[np.isnan(days)].dropna()).empty:
+        return days
+    if not any(is_date(cell_text(cell) or "") for cell in distinct_cells(unread)[1]):
+        counted = numeric_date_form(to_numbers(column)) if np.isnan(days).all() else None
+        return to_days(column, counted) if counted else days
+    cells = distinct_cells(column)[1]
+    found = date_forms([text for cell in cells[:: 1 + len(cells) // 2000] if (text := cell_text(cell))])
+    day_first = found.day_first
+    if found.doubtful:
+        known = re.search(r"(?:^|\|)%([dm])", form)
+        if not known and not is_dotted(found.doubtful):
+            if np.isfinite(days).any():
+                return days
+            raise ValueError(
+                f"In column {name!r}, {found.doubtful!r} may start with the day or the month. "
+                "Write the dates as the training table did, or as 2024-01-31."
+            )
+        day_first = is_dotted(found.doubtful) or bool(known and known[1] == "d")
+    own: Floats = to_days(column, found.forms[bool(day_first)])
+    return own if np.isfinite(own).sum() > np.isfinite(days).sum() else days
+
+
+def _date_form(texts: Sequence[str], day_first: bool) -> tuple[str, Floats]:
     """The formats that read the most `texts` with day and month in the given order, and the days read."""
     column = pd.Series(texts, dtype="str")
     formats = ["ISO8601"]

@@ -6,11 +6,20 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.arrays import Floats
+from ipt_engine.tables.cells import holds_numbers, to_days, to_numbers
 from ipt_engine.tables.decisions import Conventions, Decision, Doubt, column_of, sample_rows
 from ipt_engine.tables.identifiers import FEWEST_ROWS, why_numeric_identifier
 from ipt_engine.tables.kinds import Column, Kind
-from ipt_engine.tables.notation import BLANKS, date_form, decimal_votes, is_date, is_number, numeric_date_form
-from ipt_engine.tables.typed import cell_text, holds_numbers, to_days, to_numbers
+from ipt_engine.tables.notation import (
+    BLANKS,
+    date_forms,
+    decimal_votes,
+    is_blank,
+    is_date,
+    is_dotted,
+    is_number,
+    numeric_date_form,
+)
 
 # A column of numbers or dates may hold this share of typing errors, which are read as missing.
 _STRAY_SHARE = 0.05
@@ -103,7 +112,7 @@ def as_numbers(
     if mark is None and doubtful and "," in doubtful:
         question = f"In column {name!r}, the comma of {doubtful!r} may mark thousands or decimals."
         doubt = Doubt(question, "thousands", "--decimal '.' or --decimal ','")
-    reason = "numbers with a decimal comma" if mark == "," else "numbers"
+    reason = "numbers with a decimal comma" if mark == "," and (commas or doubtful) else "numbers"
     column = column_of(name, Kind.NUMERIC, 0, reason, (mark or "") if "," in (mark, usual.decimal) else "")
     return _counted(Decision(column, doubt=doubt, shows=shows), cells, to_numbers(cells, mark or "."), keep)
 
@@ -125,21 +134,19 @@ def as_written_dates(
     insist: bool,
 ) -> Decision | None:
     """None if the `texts` only look like dates, unless the user insists."""
-    texts = [text for text in texts if not BLANKS.fullmatch(text)]
-    forms, days = zip(*(date_form(texts, day_first) for day_first in (False, True)), strict=True)
-    by_month, by_day = (int(np.isfinite(values).sum()) for values in days)
-    if max(by_month, by_day) < (1 - _STRAY_SHARE) * len(texts) - (len(texts) > 10) and not insist:
+    texts = [text for text in texts if not is_blank(text)]
+    found = date_forms(texts)
+    if max(found.counts) < (1 - _STRAY_SHARE) * len(texts) - (len(texts) > 10) and not insist:
         return None
-    shows = Conventions(day_first=None if by_day == by_month else by_day > by_month)
+    shows = Conventions(day_first=found.day_first)
     # The option settles doubts. It cannot make a month of 31.
     day_first = shows.otherwise(given).otherwise(usual).day_first
     doubt = None
-    if day_first is None and len(differing := np.flatnonzero(np.abs(days[0] - days[1]) > 0)):
-        # Nobody writes the month first with dots.
-        day_first = "." in texts[differing[0]][:3]
-        question = f"In column {name!r}, {texts[differing[0]]!r} may start with the day or the month."
+    if day_first is None and found.doubtful:
+        day_first = is_dotted(found.doubtful)
+        question = f"In column {name!r}, {found.doubtful!r} may start with the day or the month."
         doubt = None if day_first else Doubt(question, "the month", "--day-first or --month-first")
-    form = forms[bool(day_first)]
+    form = found.forms[bool(day_first)]
     column = column_of(name, Kind.DATE, 0, f"dates written as {form}" if form else "dates", form)
     return _counted(Decision(column, doubt=doubt, shows=shows), cells, to_days(cells, form), keep)
 
@@ -151,7 +158,7 @@ def _counted(decision: Decision, cells: pd.Series, values: Floats, keep: bool) -
     if not column.missing:
         return decision
     unread = cells[np.isnan(values)].dropna().astype(str).value_counts()
-    strays = {text: count for text, count in unread.items() if not BLANKS.fullmatch(cell_text(text) or "-")}
+    strays = {text: count for text, count in unread.items() if not is_blank(text)}
     if not strays:
         return decision
     notice = (

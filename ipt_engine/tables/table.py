@@ -1,29 +1,16 @@
-"""A labelled table with a decision about every column, and how one is made from data in memory."""
+"""A labelled table with a decision about every column."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ipt_engine.arrays import Integers, Matrix
-from ipt_engine.errors import InputError, unknown
-from ipt_engine.tables.decisions import Conventions, Decision
-from ipt_engine.tables.identifiers import SHUFFLED_ROW_NUMBERS, differs_by_class
-from ipt_engine.tables.inference import decide_all
-from ipt_engine.tables.kinds import Column, Kind
-from ipt_engine.tables.labels import encode_labels, file_labels
-from ipt_engine.tables.leaks import find_leaks
-from ipt_engine.tables.options import Limits, Reading, ReadOptions
+from ipt_engine.arrays import Integers
+from ipt_engine.tables.kinds import Column
 from ipt_engine.tables.schema import Schema
-from ipt_engine.tables.target import check_target, describe_target
-from ipt_engine.tables.typed import as_frame, clean_names, plain_spelling, to_numbers
-
-_NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,167 +44,3 @@ class Table:
     def typed(self) -> pd.DataFrame:
         """The used columns as a pipeline's later steps see them."""
         return self.schema.transformer().transform(self.raw)
-
-
-def make_table(
-    X: Matrix,
-    y: Any,
-    options: ReadOptions | None = None,
-    limits: Limits | None = None,
-    *,
-    any_target: bool = False,
-) -> Table:
-    """A table from a DataFrame (pandas or polars), an array or a list of rows, and one label per row.
-
-    Labels go with rows by position, not by index. `any_target` lifts the checks that classification needs.
-    """
-    try:
-        frame = as_frame(X)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"X must be a table of rows and columns, not this {type(X).__name__}.") from error
-    labels = _as_labels(y)
-    if len(labels) != len(frame):
-        raise InputError(f"X has {len(frame):,} rows but y has {len(labels):,} labels.")
-    names = clean_names([*frame.columns.tolist(), labels.name if isinstance(labels.name, str) else "target"])
-    frame = frame.set_axis(names[:-1], axis=1).reset_index(drop=True)
-    return assemble(frame, labels.rename(names[-1]), options or ReadOptions(), limits or Limits(), any_target)
-
-
-def _as_labels(y: Any) -> pd.Series:
-    if isinstance(y, pd.Series):
-        return y
-    try:
-        frame = as_frame(y)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"y must hold one label for each row, not this {type(y).__name__}.") from error
-    if frame.shape[1] > 1:
-        raise InputError(f"y must be one column of labels, but it has {frame.shape[1]} columns.")
-    return frame.iloc[:, 0] if frame.shape[1] else pd.Series([], dtype=object)
-
-
-def find_column(name: object, names: list[str], what: str = "column") -> str:
-    """The column that the user means, whatever the case and spaces."""
-    wanted = plain_spelling(name)
-    matches = [wanted] if wanted in names else [n for n in names if n.casefold() == wanted.casefold()]
-    if len(matches) != 1:
-        raise unknown(what, name, names)
-    return matches[0]
-
-
-def assemble(
-    frame: pd.DataFrame,
-    labels: pd.Series,
-    options: ReadOptions,
-    limits: Limits,
-    any_target: bool,
-    reading: Reading | None = None,
-    target_position: int | None = None,
-    notices: Iterable[str] = (),
-) -> Table:
-    """Decide everything about a frame with clean names and a RangeIndex."""
-    names, target = frame.columns.tolist(), str(labels.name)
-    limits.check("rows", len(frame))
-    limits.check("columns", len(names) + 1)
-    if not len(frame):
-        raise InputError("The table has no rows.")
-    codes, classes = file_labels(labels) if reading else encode_labels(labels)
-    kinds = {find_column(name, [*names, target]): Kind(kind) for name, kind in options.kinds.items()}
-    keep, ignore = (
-        {find_column(n, [*names, target]) for n in given} for given in (options.keep, options.ignore)
-    )
-    target_column, target_notices = describe_target(labels, codes, classes, kinds.pop(target, None))
-    if not any_target:
-        check_target(target_column, codes, classes, limits)
-
-    given, usual = (
-        Conventions(options.decimal, options.day_first),
-        Conventions(reading.decimal if reading else None),
-    )
-    decisions = decide_all(frame, given, usual, keep, kinds)
-    columns = {decision.column.name: decision.column for decision in decisions}
-    for name, column in columns.items():
-        if column.reason == SHUFFLED_ROW_NUMBERS and differs_by_class(to_numbers(frame[name]), codes):
-            columns[name] = replace(column, kind=Kind.NUMERIC, reason="ranks that differ by class", used=True)
-    for name in ignore - {target}:
-        columns[name] = replace(columns[name], used=False, reason="not a feature, as asked")
-    remarks = _remarks([d for d in decisions if columns[d.column.name].used], from_file=reading is not None)
-
-    labelled = np.flatnonzero(codes >= 0)
-    if len(labelled) < len(frame):
-        frame, codes = frame.take(labelled).reset_index(drop=True), codes[labelled]
-    candidates = [column for column in columns.values() if column.used]
-    recoded, telling = find_leaks(frame, codes, candidates if target_column.kind is Kind.CATEGORICAL else [])
-    for name in set(recoded) - keep:
-        columns[name] = replace(columns[name], used=False, reason="the target, recoded")
-    left_out = [c.name for c in columns.values() if c.kind is Kind.IDENTIFIER and c.name not in ignore]
-    said = [*_column_notices(left_out, recoded, telling, keep), *notices, *target_notices, *remarks]
-
-    used = [column for column in columns.values() if column.used]
-    if not used and not any_target:
-        raise _nothing_usable(list(columns.values()))
-    schema = Schema(
-        features=tuple((column.name, column.kind) for column in used),
-        target=target,
-        names=tuple(names),
-        identifiers=tuple(column.name for column in columns.values() if column.kind is Kind.IDENTIFIER),
-        forms=_forms(used, usual),
-        reading=reading,
-        target_position=target_position,
-    )
-    ordered = list(columns.values())
-    ordered.insert(len(ordered) if target_position is None else target_position, target_column)
-    return Table(frame, codes, classes, labelled, schema, tuple(ordered), tuple(said))
-
-
-def _remarks(decisions: list[Decision], from_file: bool) -> list[str]:
-    """A file's doubts stop the reading. A caller with a DataFrame may have no option to pass, and is told."""
-    remarks = []
-    for decision in decisions:
-        if doubt := decision.doubt:
-            if from_file:
-                raise InputError(f"{doubt.question} Say which with {doubt.remedy}.")
-            remarks.append(f"{doubt.question} Assumed {doubt.assumed}; otherwise convert the column first.")
-        remarks += [decision.notice] if decision.notice else []
-    if len(remarks) > _NAMES_SHOWN + 1:
-        return [
-            *remarks[:_NAMES_SHOWN],
-            f"There are such remarks on {len(remarks) - _NAMES_SHOWN:,} more columns.",
-        ]
-    return remarks
-
-
-def _forms(used: list[Column], usual: Conventions) -> tuple[tuple[str, str], ...]:
-    """A column that the parser could read here may reach a pipeline as text from the next file."""
-    mark = "," if usual.decimal == "," else ""
-    forms = ((c.name, c.form or (mark if c.kind is Kind.NUMERIC else "")) for c in used)
-    return tuple((name, form) for name, form in forms if form)
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + more
-
-
-def _column_notices(
-    identifiers: list[str], recoded: list[str], telling: list[str], keep: set[str]
-) -> list[str]:
-    notices = []
-    if dropped := [name for name in recoded if name not in keep]:
-        notices.append(
-            f"Left out as just the target recoded: {_listed(dropped)}. --keep COL restores a column."
-        )
-    if telling := [*(name for name in recoded if name in keep), *telling]:
-        notices.append(
-            f"Kept, but predicts the target almost perfectly on its own: {_listed(telling)}. "
-            "If that is not known at prediction time, leave it out with --ignore COL."
-        )
-    if identifiers:
-        notices.append(f"Left out as an identifier: {_listed(identifiers)}. --keep COL restores a column.")
-    return notices
-
-
-def _nothing_usable(columns: list[Column]) -> InputError:
-    if not columns:
-        return InputError("The table has no column besides the target.")
-    reasons = "; ".join(f"{column.name!r}: {column.reason}" for column in columns[:_NAMES_SHOWN])
-    return InputError(f"No column can be used as a feature ({reasons}). --keep COL restores a column.")

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from ipt_engine.arrays import Integers
 from ipt_engine.errors import InputError
+from ipt_engine.tables.cells import cell_text, distinct_cells, holds_numbers, to_numbers
 from ipt_engine.tables.decisions import UNKNOWN
 from ipt_engine.tables.inference import decide
 from ipt_engine.tables.kinds import Column, Kind
 from ipt_engine.tables.options import Limits
-from ipt_engine.tables.typed import cell_text, distinct_cells, holds_numbers, to_numbers
 
 # Ratings in half steps from 0.5 to 5 are still classes.
 _MOST_FRACTIONAL_CLASSES = 10

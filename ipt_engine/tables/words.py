@@ -5,11 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 
+from ipt_engine.sampling import some_rows
+from ipt_engine.tables.cells import MISSING_MARKERS, TRUTH_VALUES, cell_text, distinct_cells, level_name
 from ipt_engine.tables.decisions import SAMPLE_ROWS, column_of
 from ipt_engine.tables.identifiers import FEWEST_ROWS, needed_share
 from ipt_engine.tables.kinds import Column, Kind
 from ipt_engine.tables.labels import case_matters
-from ipt_engine.tables.typed import MISSING_MARKERS, TRUTH_VALUES, cell_text, distinct_cells, level_name
 
 # Free text has this many words a cell and seldom repeats. Longer text may repeat more, but a few long
 # answers, as in a questionnaire, are still levels.
@@ -69,7 +70,7 @@ def _nearly_distinct(cells: pd.Series, share: float) -> bool:
     cells = cells.dropna()
     # Were 5% of the rows repeats, this many random rows would hold 45 of them. None settles it.
     size = min(len(cells), 30 * math.isqrt(len(cells)))
-    some = cells.take(np.sort(np.random.default_rng(0).choice(len(cells), size, replace=False)))
+    some = cells.take(some_rows(len(cells), size))
     return len(distinct_cells(some)[1]) == size or len(distinct_cells(cells)[1]) >= share * len(cells)
 
 

@@ -1,8 +1,9 @@
 """The meta-database: one SQLite file of runs, meta-features and what was learned from them."""
 
 from metadb.store.connection import SCHEMA_VERSION, SHIPPED
+from metadb.store.contents import Credit, Summary, credits, summary
 from metadb.store.provenance import Dataset, Failure, Provenance, Variant, Versions
-from metadb.store.reading import Credit, Summary, credits, read_experience, read_learned, summary
+from metadb.store.reading import read_experience, read_learned
 from metadb.store.writing import Writer, open_writer
 
 __all__ = [

@@ -33,9 +33,10 @@ def apply(
     check_outputs({"--out": out}, [sequence, train, to])
     from ipt_engine.tables import read_like
     from recommender import applying, saving
+    from recommender.saved import load_saved
 
     saving.check_format(out)
-    saved = applying.load_saved(sequence)
+    saved = load_saved(sequence)
     classifier = saved.classifier(model) if predict else None
     schema, accepted = saved.sequence.schema, limits.resolved()
     training = read_like(train, schema, limits=accepted)

@@ -48,7 +48,7 @@ class GivenQuestion:
 
 def _pin(given: str, schema: Schema) -> tuple[str, list[Step]]:
     from ipt_engine.sequence import Step
-    from ipt_engine.tables.table import find_column
+    from ipt_engine.tables.names import find_column
 
     parts = _PIN.fullmatch(given)
     if not parts:

@@ -75,8 +75,8 @@ def search(
     check_outputs(outputs.files, [source.file, resume, question.db])
     check_outputs({"--remember": remember}, [source.file, resume, *outputs.files.values()])
     from recommender import searching
-    from recommender.applying import load_saved
     from recommender.cli.progress import showing_progress
+    from recommender.saved import load_saved
 
     if remember and remember.exists() and remember.stat().st_size:
         from metadb.store import summary
@@ -125,7 +125,7 @@ def _print(result: SearchResult, as_json: bool, in_full: bool) -> None:
 
 
 def _column(table: Table, name: str, option: str) -> str:
-    from ipt_engine.tables.table import find_column
+    from ipt_engine.tables.names import find_column
 
     found = find_column(name, [column.name for column in table.columns])
     if found == table.schema.target:
@@ -134,7 +134,7 @@ def _column(table: Table, name: str, option: str) -> str:
 
 
 def _groups(table: Table, name: str) -> Any:
-    from ipt_engine.tables.typed import to_levels
+    from ipt_engine.tables.cells import to_levels
 
     return to_levels(table.raw[_column(table, name, "--group")], "cased")
 

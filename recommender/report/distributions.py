@@ -10,10 +10,11 @@ import pandas as pd
 
 from ipt_engine.arrays import Floats, Integers
 from ipt_engine.fitness.features import Features
-from ipt_engine.fitness.folds import Folds, Split, stratified_rows
+from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.methods import CATEGORIES, NUMBERS, Stage
 from ipt_engine.methods.numerics import dense
 from ipt_engine.plan import Branch, Plan, make_plan
+from ipt_engine.sampling import stratified_rows
 from ipt_engine.sequence import Sequence
 from ipt_engine.tables import Kind, Table
 from recommender.report.wording import brief, counted

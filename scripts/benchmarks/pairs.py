@@ -16,8 +16,9 @@ from ipt_engine.fitness.evaluator import quietly
 from ipt_engine.fitness.features import Block
 from ipt_engine.fitness.learner import Learner
 from ipt_engine.fitness.scoring import soft_accuracy
-from ipt_engine.methods.numerics import dense, some_rows
+from ipt_engine.methods.numerics import dense
 from ipt_engine.methods.pairs import PairwiseArithmetic
+from ipt_engine.sampling import some_rows
 from ipt_engine.sequence import Sequence
 from ipt_engine.tables import Kind, make_table
 from metadb.column_rules import family_folds

@@ -1,0 +1,69 @@
+"""The base classes of the methods that scikit-learn lacks."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import validate_data
+
+from ipt_engine.arrays import Floats, Matrix
+
+
+class MatrixTransformer(TransformerMixin, BaseEstimator):
+    """Checks the input, then leaves the work to `_learn` and `_apply`."""
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        self._learn(self._checked(X, reset=True), y)
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        return self._apply(self._checked(X, reset=False))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        return np.asarray(self._names(list(names)), dtype=object)
+
+    def _checked(self, X: Matrix, reset: bool) -> Matrix:
+        # scikit-learn's search for column names takes longer than most steps, and an array has none.
+        if type(X) is not np.ndarray or X.ndim != 2 or hasattr(self, "feature_names_in_"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        elif reset:
+            self.n_features_in_ = X.shape[1]
+        elif X.shape[1] != getattr(self, "n_features_in_", None):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X, dtype=float)
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        pass
+
+    def _apply(self, X: Matrix) -> Matrix:
+        raise NotImplementedError
+
+    def _names(self, names: list[str]) -> list[str]:
+        return names
+
+
+class ClassScores(MatrixTransformer):
+    """A column for each class, or one for two. `_learn_scores` gives those of the training rows."""
+
+    prefix: str
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Matrix, y: Any = None) -> Floats:
+        X = self._checked(X, reset=True)
+        scores = self._learn_scores(X, y)
+        self.width_ = scores.shape[1]
+        # Held-out scores of equal rows differ by their own labels, which a tree would read.
+        keys = (X @ np.cos(np.arange(X.shape[1]) ** 2 + 1.0)).round(10)
+        _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        return np.column_stack([(np.bincount(groups, column) / sizes)[groups] for column in scores.T])
+
+    def _learn_scores(self, X: Matrix, y: Any) -> Floats:
+        raise NotImplementedError
+
+    def _names(self, names: list[str]) -> list[str]:
+        return [f"{self.prefix} {position + 1}" for position in range(self.width_)]

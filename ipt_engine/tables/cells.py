@@ -1,0 +1,156 @@
+"""Raw cells as levels, texts, numbers or days, however they are written."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# "None" and "-" are absent on purpose: they are ordinary levels of a category.
+MISSING_MARKERS = frozenset({"", "?", "na", "n/a", "nan", "null", "<null>", "<na>", "#n/a", "\\n"})
+TRUTH_VALUES = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1"), "true"),
+    **dict.fromkeys(("false", "f", "no", "n", "0"), "false"),
+}
+# Dates kept as numbers: the units in a day, and the day of their zero counted from 1970.
+DAY_COUNTS = {
+    "spreadsheet days": (1, -25_569),
+    "Unix seconds": (86_400, 0),
+    "Unix milliseconds": (86_400_000, 0),
+}
+_PLAIN_NUMBER = re.compile(r"(-?)0*([0-9]+?)(?:\.0*|(\.[0-9]*[1-9])0*)?")
+
+
+def plain_spelling(value: Any) -> str:
+    """Text without stray spaces, and with accents composed whichever system wrote them."""
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", "").split()))
+
+
+def distinct_cells(column: pd.Series) -> tuple[Any, list[Any]]:
+    """Each row's position among the distinct cells (-1 if missing), and those cells."""
+    try:
+        codes, cells = pd.factorize(column.array)
+    except (TypeError, NotImplementedError):  # lists and dictionaries cannot be hashed
+        codes, cells = pd.factorize(column.astype(object).map(str, na_action="ignore"))
+    # Widening 0.1 from float32 would spell it 0.10000000149.
+    return codes, list(np.asarray(cells)) if str(cells.dtype) == "float32" else cells.tolist()
+
+
+def cell_text(cell: Any) -> str | None:
+    """A cell as text without stray spaces, or None if it marks a missing value."""
+    text = plain_spelling(cell)
+    return None if text.lower() in MISSING_MARKERS else text
+
+
+def level_name(cell: Any, keep_case: bool = False) -> str | None:
+    """One spelling for each level, whichever type a reader gave it: 1, 1.0 and "01" are all "1"."""
+    text = cell_text(cell)
+    if text is None:
+        return None
+    if number := _PLAIN_NUMBER.fullmatch(text):
+        return "".join(number.groups(""))
+    return text if keep_case else text.lower()
+
+
+def to_levels(column: pd.Series, form: str = "") -> Any:
+    """An object array of level names and NaN. `form` is "cased", "boolean" or empty."""
+    codes, cells = distinct_cells(column)
+    names = [level_name(cell, form == "cased") for cell in cells]
+    if form == "boolean":
+        names = [name and TRUTH_VALUES.get(name, name) for name in names]
+    return np.array([*(name or np.nan for name in names), np.nan], dtype=object)[codes]
+
+
+def to_texts(column: pd.Series) -> Any:
+    """An object array of strings, empty where missing."""
+    codes, cells = distinct_cells(column)
+    return np.array([*(cell_text(cell) or "" for cell in cells), ""], dtype=object)[codes]
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    currency = r"(?:[$€£¥₹]|USD|EUR|GBP|CHF|Kč)?\s*"
+    whole = rf"[1-9][0-9]{{0,2}}(?:[{thousands}'’\s][0-9]{{2,3}}(?=[{thousands}]))*"
+    whole += rf"(?:[{thousands}'’\s][0-9]{{3}})+|[0-9]*"
+    return re.compile(
+        rf"(?P<before>[-+−–(]?\s*{currency}[-−(]?)(?P<whole>{whole})(?:[{decimal}](?P<fraction>[0-9]*))?"
+        rf"(?P<exponent>[eE][-+]?[0-9]+)?\s*(?P<percent>%?){currency}(?P<after>[-)]?)"
+    )
+
+
+_NUMBER_PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+
+
+def parse_number(cell: Any, decimal: str = ".") -> float:
+    """A number as people write it ("1,234.5", "$3", "(7)", "12%"), or NaN."""
+    if not isinstance(cell, str) or (decimal == "." and "_" not in cell):
+        try:
+            return float(cell)
+        except (TypeError, ValueError, OverflowError):
+            cell = str(cell)
+    parts = _NUMBER_PATTERNS[decimal].fullmatch(unicodedata.normalize("NFKC", cell).strip())
+    if not parts or not (parts["whole"] or parts["fraction"]):
+        return np.nan
+    whole = re.sub(r"\D", "", parts["whole"])
+    value = float(f"{whole}.{parts['fraction'] or 0}{parts['exponent'] or ''}")
+    negative = parts["after"] or re.search("[-−–]", parts["before"])
+    return (-value if negative else value) / (100 if parts["percent"] else 1)
+
+
+def holds_numbers(dtype: Any) -> bool:
+    return dtype.kind in "fiub"
+
+
+def to_numbers(column: pd.Series, decimal: str = ".") -> Any:
+    """A float64 array, NaN where a cell is no number. Durations are in seconds.
+
+    `decimal` decides cells that read both ways, such as 1,234.
+    """
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    if holds_numbers(column.dtype):
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    codes, cells = distinct_cells(column)
+    values = np.array([*(parse_number(cell, decimal) for cell in cells), np.nan])
+    for position in np.flatnonzero(np.isnan(values[:-1])):
+        values[position] = parse_number(cells[position], "," if decimal == "." else ".")
+    return values[codes]
+
+
+def _days(moments: Any, pattern: str | None = None) -> Any:
+    parsed = pd.DatetimeIndex(pd.to_datetime(moments, format=pattern, errors="coerce", utc=True, cache=False))
+    return (parsed.tz_convert(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+
+
+def to_days(column: pd.Series, form: str = "") -> Any:
+    """Days since 1970 in UTC. `form` is in DAY_COUNTS, or lists strptime formats separated by "|"."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    if column.dtype.kind == "M":
+        return _days(column)
+    if form in DAY_COUNTS:
+        counted = to_numbers(column) / DAY_COUNTS[form][0] + DAY_COUNTS[form][1]
+        return np.where(np.isfinite(counted), counted, to_days(column.mask(~np.isnan(counted))))
+    if column.dtype == "str" and not form:
+        with suppress(
+            ValueError, ImportError
+        ):  # Arrow reads clean ISO dates ten times faster, or refuses all.
+            return _days(
+                column.astype("timestamp[us][pyarrow]").to_numpy(
+                    "datetime64[us]", na_value=np.datetime64("NaT", "us")
+                )
+            )
+    codes, cells = distinct_cells(column)
+    texts = np.array([*cells, None], dtype=object) if column.dtype == "str" else np.full(len(cells) + 1, None)
+    values = np.full(len(texts), np.nan)
+    # Cleaning is slow, so only the cells that fail as they stand get it.
+    for cleaned in (False, True):
+        if cleaned:
+            for position in np.flatnonzero(np.isnan(values[:-1])):
+                texts[position] = level_name(cells[position], keep_case=True)
+        for pattern in [*filter(None, form.split("|")), "ISO8601"]:
+            if (left := np.isnan(values) & pd.notna(texts)).any():
+                values[left] = _days(texts[left], pattern)
+    return values[codes]

@@ -1,0 +1,74 @@
+"""A fitted pipeline's `predict`, beside the same steps put together by hand, on one row and on a million."""
+
+import pickle
+
+import numpy as np
+from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler, TargetEncoder
+
+from ipt_engine.classifiers import make_classifier
+from ipt_engine.plan import make_plan
+from ipt_engine.sequence import Sequence, Step
+from ipt_engine.tables import make_table
+from recommender import suggest
+from scripts.benchmarks import peers
+from scripts.benchmarks.protocol import Corpus, print_table
+from scripts.benchmarks.tables import Shape, mixed
+from scripts.benchmarks.timing import in_turns
+
+
+def _ranked(X, schema):
+    """Ranks, target encoding and principal components: ours, and scikit-learn's own."""
+    numbers, levels = list(X.select_dtypes("number")), list(X.select_dtypes(exclude="number"))
+    steps = dict.fromkeys(numbers, (Step.of("quantile"),)) | dict.fromkeys(levels, (Step.of("target"),))
+    ranks = make_pipeline(
+        SimpleImputer(strategy="median"), QuantileTransformer(n_quantiles=256), StandardScaler()
+    )
+    shares = make_pipeline(TargetEncoder(smooth=10.0), StandardScaler())
+    columns = ColumnTransformer([("numbers", ranks, numbers), ("levels", shares, levels)])
+    return Sequence(schema).with_steps({**steps, None: [Step.of("pca", components=35)]}), make_pipeline(
+        columns, PCA(35)
+    )
+
+
+def _assembled(X, sequence):
+    """scikit-learn lacks these methods, so ours are joined with its parts, over one shared encoding."""
+
+    def chain(steps):
+        return make_pipeline(*(step.build() for step in steps))
+
+    plan = make_plan(sequence)
+    branches = [(f"b{n}", chain(each.steps), list(each.columns)) for n, each in enumerate(plan.branches)]
+    added = make_pipeline(peers.encoding(X), make_union(*(chain(each.steps) for each in plan.constructions)))
+    columns = ColumnTransformer([*branches, ("added", added, list(X))], sparse_threshold=0.1)
+    return make_pipeline(columns, chain(plan.matrix) if plan.matrix else FunctionTransformer())
+
+
+def _pairs(X, y):
+    schema, numbers = make_table(X, y).schema, X.select_dtypes("number")
+    only_numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    yield "the default, numbers only", Sequence(make_table(numbers, y).schema), only_numbers, list(numbers)
+    yield "the default", Sequence(schema), peers.encoding(X), list(X)
+    yield "ranks, target encoding, PCA", *_ranked(X, schema), list(X)
+    for name, readable in (("top readable suggestion", True), ("top suggestion", False)):
+        sequence = suggest(X, y, readable=readable)[0].sequence
+        yield name, sequence, _assembled(X, sequence), list(X)
+
+
+def predicting(corpus: Corpus, suite: str) -> None:
+    X, y = mixed(Shape())
+    many = mixed(Shape(rows=100_000 if corpus.quick else 1_000_000), seed=1)[0]
+    rows = []
+    for name, sequence, by_hand, columns in _pairs(X, y):
+        ours = sequence.to_pipeline("logistic").fit(X[columns], y)
+        theirs = make_pipeline(by_hand, make_classifier("logistic")).fit(X[columns], y)
+        agreement = np.mean(ours.predict(many[columns][:2000]) == theirs.predict(many[columns][:2000]))
+        rows.append({"pipeline": name, "same answers": f"{agreement:.0%}"})
+        rows[-1]["MB pickled"] = f"{len(pickle.dumps(ours)) / 1e6:.2f}"
+        for title, new, turns, unit in (("one row, ms", many[:1], 200, 1000), ("all rows, s", many, 3, 1)):
+            mine, hand = in_turns([ours.predict, theirs.predict], new[columns], turns=turns)
+            rows[-1][title] = f"{unit * mine:.2f} against {unit * hand:.2f} ({mine / hand:.2f}×)"
+    print_table(f"Predicting for one row and for {len(many):,}, against a pipeline written by hand", rows)
