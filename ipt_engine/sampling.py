@@ -22,7 +22,7 @@ def stratified_rows(y: Integers, most: int, seed: int = 0) -> Integers:
     counts = np.bincount(y)
     random = np.random.default_rng(seed)
     floors = np.minimum(counts, min(_ROWS_PER_CLASS, max(most // (4 * len(counts)), 1)))
-    spare = max(most - floors.sum(), 0) * (counts - floors) // (counts - floors).sum()
+    spare = max(most - int(floors.sum()), 0) * (counts - floors) // (counts - floors).sum()
     drawn = [
         random.choice(np.flatnonzero(y == code), size, replace=False)
         for code, size in enumerate(floors + spare)

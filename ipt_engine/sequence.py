@@ -163,14 +163,24 @@ class Sequence:
             raise InputError(f"This is not a saved sequence, because it is not JSON: {error}.") from error
         return cls.from_dict(stored)
 
-    def save(self, path: str | Path, model: str | None = None) -> None:
-        """`model` names the classifier that `ipt apply --predict` and `ipt export` will use by default."""
-        stored = self.to_dict() if model is None else {**self.to_dict(), "model": model}
+    def save(
+        self, path: str | Path, model: Estimator | str | None = None, options: Mapping[str, Any] | None = None
+    ) -> None:
+        """`model` is the classifier that `ipt apply --predict` and `ipt export` will use. Of an object only
+        the class's name is kept. `options` are what `ipt search --resume` will start from."""
+        stored = self.to_dict()
+        if model is not None:
+            stored["model"] = model if isinstance(model, str) else type(model).__name__
+        if options:
+            stored["options"] = dict(options)
         Path(path).write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
 
     @classmethod
     def load(cls, path: str | Path) -> Sequence:
-        return cls.from_json(Path(path).read_bytes())
+        try:
+            return cls.from_json(Path(path).read_bytes())
+        except OSError as error:
+            raise InputError(f"Cannot read {str(path)!r}: {error.strerror}.") from error
 
     def __str__(self) -> str:
         lines = [

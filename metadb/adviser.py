@@ -12,6 +12,7 @@ from ipt_engine.footprint import count_levels, output_width, relative_cost
 from ipt_engine.genes import Gene, added, genes
 from ipt_engine.sequence import Sequence, Step
 from ipt_engine.tables import Kind, Table
+from ipt_engine.wording import listed
 from metadb import wording
 from metadb.advice import Advice, Placement, Proposal, Reason
 from metadb.column_advice import ColumnAdvice
@@ -26,7 +27,7 @@ WORTH_SUGGESTING = 0.001
 _SHOWN = 2
 _SEEDS = 14
 _DATE_PARTS = Step.of("date_parts")
-_DATE_RULE = "A stated rule, as the corpus has no dates: seasons and weekdays matter more often than not."
+_DATE_RULE = "A stated rule, not a learned one: seasons and weekdays matter more often than not."
 
 
 @dataclass(frozen=True)
@@ -212,14 +213,12 @@ class Adviser:
             if not lowest[place] - slack <= value <= highest[place] + slack:
                 said, ours = wording.measure(name, value)
                 low, high = (wording.measure(name, each[place])[1] for each in (lowest, highest))
-                notices.append(
-                    f"The rules have seen {said} from {low} to {high}, not {ours}. A search will tell more."
-                )
+                seen = f"{said} from {low} to {high}" if low != high else f"{said} of only {low}"
+                notices.append(f"The rules have seen {seen}, not {ours}. A search will tell more.")
         if unusual := [each.column for each in placements if each.unusual]:
-            more = f" and {len(unusual) - 3:,} more" if len(unusual) > 3 else ""
-            notices.append(f"Unlike any attribute seen before: {', '.join(map(repr, unusual[:3]))}{more}.")
+            notices.append(f"Unlike any attribute seen before: {listed(unusual, 3)}.")
         if Kind.TEXT in self._table.schema.kinds.values():
-            notices.append("The corpus has no text, so text columns get word n-grams by a stated rule.")
+            notices.append("Text columns get word n-grams by a stated rule, not a learned one.")
         return notices
 
 

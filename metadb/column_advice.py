@@ -9,6 +9,7 @@ from ipt_engine.constraints import Constraints
 from ipt_engine.methods import Facts, get_method
 from ipt_engine.sequence import Sequence
 from ipt_engine.tables import Kind, Schema
+from ipt_engine.wording import counted
 from metadb import wording
 from metadb.column_rules import ColumnRule
 from metadb.features import ATTRIBUTE_FEATURES
@@ -72,7 +73,9 @@ class ColumnAdvice:
         if rule.method == "drop":
             # Each of two twin columns looks droppable, so only those that tell little by themselves may go.
             information = self._attributes[:, _INFORMATION]
-            fits &= (information < min(0.1, information.max())) & (self._attributes[:, _IMPORTANCE] < 1)
+            fits &= (information < np.minimum(0.1, information.max())) & (
+                self._attributes[:, _IMPORTANCE] < 1
+            )
         return np.where(fits, rule.gains(self._attributes, self._cells, self._metric, map_share), -np.inf)
 
     def why(self, column: str, method: str) -> str:
@@ -85,7 +88,7 @@ class ColumnAdvice:
             return f"Its neighbours on the map gained {wording.points(by_map, self._metric)} from it."
         if (key := (method, leaf)) not in self._said:
             where = wording.conditions(dict(rule.tree.paths())[leaf])
-            cases = f"{rule.tree.rows[leaf]:,} attributes " + (
+            cases = f"{counted(rule.tree.rows[leaf], 'attribute')} " + (
                 f"where {where}" if where else "that were probed"
             )
             self._said[key] = f"It gained {wording.points(by_tree, self._metric)} on the {cases}."

@@ -99,7 +99,7 @@ def learn_column_rules(experience: Sequence[Experience], family: str, attribute_
 def family_folds(families: NDArray[Any], count: int = _FOLDS) -> list[Mask]:
     """Masks of the rows to leave out in turn. Related datasets are left out together."""
     numbers = np.unique(families, return_inverse=True)[1]
-    return [numbers % count == fold for fold in range(min(count, numbers.max() + 1)) if numbers.any()]
+    return [numbers % count == fold for fold in range(min(count, int(numbers.max()) + 1)) if numbers.any()]
 
 
 def _pruned_tree(attributes: Floats, gains: Floats, families: NDArray[Any]) -> Trees:

@@ -98,7 +98,9 @@ def measure(X: Floats, ranks: Floats, y: Integers) -> Landmarks:
         right.mean() - (right @ Y / Y.sum(axis=0)).mean(),
         splits_per_row,
     ]
-    return Landmarks(values, Y - np.clip(linear, 0, 1), np.linalg.norm(coefficients, axis=1), importances)
+    return Landmarks(
+        list(map(float, values)), Y - np.clip(linear, 0, 1), np.linalg.norm(coefficients, axis=1), importances
+    )
 
 
 def _random_trees(X: Floats, y: Integers, Y: Floats) -> tuple[Floats, Floats]:
@@ -127,7 +129,7 @@ def _one_tree(X: Floats, y: Integers) -> tuple[float, float]:
 def _kernel_features(X: Floats) -> Floats:
     near = similarities(squared_distances(X, X[:_LANDMARK_ROWS]), 0.7 / (float(X.var(axis=0).sum()) + 1e-9))
     among = near[:_LANDMARK_ROWS].astype(float)
-    return near @ inverse_root(among + 0.01 * np.eye(len(among))).T.astype(np.float32)
+    return np.asarray(near @ inverse_root(among + 0.01 * np.eye(len(among))).T.astype(np.float32))
 
 
 def _neighbours(X: Floats, Y: Floats) -> Floats:

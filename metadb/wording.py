@@ -7,12 +7,17 @@ from metadb.features import ATTRIBUTE_FEATURES, DATASET_FEATURES
 from metadb.trees import Condition
 
 _LOG = " (log10)"
-# This name makes sense only after its neighbour in the list.
-_ALONE = {"significance of that": "z-score of the pattern that a linear model misses in it"}
+# These names make sense only beside their neighbours in the list.
+_ALONE = {
+    "significance of that": "z-score of the pattern that a linear model misses in it",
+    "squared error that splines remove": "share of a linear model's error that splines remove",
+    "squared error that a kernel removes": "share of a linear model's error that a kernel removes",
+    "squared error that random trees remove": "share of a linear model's error that random trees remove",
+}
 
 
 def points(gain: float, metric: str) -> str:
-    return f"{gain:+.3f} in log loss" if metric == "neg_log_loss" else f"{100 * gain:+.1f} points"
+    return f"{gain:+z.3f} in log loss" if metric == "neg_log_loss" else f"{100 * gain:+z.1f} points"
 
 
 def measure(name: str, value: float) -> tuple[str, str]:
@@ -36,4 +41,8 @@ def conditions(path: Iterable[Condition]) -> str:
 
 def dataset_fact(feature: int, features: Floats, typical: Floats) -> str:
     name, value = measure(DATASET_FEATURES[feature], features[feature])
-    return f"{name} is {value} (typically {measure(DATASET_FEATURES[feature], typical[feature])[1]})"
+    usual = measure(DATASET_FEATURES[feature], typical[feature])[1]
+    if value == usual:
+        return f"{name} is the usual {value}"
+    side = "higher" if features[feature] > typical[feature] else "lower"
+    return f"{name} is {side} than usual ({value} against {usual})"

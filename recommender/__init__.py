@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ipt_engine.errors import InputError
+    from ipt_engine.export import export_script
     from ipt_engine.sequence import Sequence, Step
-    from ipt_engine.tables import read_table
+    from ipt_engine.tables import Limits, ReadOptions, make_table, read_table
     from recommender.estimator import AutoPreprocessor
     from recommender.results import SearchResult, Suggestion, Suggestions
     from recommender.searching import search
@@ -16,11 +17,15 @@ if TYPE_CHECKING:
 _HOMES = {
     "AutoPreprocessor": "recommender.estimator",
     "InputError": "ipt_engine.errors",
+    "Limits": "ipt_engine.tables",
+    "ReadOptions": "ipt_engine.tables",
     "SearchResult": "recommender.results",
     "Sequence": "ipt_engine.sequence",
     "Step": "ipt_engine.sequence",
     "Suggestion": "recommender.results",
     "Suggestions": "recommender.results",
+    "export_script": "ipt_engine.export",
+    "make_table": "ipt_engine.tables",
     "read_table": "ipt_engine.tables",
     "search": "recommender.searching",
     "suggest": "recommender.suggesting",
@@ -28,11 +33,15 @@ _HOMES = {
 __all__ = [
     "AutoPreprocessor",
     "InputError",
+    "Limits",
+    "ReadOptions",
     "SearchResult",
     "Sequence",
     "Step",
     "Suggestion",
     "Suggestions",
+    "export_script",
+    "make_table",
     "read_table",
     "search",
     "suggest",

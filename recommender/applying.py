@@ -15,9 +15,13 @@ from ipt_engine.sequence import Sequence
 from ipt_engine.tables import labelled_rows
 from ipt_engine.tables.labels import file_labels
 from ipt_engine.tables.names import clean_names
+from ipt_engine.wording import counted
+from recommender.drift import drift_notices
 
 # Sparse output is made dense this many cells at a time, which is 40 MB.
 _BLOCK_CELLS = 5_000_000
+# Rows are predicted this many at a time, because their features can be far larger than they are.
+_PREDICTED_ROWS = 48_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +63,15 @@ def apply_sequence(
         raise InputError(f"The training file needs rows of at least two classes in {schema.target!r}.")
     if not len(rows):
         raise InputError("There are no rows to work on.")
-    notices = [f"Left {len(training) - len(y):,} unlabelled rows out of the fit."] * (len(y) < len(training))
+    notices = [f"Left {counted(len(training) - len(y), 'unlabelled row')} out of the fit."] * (
+        len(y) < len(training)
+    )
     pipeline, names, values = sequence.to_pipeline(classifier), [], np.empty((len(rows), 0))
     last = rows[[schema.target] if schema.target in rows else []]
     with warnings.catch_warnings(record=True) as caught:
         try:
             if classifier is not None:
-                last = pd.DataFrame({"prediction": pipeline.fit(X, y).predict(rows)})
+                last = pd.DataFrame({"prediction": _predictions(pipeline.fit(X, y), rows)})
                 notices += ["These are the training rows, so the predictions flatter the model."] * own_rows
             else:
                 labelled = np.flatnonzero(file_labels(training[schema.target])[0] >= 0)
@@ -75,11 +81,17 @@ def apply_sequence(
                     values = pipeline.fit(X, y).transform(rows)
                     notices += _training_notices(sequence) * own_rows
                 names = list(pipeline.get_feature_names_out())
+            notices += [] if own_rows else drift_notices(schema, X, rows)
         except ValueError as error:
             raise InputError(f"The sequence cannot be applied to these rows: {error}") from error
     notices += dict.fromkeys(str(each.message).partition("\n")[0] for each in caught)
     identifiers = rows[[name for name in schema.identifiers if name in rows]]
     return Applied(identifiers, values, tuple(names), last, tuple(notices))
+
+
+def _predictions(model: Estimator, rows: pd.DataFrame) -> Any:
+    starts = range(0, len(rows), _PREDICTED_ROWS)
+    return np.concatenate([model.predict(rows.iloc[start : start + _PREDICTED_ROWS]) for start in starts])
 
 
 def fit_transform_rows(pipeline: Estimator, frame: pd.DataFrame, labelled: Integers, y: Any) -> Matrix:

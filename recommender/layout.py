@@ -8,6 +8,7 @@ from ipt_engine.genes import genes
 from ipt_engine.plan import make_plan
 from ipt_engine.sequence import Sequence, Step, Steps
 from ipt_engine.tables import Kind
+from ipt_engine.wording import counted, listed
 from metadb.advice import Reason
 
 
@@ -74,12 +75,11 @@ def outline(sequence: Sequence) -> str:
         if gene.step.enabled:
             places[gene.step.method].update({name: None for name in gene.columns if name is not None})
     parts = [
-        f"{method} on {len(columns):,} column{'s' * (len(columns) > 1)}" if columns else method
+        f"{method} on {counted(len(columns), 'column')}" if columns else method
         for method, columns in places.items()
     ]
     return ", ".join(parts) or "the default"
 
 
 def some_names(names: tuple[str, ...], most: int = 12) -> str:
-    """The first `most` names, and how many more there are."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return listed(names, most, quoted=False)

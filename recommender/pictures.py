@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ipt_engine.errors import InputError
+from ipt_engine.wording import counted
 from metadb import wording
 from metadb.column_rules import ColumnRule
 from metadb.features import ATTRIBUTE_FEATURES
@@ -21,7 +22,7 @@ def _figure(panels: int, across: int, size: tuple[float, float]) -> tuple[Any, l
     try:
         from matplotlib.figure import Figure
     except ImportError:
-        raise InputError('Pictures need matplotlib. Install the "plots" extra.') from None
+        raise InputError("Pictures need matplotlib. Run `pip install matplotlib`.") from None
     down = max(-(-panels // across), 1)
     figure = Figure(figsize=(size[0] * across, size[1] * down), layout="constrained")
     axes = list(figure.subplots(down, across, squeeze=False).ravel())
@@ -38,7 +39,7 @@ def tree_picture(rule: ColumnRule, family: str, metric: str) -> Any:
     def draw(node: int, depth: int) -> float:
         if node in leaves:
             gain = float(tree.value[node, output])
-            text = f"{wording.points(gain, metric)}\n{tree.rows[node]:,} attributes"
+            text = f"{wording.points(gain, metric)}\n{counted(tree.rows[node], 'attribute')}"
             box = {
                 "boxstyle": "round",
                 "facecolor": "#cdebd3" if gain > 0 else "#f6d5d2",

@@ -4,6 +4,7 @@ from typing import TypedDict
 
 import numpy as np
 
+from ipt_engine.wording import counted
 from metadb import wording
 from metadb.features import DATASET_FEATURES
 from metadb.knowledge import Knowledge
@@ -83,7 +84,8 @@ def rulebook_text(book: Rulebook) -> str:
     for method, cases in book["columns"].items():
         lines.append(f"  {method}")
         lines += [
-            f"    {wording.points(case['gain'], metric)}  {case['when']} ({case['attributes']:,} attributes)"
+            f"    {wording.points(case['gain'], metric)}  {case['when']} "
+            f"({counted(case['attributes'], 'attribute')})"
             for case in cases
         ]
     lines += ["", f"Whole recipes, by their mean gain, with their steps for {_TYPICAL_ROWS:,} rows"]

@@ -11,15 +11,16 @@ import numpy as np
 from ipt_engine.arrays import Estimator, Matrix
 from ipt_engine.classifiers import make_classifier
 from ipt_engine.errors import InputError
-from ipt_engine.fitness.scoring import resolve_scoring
+from ipt_engine.fitness.scoring import scoring_for
 from ipt_engine.footprint import count_levels, output_width
 from ipt_engine.genes import genes
 from ipt_engine.sampling import stratified_rows
 from ipt_engine.search.outcome import Outcome, Progress, Settings
 from ipt_engine.sequence import Sequence
-from ipt_engine.tables import Table
+from ipt_engine.tables import ReadOptions, Table
 from metadb.advice import Reason
-from recommender.results import SearchResult, Suggestions
+from recommender.results import SearchResult, Suggestion, Suggestions
+from recommender.splitting import aligned_groups, aligned_splits
 from recommender.suggesting import Pins, as_table, make_constraints, pose, suggest
 
 
@@ -29,7 +30,7 @@ def search(
     model: Estimator | str = "logistic",
     time_budget: float | None = 10,
     max_evaluations: int | None = None,
-    warm_start: bool | Sequence | SearchResult = True,
+    warm_start: bool | Sequence | Suggestion | SearchResult | str | Path = True,
     cv: Any = None,
     groups: Any = None,
     n_jobs: int | None = 1,
@@ -47,10 +48,10 @@ def search(
 ) -> SearchResult:
     """Measure sequences on this table until `time_budget` seconds or `max_evaluations` are used.
 
-    `warm_start` is True to start from the suggestions, False to start from nothing, or an earlier
-    result or sequence to go on from. `cv`, `groups` and `scoring` are as in scikit-learn. `progress` is
-    called about ten times a second; KeyboardInterrupt, from it or from Ctrl-C, returns the best so far.
-    The other options are those of `suggest`.
+    `warm_start` is True to start from the suggestions, False to start from nothing, or a result, a
+    suggestion, a sequence or its file to go on from. `cv`, `groups` and `scoring` are as in scikit-learn,
+    and `groups` may also name a column. `progress` is called about ten times a second; KeyboardInterrupt,
+    from it or from Ctrl-C, returns the best so far. The other options are those of `suggest`.
 
     >>> from sklearn.datasets import load_wine
     >>> result = search(*load_wine(return_X_y=True), model="knn", time_budget=None, max_evaluations=20)
@@ -68,31 +69,25 @@ def search(
     settings = Settings(
         time_budget, max_evaluations, strategy, optimiser, constraints, n_jobs=jobs, seed=seed
     )
-    table = as_table(X, y)
+    earlier, grouping = _earlier(warm_start), [groups] if isinstance(groups, str) else []
+    table = as_table(X, y, ReadOptions(ignore=grouping, earlier=earlier.schema.uses if earlier else {}))
     given_rows = None if isinstance(X, Table) else len(table) + table.unlabelled
     settings = replace(
-        settings, cv=_aligned_splits(cv, table, given_rows), groups=_aligned_groups(groups, table, given_rows)
+        settings, cv=aligned_splits(cv, table, given_rows), groups=aligned_groups(groups, table, given_rows)
     )
     question, notices = pose(table, model, scoring)
-    classifier = make_classifier(model)
+    classifier, (scorer, _) = make_classifier(model), scoring_for(scoring, table)
     if question.scoring == "neg_log_loss" and not hasattr(classifier, "predict_proba"):
         raise InputError(f"Log loss needs probabilities, and {question.model} gives none. Try roc_auc.")
 
-    seeds, suggestions = [], None
-    if isinstance(warm_start, Sequence | SearchResult):
-        earlier = warm_start if isinstance(warm_start, Sequence) else warm_start.sequence
-        seeds.append(
-            Sequence(table.schema).with_steps({**dict(earlier.local_steps), None: earlier.global_steps})
-        )
-    if warm_start is not False and warm_start is not None:
+    seeds, suggestions = [_carried_over(earlier, table)] if earlier else [], None
+    if earlier or warm_start:
         options: dict[str, Any] = {"exclude": exclude, "methods": methods, "pin": constraints.pin}
         suggestions = suggest(table, None, model, scoring, readable, db, **options)
         seeds += suggestions.seeds
 
     resumed = bool(seeds and suggestions and seeds[0] != suggestions[0].sequence)
-    outcome = run_search(
-        table, classifier, resolve_scoring(scoring), settings, seeds, progress, started, resumed=resumed
-    )
+    outcome = run_search(table, classifier, scorer, settings, seeds, progress, started, resumed=resumed)
     levels = count_levels(table, table.take(stratified_rows(table.y, 300)).typed().nunique().to_dict())
     return SearchResult(
         question,
@@ -111,34 +106,24 @@ def search(
     )
 
 
-def _aligned_groups(groups: Any, table: Table, given_rows: int | None) -> Any:
-    """One group for each of the table's rows, from one for each row of the input, labelled or not."""
-    if groups is None:
+def _earlier(warm_start: Any) -> Sequence | None:
+    if isinstance(warm_start, bool | np.bool_ | None):
         return None
-    groups = np.asarray(groups)
-    if groups.shape == (len(table),) and given_rows in (None, len(table)):
-        return groups
-    if groups.ndim != 1 or len(groups) != (given_rows or len(groups)) or len(groups) <= table.labelled.max():
-        raise InputError(f"groups must have one value for each of the {given_rows or len(table):,} rows.")
-    return groups[table.labelled]
+    if isinstance(warm_start, str | Path):
+        return Sequence.load(warm_start)
+    if not isinstance(sequence := getattr(warm_start, "sequence", warm_start), Sequence):
+        raise InputError(
+            "warm_start must be True, False, a result, a suggestion, a sequence or its file, "
+            f"not {warm_start!r:.80}."
+        )
+    return sequence
 
 
-def _aligned_splits(cv: Any, table: Table, given_rows: int | None) -> Any:
-    """Splits that pick among all rows of a DataFrame or array, as positions among its labelled rows."""
-    from sklearn.model_selection import PredefinedSplit
-
-    if given_rows is None or given_rows == len(table):
-        return cv
-    splits = cv.split() if isinstance(cv, PredefinedSplit) else cv
-    if hasattr(splits, "split") or not np.iterable(splits):
-        return cv
-    place = np.full(given_rows, -1)
-    place[table.labelled] = np.arange(len(table))
-    try:
-        pairs = [(place[train], place[test]) for train, test in splits]
-    except (ValueError, TypeError, IndexError) as error:
-        raise InputError(f"cv cannot split this table: {error}") from error
-    return [(train[train >= 0], test[test >= 0]) for train, test in pairs]
+def _carried_over(earlier: Sequence, table: Table) -> Sequence:
+    """Its steps, less those of columns that this table has but does not use."""
+    unused = set(table.schema.names) - table.schema.kinds.keys()
+    local = {column: steps for column, steps in earlier.local_steps if column not in unused}
+    return Sequence(table.schema).with_steps({**local, None: earlier.global_steps})
 
 
 def _reasons(outcome: Outcome, suggestions: Suggestions | None) -> tuple[Reason, ...]:

@@ -8,9 +8,9 @@ from ipt_engine.arrays import Estimator, Matrix
 from ipt_engine.classifiers import resolve_model
 from ipt_engine.constraints import Constraints
 from ipt_engine.errors import InputError
-from ipt_engine.fitness.scoring import resolve_scoring
+from ipt_engine.fitness.scoring import Scoring, scoring_for
 from ipt_engine.sequence import Step
-from ipt_engine.tables import Table, make_table
+from ipt_engine.tables import ReadOptions, Table, make_table
 from ipt_engine.tables.cells import plain_spelling
 from metadb.adviser import advise
 from recommender.results import Question, Suggestion, Suggestions
@@ -45,7 +45,7 @@ def suggest(
     constraints = make_constraints(readable, exclude, methods, pin)
     table = as_table(X, y)
     question, notices = pose(table, model, scoring)
-    metric = resolve_scoring(scoring).nearest
+    metric = Scoring(question.scoring).nearest
     if metric != question.scoring:
         notices += (f"The rules know nothing of {question.scoring}, so the expected gains are in {metric}.",)
     advice = advise(table, question.family, metric, constraints, db)
@@ -55,12 +55,12 @@ def suggest(
     )
 
 
-def as_table(X: Matrix | Table, y: Any) -> Table:
+def as_table(X: Matrix | Table, y: Any, options: ReadOptions | None = None) -> Table:
     if isinstance(X, Table):
         return X
     if y is None:
         raise InputError("y is missing. Give one label for each row of X.")
-    return make_table(X, y)
+    return make_table(X, y, options)
 
 
 def make_constraints(
@@ -83,4 +83,5 @@ def pose(table: Table, model: Estimator | str, scoring: Any) -> tuple[Question, 
     resolved, notices = resolve_model(model), table.notices
     if resolved.borrows:
         notices += (f"{resolved.name} borrows the knowledge of the nearest family, {resolved.family}.",)
-    return Question(table, resolved.name, resolved.family, resolve_scoring(scoring).name), notices
+    scorer, remarks = scoring_for(scoring, table)
+    return Question(table, resolved.name, resolved.family, scorer.name), notices + remarks

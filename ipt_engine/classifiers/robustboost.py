@@ -79,7 +79,7 @@ class Committee(NamedTuple):
 
 
 def verdicts(tree: Estimator, X: Floats) -> Floats:
-    return np.where(tree.predict(X, check_input=False) > 0, 1.0, -1.0)
+    return np.asarray(np.where(tree.predict(X, check_input=False) > 0, 1.0, -1.0))
 
 
 class RobustBoost(ClassifierMixin, BaseEstimator):
@@ -134,7 +134,7 @@ class RobustBoost(ClassifierMixin, BaseEstimator):
         if self.error_goal is not None:
             return self._boost(X, signs, self.error_goal, random)
         # Always naming the larger side already meets the upper goal.
-        low, high, reached = 0.0, (1 - abs(signs.mean())) / 2, None
+        low, high, reached = 0.0, (1 - abs(float(signs.mean()))) / 2, None
         for _ in range(self.BISECTIONS):
             tried = self._boost(X, signs, (low + high) / 2, random)
             if tried.time < 1:

@@ -91,6 +91,11 @@ class Namespace:
         elif not is_builtin(name):
             raise NotExportable(f"{name} has no plain definition in {module.name}")
 
+    @property
+    def libraries(self) -> set[str]:
+        """The packages imported at the top, less the standard library."""
+        return {_package(origin, name) for origin, name in self._imports} - sys.stdlib_module_names
+
     def imports(self) -> str:
         """The standard library's first, as isort would have them."""
         names = defaultdict(list)
@@ -99,7 +104,7 @@ class Namespace:
         sections: dict[bool, list[str]] = {True: [], False: []}
         for origin, its_names in names.items():
             for name in [", ".join(its_names)] if origin else its_names:
-                standard = (origin or name).split()[0].partition(".")[0] in sys.stdlib_module_names
+                standard = _package(origin, name) in sys.stdlib_module_names
                 sections[standard].append(f"from {origin} import {name}" if origin else f"import {name}")
         return "\n\n".join("\n".join(lines) for lines in sections.values() if lines)
 
@@ -137,6 +142,10 @@ class Namespace:
             raise NotExportable(f"the script would need two different things named {name}")
 
 
+def _package(origin: str, name: str) -> str:
+    return (origin or name).split()[0].partition(".")[0]
+
+
 def _bound_by(node: ast.stmt) -> list[str]:
     if isinstance(node, ast.Import | ast.ImportFrom):
         return [alias.asname or alias.name.partition(".")[0] for alias in node.names]
@@ -168,4 +177,5 @@ def _load(module_name: str) -> Module:
     try:
         return Module.parse(module_name, inspect.getsource(module), module.__package__ or "")
     except (OSError, TypeError):
-        raise NotExportable(f"the source of {module_name} is not in a file") from None
+        where = "a notebook or prompt" if module_name == "__main__" else module_name
+        raise NotExportable(f"it is defined in {where}. Move it to a .py file and import it") from None

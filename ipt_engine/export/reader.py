@@ -1,4 +1,4 @@
-"""The source of a function that reads a file as it was read here."""
+"""The source of functions that read a file as it was read here."""
 
 import inspect
 
@@ -11,14 +11,20 @@ _IMPORTS = """
 from ipt_engine.tables.arff import read_arff
 from ipt_engine.tables.labels import split_labels
 from ipt_engine.tables.loading import (
-    cut_sheet, decompressing, empty_rows, plain_text, read_delimited, read_json, read_parquet, read_sheets,
-    tidy_columns, without_footer,
+    cut_sheet, decompressing, header_row, is_utf8, plain_text, read_delimited, read_json, read_parquet,
+    read_sheets, tidy_columns, without_footer,
 )
 """
+_READ = '''def read(path):
+    """The labelled rows of the file, and their labels."""
+    return split_labels(read_rows(path), {!r})
+'''
+# So many names are enough to tell the header from the titles above it.
+_NAMES_SOUGHT = 8
 
 
 def reading_code(schema: Schema) -> str:
-    """Python source that defines `read(path) -> (X, y)`: the labelled rows and their cleaned labels.
+    """Python source that defines `read_rows(path)`, for every row, and `read(path) -> (X, y)`.
 
     A table that did not come from a file is taken to be saved as plain CSV.
     """
@@ -27,26 +33,43 @@ def reading_code(schema: Schema) -> str:
     if reading.compression:
         lines.append(f"data = decompressing(data, {reading.compression!r}).read()")
     spare = f", {reading.spare_columns!r}" if reading.spare_columns else ""
-    lines += [f"table = {_loading_call(reading)}", f"table = tidy_columns(table{spare})"]
-    if reading.typed_by_people:
-        lines.append("table = without_footer(table.drop(index=empty_rows(table)))")
-    lines.append(f"return split_labels(table, {schema.target!r})")
-    docstring = '"""The labelled rows of the file, and their labels."""'
-    function = "\n    ".join(["def read(path):", docstring, *lines])
-    return f"{_IMPORTS}\n\n\n{function}\n"
+    lines += [*_loading_lines(reading, schema), f"table = tidy_columns(table{spare})"]
+    if not reading.header and schema.names:
+        lines += [f"names = {list(schema.names)!r}", "if table.shape[1] == len(names):  # no target"]
+        lines.append("    table.columns = names")
+    lines.append("return without_footer(table)" if reading.typed_by_people else "return table")
+    docstring = '"""Every row of a file like the original, in order. It need not have the target."""'
+    rows = "\n    ".join(["def read_rows(path):", docstring, *lines])
+    return "\n\n\n".join([_IMPORTS, rows, _READ.format(schema.target)])
 
 
-def _loading_call(reading: Reading) -> str:
-    text = f"plain_text(data, {reading.encoding!r})"
-    if reading.format == "csv":
-        defaults = inspect.signature(loading.read_delimited).parameters
-        given = [
-            f"{key}={value!r}" for key, value in reading.delimited().items() if value != defaults[key].default
-        ]
-        return f"read_delimited({', '.join([text, *given])})"
+def _loading_lines(reading: Reading, schema: Schema) -> list[str]:
+    if reading.format == "parquet":
+        return ["table = read_parquet(data)"]
     if reading.format == "excel":
-        cells = f"read_sheets(data, {reading.sheet!r})[{reading.sheet!r}]"
-        return f"cut_sheet({cells}, {reading.header!r}, {reading.skip_rows!r}, {reading.units_rows!r})"
-    return {"parquet": "read_parquet(data)", "arff": f"read_arff({text})", "json": f"read_json({text})"}[
-        reading.format
-    ]
+        skipped = _skipped(reading, schema, "cells[:200].to_numpy().tolist()")
+        return [
+            f"cells = read_sheets(data, {reading.sheet!r})[{reading.sheet!r}]",
+            f"table = cut_sheet(cells, {reading.header!r}, {skipped}, {reading.units_rows!r})",
+        ]
+    encoding = repr(reading.encoding)
+    if reading.encoding != "utf-8":
+        encoding = f"'utf-8' if is_utf8(data) else {encoding}"
+    text = f"text = plain_text(data, {encoding})"
+    if reading.format != "csv":
+        return [text, f"table = read_{reading.format}(text)"]
+    defaults = inspect.signature(loading.read_delimited).parameters
+    given = {key: repr(value) for key, value in reading.delimited().items() if value != defaults[key].default}
+    if schema.identifiers:
+        given["verbatim"] = repr(list(schema.identifiers))
+    if reading.skip_rows:
+        given["skip_rows"] = _skipped(reading, schema, "text[:100_000].decode(errors='ignore').split('\\n')")
+    arguments = "".join(f", {key}={value}" for key, value in given.items())
+    return [text, f"table = read_delimited(text{arguments})"]
+
+
+def _skipped(reading: Reading, schema: Schema, rows: str) -> str:
+    """Where the original had titles, the next file may have more of them or none."""
+    if not (reading.skip_rows and reading.header):
+        return repr(reading.skip_rows)
+    return f"header_row({rows}, {list(schema.kinds)[:_NAMES_SOUGHT]!r}, {reading.skip_rows!r})"

@@ -12,13 +12,19 @@ from ipt_engine.export.namespace import Module, Namespace, NotExportable
 from ipt_engine.export.reader import reading_code
 from ipt_engine.genes import genes
 from ipt_engine.sequence import Sequence
+from ipt_engine.tables import Reading
+from ipt_engine.wording import listed
 
 _HEADER = '''"""A preprocessing pipeline, exported by ipt-recommender. It runs without that package.
 
     X, y = read(path)                   # a file like the one that the steps were chosen for
     model = build_pipeline().fit(X, y)  # X is a DataFrame of raw columns
+    model.predict(read_rows(new_path))  # or any DataFrame with those columns
 
-Run as a script with a file's path, it tries the pipeline on that file.
+Run as a script with a file's path, it tries the pipeline on that file. A pickled model
+needs this file to be importable under the same name.
+
+Needs: {}
 """'''
 
 _MAIN = """
@@ -38,10 +44,12 @@ _SCORING = """scores = cross_val_score(build_pipeline(), X, y, error_score="rais
 _FITTING = """build_pipeline().fit(X, y)
     print(f"Fitted on {len(X):,} rows.")"""
 _NAMES_SHOWN = 12
+_DISTRIBUTIONS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
+_READERS = {"parquet": "pyarrow", "excel": "python-calamine"}
 
 
 def export_script(sequence: Sequence, classifier: Estimator | str | None = "logistic") -> str:
-    """Source that defines `build_pipeline()`, equal to `sequence.to_pipeline(classifier)`, and `read(path)`.
+    """Source that defines `build_pipeline()`, equal to `sequence.to_pipeline(classifier)`, and its readers.
 
     It imports only installed libraries, and embeds whatever else the pipeline needs. A method or a
     classifier that cannot be written as source, such as one that holds a lambda, is an `InputError`.
@@ -64,14 +72,20 @@ def export_script(sequence: Sequence, classifier: Estimator | str | None = "logi
         if classifier is not None:
             namespace.require(main, "cross_val_score")
     builder = ["def build_pipeline():", '    """The unfitted pipeline."""', *_described(sequence), *body]
+    header = _HEADER.format(" ".join(_packages(namespace, sequence.schema.reading)))
     parts = [
-        f"{_HEADER}\n\n{namespace.imports()}",
+        f"{header}\n\n{namespace.imports()}",
         "\n".join(builder),
         *namespace.definitions(),
         "\n".join(main.lines[main.bindings["main"].lineno - 1 :]).rstrip(),
         'if __name__ == "__main__":\n    main()\n',
     ]
     return "\n\n\n".join(parts)
+
+
+def _packages(namespace: Namespace, reading: Reading | None) -> list[str]:
+    modules = {*namespace.libraries, _READERS.get(reading.format if reading else "", "pandas")}
+    return sorted(_DISTRIBUTIONS.get(name, name) for name in modules)
 
 
 @contextmanager
@@ -86,9 +100,8 @@ def _described(sequence: Sequence) -> Iterator[str]:
     """Comments on the steps. Names are quoted, so that no name can end its comment."""
     margin = "    # "
     for gene in genes(sequence.without_disabled()):
-        names = [repr(name) for name in gene.columns if name is not None]
-        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-        place = f" on {', '.join(names[:_NAMES_SHOWN])}{more}" if names else ""
+        names = [name for name in gene.columns if name is not None]
+        place = f" on {listed(names, _NAMES_SHOWN)}" if names else ""
         text = f"{gene.step}{place}: {gene.step.declaration.summary}"
         yield from textwrap.wrap(text, 100, initial_indent=margin, subsequent_indent=margin + "  ")
     yield f"{margin}The default does the rest: median imputation, standard scaling and one-hot encoding."

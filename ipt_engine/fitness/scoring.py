@@ -8,6 +8,7 @@ import numpy as np
 
 from ipt_engine.arrays import Floats, Integers
 from ipt_engine.errors import InputError, unknown
+from ipt_engine.tables import Table
 
 # A row whose class wins by this much probability counts as about three quarters right.
 _SOFT_MARGIN = 0.1
@@ -81,6 +82,7 @@ def association(y: Integers, support: Floats) -> Floats:
 ROW_METRICS: dict[str, Callable[[Integers, Integers, Floats], Floats]] = {
     metric.__name__: metric for metric in (accuracy, balanced_accuracy, roc_auc, neg_log_loss)
 }
+_ONE_SIDED = ("f1", "precision", "recall", "jaccard", "average_precision")
 _ALIASES = {"log_loss": "neg_log_loss", "roc_auc_ovr": "roc_auc"}
 
 
@@ -119,6 +121,25 @@ def resolve_scoring(scoring: Any) -> Scoring:
     if name not in get_scorer_names():
         raise unknown("scoring", scoring, dict.fromkeys([*ROW_METRICS, *get_scorer_names()]))
     return Scoring(name, get_scorer(name))
+
+
+def scoring_for(scoring: Any, table: Table) -> tuple[Scoring, tuple[str, ...]]:
+    """With remarks for the user. scikit-learn's `f1` and its kin assume two classes, of which one is 1."""
+    resolved, labels = resolve_scoring(scoring), table.classes.tolist()
+    name = resolved.name
+    if name not in _ONE_SIDED or (len(labels) == 2 and 1 in labels):
+        return resolved, ()
+    if len(labels) > 2:
+        averaged = resolved if name == "average_precision" else resolve_scoring(f"{name}_macro")
+        return averaged, (f"With more than two classes, {name} is the mean over the classes.",)
+    from sklearn import metrics
+
+    positive = labels[-1 - int(np.bincount(table.y)[::-1].argmin())]
+    response = ("decision_function", "predict_proba") if name == "average_precision" else "predict"
+    scorer = metrics.make_scorer(
+        getattr(metrics, f"{name}_score"), response_method=response, pos_label=positive
+    )
+    return Scoring(name, scorer), (f"{name} takes the rarer class, {positive!r}, as the positive one.",)
 
 
 @dataclass(frozen=True)

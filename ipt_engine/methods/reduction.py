@@ -49,8 +49,8 @@ def random_sample(share: float) -> Estimator:
 
 def balanced_rows(X: Matrix, y: Any, ratio: float) -> tuple[Matrix, Any]:
     _, codes, counts = np.unique(np.asarray(y), return_inverse=True, return_counts=True)
-    most = int(ratio * max(counts.min(), MIN_CLASS_ROWS))
-    kept = [np.flatnonzero(codes == code)[some_rows(count, most)] for code, count in enumerate(counts)]
+    most = int(ratio * max(int(counts.min()), MIN_CLASS_ROWS))
+    kept = [np.flatnonzero(codes == code)[some_rows(int(count), most)] for code, count in enumerate(counts)]
     return keep_rows(X, y, np.concatenate(kept))
 
 

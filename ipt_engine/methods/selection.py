@@ -96,7 +96,7 @@ def relevance_weights(X: Matrix, scores: Floats, strength: float) -> Floats:
     """Weights that give each column a spread of its score ** `strength`, and keep the total variance."""
     variance = moments(X)[1]
     # The floor stops a rare level's column from being blown up to the spread of the others.
-    weights = (scores / max(scores.max(), 1e-12) + 1e-3) ** strength / np.sqrt(np.maximum(variance, 0.1))
+    weights = (scores / scores.max(initial=1e-12) + 1e-3) ** strength / np.sqrt(np.maximum(variance, 0.1))
     return np.asarray(weights * np.sqrt((variance.sum() + 1e-12) / (variance @ weights**2 + 1e-12)))
 
 

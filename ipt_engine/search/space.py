@@ -72,8 +72,8 @@ class Space:
         if len(tried) < min(len(columns), _SCREENS):
             kept = set(random.sample(range(len(columns)), math.ceil(_SCREEN_SHARE * len(columns))))
         else:
-            has = np.array([[not sequence.steps(column) for column in columns] for sequence in tried])
-            has, values = has - has.mean(axis=0), np.array(list(tried.values()))
+            bare = np.array([[not sequence.steps(column) for column in columns] for sequence in tried])
+            has, values = bare - bare.mean(axis=0), np.array(list(tried.values()))
             # A ridge regression, shaken a little so that children differ.
             worth = has.T @ np.linalg.solve(has @ has.T + 5 * np.eye(len(has)), values - values.mean())
             worth += 0.3 * worth.std() * np.array([random.gauss(0, 1) for _ in columns])

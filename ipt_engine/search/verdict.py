@@ -50,6 +50,10 @@ def _clears(lead: Difference, errors: float) -> bool:
     return lead.mean > (errors * lead.error if math.isfinite(lead.error) else 0.0)
 
 
+def _mean_over(rounds: list[Round], value: Callable[[Round], float]) -> float:
+    return float(np.average([value(each) for each in rounds], weights=[len(each.splits) for each in rounds]))
+
+
 class FinalCheck:
     """Each stage refines `_round` and `_winner`, so there is an answer wherever time runs out.
 
@@ -165,25 +169,41 @@ class FinalCheck:
         errors = SUGGESTED_OPTIMISM_ERRORS if self._suggested else OPTIMISM_ERRORS
         optimism = 0.0 if self._unseen or self._winner == start else errors * error
         gain = min(measured.mean, max(measured.mean - optimism, _LEAST_KEPT * measured.mean))
-        return Verdict(self._winner, baseline + gain, baseline, error, tuple(self._contributions.values()))
+        rounds = self._pooled_rounds()
+        baseline = _mean_over(rounds, lambda each: each.baseline.score)
+        # The suggestion is pooled and its pruned form is not, so their sum could pass a perfect score.
+        highest = max(
+            winner.score, *(each.measurements.get(self._penalty.anchor, winner).score for each in rounds)
+        )
+        luck = f"The winner measured a gain of {measured.mean:+.4g}, but much of that may be luck."
+        return Verdict(
+            self._winner,
+            min(baseline + gain, max(highest, baseline)),
+            baseline,
+            error,
+            tuple(self._contributions.values()),
+            luck if gain < measured.mean / 2 else None,
+        )
+
+    def _pooled_rounds(self) -> list[Round]:
+        """No split chose the suggestion, so for it every round on as many rows counts, which is steadier."""
+        last, anchor = self._round, self._penalty.anchor
+        if not self._suggested or (self._has_stand_in and not self._stand_in):
+            return [last]
+        others = (each for each in self._rounds if each.splits != last.splits and anchor in each.measurements)
+        return [last, *(each for each in others if each.splits[0].rows == last.splits[0].rows)]
 
     def _over(self, rival: Measurement, compare: _Comparison) -> Difference:
-        """How far the winner is ahead of `rival`.
-
-        No split chose the suggestion, so for it every round on as many rows counts, which is steadier.
-        """
-        last, anchor = self._round, self._penalty.anchor
+        """How far the winner is ahead of `rival`."""
+        last, rounds = self._round, self._pooled_rounds()
         found = compare(last, last.measurements[self._winner], rival)
-        if not self._suggested or rival is not last.baseline or (self._has_stand_in and not self._stand_in):
+        if len(rounds) == 1 or rival is not last.baseline:
             return found
-        alike = [
-            each
-            for each in (last, *(each for each in self._rounds if each.splits != last.splits))
-            if anchor in each.measurements and each.splits[0].rows == last.splits[0].rows
-        ]
-        means = [compare(each, each.measurements[anchor], each.baseline).mean for each in alike]
-        pooled = np.average(means, weights=[len(each.splits) for each in alike])
-        return replace(found, mean=found.mean + float(pooled) - means[0])
+
+        def suggested(each: Round) -> float:
+            return compare(each, each.measurements[self._penalty.anchor], each.baseline).mean
+
+        return replace(found, mean=found.mean + _mean_over(rounds, suggested) - suggested(last))
 
     def _doubt(self) -> str | None:
         round = self._round

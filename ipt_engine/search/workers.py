@@ -140,7 +140,8 @@ def _limits() -> ThreadpoolController:
 def _starter(evaluator: Evaluator) -> tuple[Any, Callable[[], Evaluator]]:
     """The way to start a worker, and the function that gives it its evaluator."""
     method = multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
-    if method == "fork" or (method == "loky" and sys.platform == "linux"):
+    # Linux's default is "forkserver" from Python 3.14, and a new process spends a short budget on imports.
+    if method == "fork" or (method != "spawn" and sys.platform == "linux"):
         _limits()
         return multiprocessing.get_context("fork"), lambda: evaluator
     # Unlike spawn, loky does not run the user's script again, so that needs no __main__ guard.

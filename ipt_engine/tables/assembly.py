@@ -19,11 +19,12 @@ from ipt_engine.tables.kinds import Column, Kind
 from ipt_engine.tables.labels import encode_labels, file_labels
 from ipt_engine.tables.leaks import find_leaks
 from ipt_engine.tables.names import clean_names, find_column
-from ipt_engine.tables.options import Limits, Reading, ReadOptions
+from ipt_engine.tables.options import Limits, Reading, ReadOptions, in_python
 from ipt_engine.tables.schema import Schema
 from ipt_engine.tables.table import Table
 from ipt_engine.tables.target import check_target, describe_target
 from ipt_engine.tables.typed import as_frame
+from ipt_engine.wording import listed
 
 _NAMES_SHOWN = 5
 
@@ -49,7 +50,12 @@ def make_table(
         raise InputError(f"X has {len(frame):,} rows but y has {len(labels):,} labels.")
     names = clean_names([*frame.columns.tolist(), labels.name if isinstance(labels.name, str) else "target"])
     frame = frame.set_axis(names[:-1], axis=1).reset_index(drop=True)
-    return assemble(frame, labels.rename(names[-1]), options or ReadOptions(), limits or Limits(), any_target)
+    options, limits = options or ReadOptions(), limits or Limits()
+    try:
+        table = assemble(frame, labels.rename(names[-1]), options, limits, any_target)
+    except InputError as error:
+        raise InputError(in_python(str(error))) from None
+    return replace(table, notices=tuple(map(in_python, table.notices)))
 
 
 def _as_labels(y: Any) -> pd.Series:
@@ -81,10 +87,7 @@ def assemble(
     if not len(frame):
         raise InputError("The table has no rows.")
     codes, classes = file_labels(labels) if reading else encode_labels(labels)
-    kinds = {find_column(name, [*names, target]): Kind(kind) for name, kind in options.kinds.items()}
-    keep, ignore = (
-        {find_column(n, [*names, target]) for n in given} for given in (options.keep, options.ignore)
-    )
+    kinds, keep, ignore = _overrides(options, names, target)
     target_column, target_notices = describe_target(labels, codes, classes, kinds.pop(target, None))
     if not any_target:
         check_target(target_column, codes, classes, limits)
@@ -112,6 +115,9 @@ def assemble(
     left_out = [c.name for c in columns.values() if c.kind is Kind.IDENTIFIER and c.name not in ignore]
     said = [*_column_notices(left_out, recoded, telling, keep), *notices, *target_notices, *remarks]
 
+    unused_before = {name for name, kind in options.earlier.items() if kind is None} & ignore
+    if again := [name for name in names if name in unused_before and columns[name].kind.usable]:
+        said.insert(0, f"Left out, as before: {listed(again)}. --keep COL restores a column.")
     used = [column for column in columns.values() if column.used]
     if not used and not any_target:
         raise _nothing_usable(list(columns.values()))
@@ -127,6 +133,22 @@ def assemble(
     ordered = list(columns.values())
     ordered.insert(len(ordered) if target_position is None else target_position, target_column)
     return Table(frame, codes, classes, labelled, schema, tuple(ordered), tuple(said))
+
+
+def _overrides(
+    options: ReadOptions, names: list[str], target: str
+) -> tuple[dict[str, Kind], set[str], set[str]]:
+    """The columns' given kinds, those to keep and those to ignore, under the table's own names."""
+    known = [*names, target]
+    kinds = {find_column(name, known): Kind(kind) for name, kind in options.kinds.items()}
+    keep, ignore = ({find_column(name, known) for name in given} for given in (options.keep, options.ignore))
+    for name in options.earlier.keys() & set(names) - kinds.keys() - keep - ignore:
+        if kind := options.earlier[name]:
+            kinds[name] = kind
+            keep.add(name)
+        else:
+            ignore.add(name)
+    return kinds, keep, ignore
 
 
 def _remarks(decisions: list[Decision], from_file: bool) -> list[str]:
@@ -153,26 +175,21 @@ def _forms(used: list[Column], usual: Conventions) -> tuple[tuple[str, str], ...
     return tuple((name, form) for name, form in forms if form)
 
 
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + more
-
-
 def _column_notices(
     identifiers: list[str], recoded: list[str], telling: list[str], keep: set[str]
 ) -> list[str]:
     notices = []
     if dropped := [name for name in recoded if name not in keep]:
         notices.append(
-            f"Left out as just the target recoded: {_listed(dropped)}. --keep COL restores a column."
+            f"Left out as just the target recoded: {listed(dropped)}. --keep COL restores a column."
         )
     if telling := [*(name for name in recoded if name in keep), *telling]:
         notices.append(
-            f"Kept, but predicts the target almost perfectly on its own: {_listed(telling)}. "
+            f"Kept, but predicts the target almost perfectly on its own: {listed(telling)}. "
             "If that is not known at prediction time, leave it out with --ignore COL."
         )
     if identifiers:
-        notices.append(f"Left out as an identifier: {_listed(identifiers)}. --keep COL restores a column.")
+        notices.append(f"Left out as an identifier: {listed(identifiers)}. --keep COL restores a column.")
     return notices
 
 

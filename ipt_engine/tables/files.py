@@ -7,13 +7,15 @@ import pandas as pd
 
 from ipt_engine.errors import InputError
 from ipt_engine.tables.assembly import assemble
+from ipt_engine.tables.kinds import Kind
 from ipt_engine.tables.labels import split_labels
-from ipt_engine.tables.loading import empty_rows, tidy_columns, without_footer
+from ipt_engine.tables.loading import empty_rows, is_utf8, tidy_columns, without_footer
 from ipt_engine.tables.names import find_column, locate
-from ipt_engine.tables.opening import Source, is_utf8, open_table, read_bytes, source_name
+from ipt_engine.tables.opening import Source, open_table, read_bytes, source_name
 from ipt_engine.tables.options import Limits, Reading, ReadOptions
 from ipt_engine.tables.schema import Schema
 from ipt_engine.tables.table import Table
+from ipt_engine.wording import counted, listed
 
 
 def read_table(
@@ -32,6 +34,7 @@ def read_table(
     options, limits, name = options or ReadOptions(), limits or Limits(), source_name(source, name)
     frame, reading = open_table(read_bytes(source, limits), name, options, limits)
     declared, mended = frame.attrs.pop("target", None), frame.attrs.pop("notices", [])
+    padded = [name for name in frame.attrs.pop("padded", []) if name not in options.kinds]
     if not reading.header:
         reading = replace(reading, spare_columns=_empty_last_columns(frame))
     frame = tidy_columns(frame, reading.spare_columns)
@@ -42,7 +45,7 @@ def read_table(
         rows, frame = len(frame), without_footer(frame)
         if len(frame) < rows:
             notices.append(
-                f"Left out {rows - len(frame):,} row(s) of totals, notes or repeated column names."
+                f"Left out {counted(rows - len(frame), 'row')} of totals, notes or repeated column names."
             )
     if not len(frame):
         raise InputError(f"There are no rows of data in {name}.")
@@ -60,7 +63,12 @@ def read_table(
         hint = " The file seems to have no header; --header takes its first row as one."
         raise InputError(f"{error}{hint if not reading.header and options.header is None else ''}") from None
     labels = frame.pop(target)
-    return assemble(frame, labels, options, limits, any_target, reading, names.index(target), notices)
+    table = assemble(frame, labels, options, limits, any_target, reading, names.index(target), notices)
+    if codes := [name for name in padded if table.schema.kinds.get(name) is Kind.NUMERIC]:
+        remedy = f"If they are codes, use --kind {codes[0]}=categorical."
+        notice = f"Read as numbers, but written with leading zeros: {listed(codes)}. {remedy}"
+        return replace(table, notices=(*table.notices, notice))
+    return table
 
 
 def _empty_last_columns(frame: pd.DataFrame) -> int:
@@ -78,7 +86,9 @@ def _reading_notices(reading: Reading, options: ReadOptions) -> list[str]:
     if reading.encoding == "cp1252" and options.encoding is None:
         notices.append("The file is not UTF-8 and was read as Windows-1252. --encoding chooses another.")
     if reading.skip_rows and options.skip_rows is None:
-        notices.append(f"Skipped {reading.skip_rows} line(s) above the table. --skip-rows sets the number.")
+        notices.append(
+            f"Skipped {counted(reading.skip_rows, 'line')} above the table. --skip-rows sets the number."
+        )
     if not reading.header and options.header is None:
         notices.append(
             "The file has no header, so columns are named 0, 1, ... --header takes the first row as one."
@@ -153,6 +163,7 @@ def _named_like(frame: pd.DataFrame, schema: Schema, header: bool) -> pd.DataFra
 
 def labelled_rows(frame: pd.DataFrame, schema: Schema) -> tuple[pd.DataFrame, Any]:
     """The rows of a `read_like` frame that have a label, without the target, and their cleaned labels."""
-    if schema.target not in frame:
-        raise InputError(f"The table lacks the target column {schema.target!r}.")
-    return split_labels(frame, schema.target)
+    try:
+        return split_labels(frame, schema.target)
+    except ValueError as error:
+        raise InputError(str(error)) from None

@@ -64,5 +64,7 @@ def file_labels(column: pd.Series) -> tuple[Any, Any]:
 
 def split_labels(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, Any]:
     """The labelled rows of a file without the target, and their labels."""
+    if target not in frame:
+        raise ValueError(f"The table lacks the target column {target!r}.")
     codes, classes = file_labels(frame[target])
     return frame.drop(columns=target)[codes >= 0].reset_index(drop=True), classes[codes[codes >= 0]]

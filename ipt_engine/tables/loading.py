@@ -82,6 +82,13 @@ def read_delimited(
         ).rename_axis("row" if row_names else None)
 
 
+def header_row(rows: list[Any], names: list[str], usual: int) -> int:
+    """The first row that holds most of `names`, unless the `usual` one holds as many."""
+    texts = (str(row).casefold() for row in rows)
+    counts = [sum(name.casefold() in text for name in names) for text in texts]
+    return usual if counts[usual : usual + 1] == [max(counts)] else counts.index(max(counts))
+
+
 def read_sheets(data: bytes, sheet: str | None = None) -> dict[str, pd.DataFrame]:
     """The cells of one sheet, or of all, by sheet name."""
     with warnings.catch_warnings():
@@ -183,3 +190,10 @@ def without_footer(frame: pd.DataFrame) -> pd.DataFrame:
         repeated = np.logical_and(*(frame[name].isin([name]) for name in frame.columns[-2:]))
         frame = frame[~repeated].reset_index(drop=True) if repeated.any() else frame
     return frame
+
+
+def is_utf8(data: bytes) -> bool:
+    # UTF-16 without its mark would pass for ASCII, but for the NUL beside every letter.
+    if data[:64].count(0) > len(data[:64]) / 4:
+        return False
+    return data.isascii() or len(data.decode(errors="ignore").encode()) == len(data)

@@ -1,10 +1,17 @@
-"""Notice the rows of delimited text that the parser has quietly mended."""
+"""Notice what the parser of delimited text has quietly mended."""
+
+import re
 
 import pandas as pd
 
+from ipt_engine.tables.cells import holds_numbers, plain_spelling
+from ipt_engine.tables.layout import HEAD_ROWS
+from ipt_engine.tables.loading import read_delimited
 from ipt_engine.tables.options import Reading
 
 _CELLS_EXAMINED = 100
+_PADDED = re.compile(rb"(?<![\w.:/-])0\d{2,}(?![\w.:/-])")
+_HEAD_BYTES = 50_000
 
 
 def mending_notices(text: bytes, reading: Reading, frame: pd.DataFrame) -> list[str]:
@@ -30,3 +37,12 @@ def mending_notices(text: bytes, reading: Reading, frame: pd.DataFrame) -> list[
                     swallowed = f"A stray quote in column {name!r} seems to swallow {len(lines) - 1:,} rows"
                     return [*notices, f"{swallowed} after {lines[0][:40]!r}. Remove it from the file."]
     return notices
+
+
+def padded_columns(text: bytes, reading: Reading, frame: pd.DataFrame) -> list[str]:
+    """Numbers whose leading zeros the parser has dropped, judging by the first rows. Postcodes are such."""
+    if not _PADDED.search(text, 0, _HEAD_BYTES):
+        return []
+    head = read_delimited(text, **reading.delimited(), verbatim=frame.columns, most_rows=HEAD_ROWS)
+    numbers = head.loc[:, [holds_numbers(dtype) for dtype in frame.dtypes]].astype("str")
+    return [plain_spelling(name) for name, cells in numbers.items() if cells.str.fullmatch(r"0\d{2,}").any()]

@@ -5,6 +5,7 @@ from typing import Any
 
 from ipt_engine.errors import unknown
 from ipt_engine.tables.cells import plain_spelling
+from ipt_engine.wording import listed
 
 
 def clean_names(labels: Iterable[Any]) -> list[str]:
@@ -30,8 +31,7 @@ def locate(labels: list[Any], wanted: list[str], names: list[str]) -> list[int]:
     folded = {label.casefold(): exact[label] for label in sorted(exact.keys() - set(names))}
     positions = [exact.get(name, folded.get(name.casefold(), -1)) for name in wanted]
     if absent := [name for name, position in zip(wanted, positions, strict=True) if position < 0]:
-        more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-        raise ValueError(f"The table lacks the column {', '.join(map(repr, absent[:5]))}{more}.")
+        raise ValueError(f"The table lacks the column {listed(absent)}.")
     return positions
 
 

@@ -124,7 +124,7 @@ def _date_form(texts: Sequence[str], day_first: bool) -> tuple[str, Floats]:
     days = to_days(column)
     for _ in range(_MOST_DATE_FORMATS):
         unread = np.flatnonzero(np.isnan(days))
-        guesses = (_guess_format(texts[row], day_first) for row in unread[:10])
+        guesses = (_guess_format(texts[row], day_first) for row in unread[:10].tolist())
         guess = next((guess for guess in guesses if guess and guess not in formats), None)
         if guess is None:
             break

@@ -16,7 +16,8 @@ from ipt_engine.errors import InputError, unknown
 from ipt_engine.tables import loading
 from ipt_engine.tables.arff import read_arff
 from ipt_engine.tables.layout import HEAD_ROWS, delimited_layout, grid_layout
-from ipt_engine.tables.mending import mending_notices
+from ipt_engine.tables.loading import is_utf8
+from ipt_engine.tables.mending import mending_notices, padded_columns
 from ipt_engine.tables.options import Limits, Reading, ReadOptions
 
 Source: TypeAlias = str | Path | bytes | IO[bytes]
@@ -80,7 +81,8 @@ def open_table(
 ) -> tuple[pd.DataFrame, Reading]:
     """The file's cells. The content decides the format, and `name` only helps.
 
-    The frame's `attrs` may hold the "target" that the file declares, and "notices" of the parser.
+    The frame's `attrs` may hold the "target" that the file declares, "notices" of the parser, and the
+    columns of numbers that were "padded" with zeros.
     """
     try:
         compression = next((kind for kind, magic in _COMPRESSIONS.items() if re.match(magic, data)), None)
@@ -201,14 +203,8 @@ def _open_text(
         text, **reading.delimited(), verbatim=verbatim, most_rows=limits.max_rows + 1
     )
     frame.attrs["notices"] = mending_notices(text, reading, frame)
+    frame.attrs["padded"] = padded_columns(text, reading, frame)
     return frame, reading
-
-
-def is_utf8(data: bytes) -> bool:
-    # UTF-16 without its mark would pass for ASCII, but for the NUL beside every letter.
-    if data[:64].count(0) > len(data[:64]) / 4:
-        return False
-    return data.isascii() or len(data.decode(errors="ignore").encode()) == len(data)
 
 
 def _encoding(data: bytes, name: str) -> str:

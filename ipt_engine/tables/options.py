@@ -1,5 +1,6 @@
 """What the user may say about a table, and the record of how a file was read."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,12 @@ _FORMAT_NAMES = {
     "excel": "workbook",
     "json": "JSON",
 }
+_IN_PYTHON = {
+    r"--(keep|ignore) COL": r"make_table(X, y, ReadOptions(\1=[COL]))",
+    r"--kind (.+?)=(categorical|date)": r"make_table(X, y, ReadOptions(kinds={'\1': '\2'}))",
+    r"--max-(\w+)": r"make_table(X, y, limits=Limits(max_\1=N))",
+    r"(?:column with )?--target": "y",
+}
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
@@ -22,7 +29,8 @@ class ReadOptions:
     """The user's overrides. Whatever is None is worked out from the data.
 
     `skip_rows` counts the lines above the header. `keep` restores columns that would be left out, and
-    `ignore` names columns that are not features, such as a grouping column.
+    `ignore` names columns that are not features, such as a grouping column. `earlier` has the kinds that
+    an earlier table's columns were used as, or None. They hold wherever no other option speaks.
     """
 
     separator: str | None = None
@@ -35,6 +43,7 @@ class ReadOptions:
     kinds: Mapping[str, Kind | str] = field(default_factory=dict, hash=False)
     keep: Sequence[str] = field(default=(), hash=False)
     ignore: Sequence[str] = field(default=(), hash=False)
+    earlier: Mapping[str, Kind | None] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -54,6 +63,13 @@ class ReadOptions:
         for kind in self.kinds.values():
             if kind not in list(Kind):
                 raise unknown("kind", kind, [known.value for known in Kind])
+
+
+def in_python(message: str) -> str:
+    """A message that names options of the command line, for a caller whose table is in memory."""
+    for pattern, replacement in _IN_PYTHON.items():
+        message = re.sub(pattern, replacement, message)
+    return message
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,11 @@ class Schema:
     def kinds(self) -> dict[str, Kind]:
         return dict(self.features)
 
+    @property
+    def uses(self) -> dict[str, Kind | None]:
+        """Each column's kind, or None if it is not a feature."""
+        return {name: self.kinds.get(name) for name in self.names}
+
     def transformer(self) -> TypedColumns:
         """The unfitted first step of a pipeline over such tables."""
         kinds = {name: kind.value for name, kind in self.features}

@@ -14,6 +14,7 @@ from ipt_engine.tables.decisions import UNKNOWN
 from ipt_engine.tables.inference import decide
 from ipt_engine.tables.kinds import Column, Kind
 from ipt_engine.tables.options import Limits
+from ipt_engine.wording import counted
 
 # Ratings in half steps from 0.5 to 5 are still classes.
 _MOST_FRACTIONAL_CLASSES = 10
@@ -34,7 +35,7 @@ def describe_target(
         column = replace(column, kind=Kind.NUMERIC, reason="the target, a quantity")
     notices = []
     if missing:
-        notices.append(f"Left out {missing:,} row{'s' * (missing > 1)} with no label in {name!r}.")
+        notices.append(f"Left out {counted(missing, 'row')} with no label in {name!r}.")
     if column.kind is Kind.CATEGORICAL and not holds_numbers(labels.dtype) and classes.dtype == object:
         distinct = labels.unique() if labels.dtype == "str" else distinct_cells(labels)[1]
         spellings = {cell_text(cell) or "" for cell in distinct}

@@ -70,7 +70,7 @@ class TypedColumns(TableTransformer, auto_wrap_output_keys=None):  # type: ignor
 
         parts = [] if self.kinds else [pd.DataFrame(index=frame.index)]
         if block:
-            numbers = _some_columns(frame, block.values()).to_numpy(dtype=np.float64, na_value=np.nan)
+            numbers = _some_columns(frame, block.values()).astype(np.float64).to_numpy()
             parts.append(_framed(_bounded(numbers), block, frame.index))
         columns = _some_columns(frame, others.values()).items() if others else ()
         converted = {

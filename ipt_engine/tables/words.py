@@ -11,6 +11,7 @@ from ipt_engine.tables.decisions import SAMPLE_ROWS, column_of
 from ipt_engine.tables.identifiers import FEWEST_ROWS, needed_share
 from ipt_engine.tables.kinds import Column, Kind
 from ipt_engine.tables.labels import case_matters
+from ipt_engine.wording import counted
 
 # Free text has this many words a cell and seldom repeats. Longer text may repeat more, but a few long
 # answers, as in a questionnaire, are still levels.
@@ -52,7 +53,7 @@ def as_words(name: str, cells: pd.Series, counts: dict[str, int], keep: bool, ki
         and (seen == present or _nearly_distinct(cells, share))
     ):
         return column_of(name, Kind.IDENTIFIER, missing, "nearly every row has its own value")
-    count = f"{len(levels):,} level{'s' * (len(levels) != 1)}{'' if seen == present else ' in a sample'}"
+    count = f"{counted(len(levels), 'level')}{'' if seen == present else ' in a sample'}"
     return column_of(name, Kind.CATEGORICAL, missing, f"declared, with {count}" if declared else count, form)
 
 

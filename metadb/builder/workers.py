@@ -39,12 +39,15 @@ class Workers:
 
         finished: list[tuple[Task, Future[Outcome]]] = []
         while True:
-            slots = self.slots()
-            while len(started) < slots and (table := next_table()):
-                task = table.popleft()
-                started[self.submit(work, task, timeout)] = task, table
-            # Only now, so that no worker waits while a result is being stored.
-            yield from ((task, future.result()) for task, future in finished)
+            # Workers are fed first, so that none waits while a result is stored. If the next file cannot be
+            # read, what has finished is still handed out.
+            try:
+                slots = self.slots()
+                while len(started) < slots and (table := next_table()):
+                    task = table.popleft()
+                    started[self.submit(work, task, timeout)] = task, table
+            finally:
+                yield from ((task, future.result()) for task, future in finished)
             if not started:
                 return
             finished = []

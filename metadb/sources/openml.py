@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ipt_engine.errors import InputError, unknown
+from ipt_engine.tables import Limits
+from ipt_engine.tables.arff import read_arff
 from metadb.builder.isolation import Failed, Processes
 from metadb.sources.corpus import Corpus, Source, file_digest
 from metadb.store import Dataset
@@ -66,6 +68,13 @@ def _members(server: str | None, suite: str) -> list[int]:
     return list(_client(server).study.get_suite(suite).data or ())
 
 
+def _frame(remote: Any) -> Any:
+    if remote.data_file and remote.format.lower() == "sparse_arff":
+        # The client's own reader of sparse files fails with pandas 3, and would lose the categories.
+        return read_arff(Path(remote.data_file).read_bytes(), Limits().max_bytes / 8)
+    return remote.get_data(include_row_id=True, include_ignore_attribute=True)[0]
+
+
 def _download(server: str | None, number: int) -> Source:
     openml = _client(server)
     remote = openml.datasets.get_dataset(number)
@@ -77,11 +86,16 @@ def _download(server: str | None, number: int) -> Source:
     # Written once, because a dataset is known by its file's hash and Parquet records its writer's version.
     path = Path(openml.config.get_cache_directory(), "ipt", f"{number}.parquet")
     if not path.exists():
-        frame = remote.get_data()[0]  # Without the identifiers and the columns marked to be ignored.
-        dense = {name: frame[name].sparse.to_dense() for name in frame if hasattr(frame[name], "sparse")}
+        frame = _frame(openml.datasets.get_dataset(number, download_data=True))
+        # The client splits several ignored columns, but not several identifiers.
+        unwanted = {*(remote.row_id_attribute or "").split(","), *(remote.ignore_attribute or ())}
+        # Parquet keeps only categories of text, and would give the others back as numbers.
+        for name in frame.select_dtypes("category"):
+            frame[name] = frame[name].cat.rename_categories(str)
+        frame = frame.drop(columns=list(unwanted - {*targets}), errors="ignore")
         path.parent.mkdir(exist_ok=True)
         unfinished = path.with_suffix(f".{os.getpid()}")
-        frame.assign(**dense).to_parquet(unfinished, index=False)
+        frame.to_parquet(unfinished, index=False)
         unfinished.replace(path)
     creators = ", ".join(remote.creator) if isinstance(remote.creator, list) else remote.creator
     origin = f"OpenML {number}" + (f" ({creators})" if creators else "")

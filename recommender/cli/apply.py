@@ -33,7 +33,7 @@ def apply(
     check_outputs({"--out": out}, [sequence, train, to])
     from ipt_engine.tables import read_like
     from recommender import applying, saving
-    from recommender.saved import load_saved
+    from recommender.cli.saved import load_saved
 
     saving.check_format(out)
     saved = load_saved(sequence)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ipt_engine.errors import InputError
-from recommender.cli.options import INPUT, bundle, split_commas
+from recommender.cli.options import bundle, db_option, split_commas
 
 if TYPE_CHECKING:
     from ipt_engine.methods import Value
@@ -86,8 +86,8 @@ question_options = bundle(
         show_default=True,
         help="Also balanced_accuracy, roc_auc, neg_log_loss, or any scorer's name in scikit-learn.",
     ),
-    click.option("--readable", is_flag=True, help="Leave out kernel features and tree leaves."),
-    click.option("--db", type=INPUT, help="A meta-database.  [default: the shipped one]"),
+    click.option("--readable/--no-readable", is_flag=True, help="Leave out kernel features and tree leaves."),
+    db_option,
     click.option(
         "--exclude", metavar="METHOD", multiple=True, callback=split_commas, help="Never use it. Repeatable."
     ),

@@ -16,7 +16,7 @@ def export(sequence: Path, model: str | None, out: Path | None) -> None:
     """Write a saved sequence as a scikit-learn script that runs without this package."""
     check_outputs({"--out": out}, [sequence])
     from ipt_engine.export import export_script
-    from recommender.saved import load_saved
+    from recommender.cli.saved import load_saved
 
     saved = load_saved(sequence)
     # Bytes, because Python source is UTF-8 whatever the terminal's encoding.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ipt_engine.errors import InputError, unknown
-from recommender.cli.options import INPUT, json_option
+from recommender.cli.options import INPUT, db_option, json_option
 from recommender.cli.writing import print_json
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ _model = click.option(
 _scoring = click.option(
     "--scoring", default="accuracy", show_default=True, metavar="NAME", help="The metric."
 )
-_db = click.option("--db", type=INPUT, help="A meta-database.  [default: the shipped one]")
 
 
 def _open(db: Path | None, model: str, scoring: str) -> tuple["Knowledge", str, str]:
@@ -51,7 +50,7 @@ def _save(figures: dict[str, Any], folder: Path) -> list[str]:
 @click.command()
 @_model
 @_scoring
-@_db
+@db_option
 @click.option("--out", type=_FOLDER, help="Also draw each method's tree into this folder.")
 @json_option
 def rules(model: str, scoring: str, db: Path | None, out: Path | None, as_json: bool) -> None:
@@ -78,7 +77,7 @@ def rules(model: str, scoring: str, db: Path | None, out: Path | None, as_json: 
 @click.option("--target", metavar="COL", help="FILE's target column.  [default: the last]")
 @_model
 @_scoring
-@_db
+@db_option
 @click.option("--out", type=_FOLDER, default="map", show_default=True, help="The folder to draw into.")
 @json_option
 def draw_map(

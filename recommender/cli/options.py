@@ -14,6 +14,7 @@ INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
+db_option = click.option("--db", type=INPUT, help="A meta-database.  [default: the shipped one]")
 saved_model_option = click.option(
     "--model", metavar="NAME", help="The classifier.  [default: the one the sequence was found for]"
 )

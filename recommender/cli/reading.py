@@ -13,7 +13,7 @@ from ipt_engine.errors import InputError
 from recommender.cli.options import bundle
 
 if TYPE_CHECKING:
-    from ipt_engine.tables import Limits, Table
+    from ipt_engine.tables import Limits, Schema, Table
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class GivenFile:
     sheet: str | None
     day_first: bool | None
 
-    def read(self, limits: GivenLimits, any_target: bool = False) -> Table:
+    def read(self, limits: GivenLimits, any_target: bool = False, like: Schema | None = None) -> Table:
         from ipt_engine.tables import ReadOptions, read_table
 
         options = ReadOptions(
@@ -58,7 +58,8 @@ class GivenFile:
             day_first=self.day_first,
             kinds=dict(map(_column_and_kind, self.kinds)),
             keep=self.keep,
-            ignore=self.ignore if self.group is None else (*self.ignore, self.group),
+            ignore=(*self.ignore, self.group) if self.group else self.ignore,
+            earlier=like.uses if like else {},
         )
         source = sys.stdin.buffer if str(self.file) == "-" else self.file
         return read_table(source, self.target, options, limits.resolved(), any_target=any_target)

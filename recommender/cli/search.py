@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,10 +12,10 @@ from ipt_engine.errors import InputError
 from recommender.cli.asking import GivenQuestion, question_options
 from recommender.cli.options import INPUT, OUTPUT
 from recommender.cli.reading import GivenFile, GivenLimits, file_options, limit_options
+from recommender.cli.resuming import resume_options
 from recommender.cli.writing import GivenOutputs, check_outputs, note, output_options, print_json
 
 if TYPE_CHECKING:
-    from ipt_engine.tables import Table
     from recommender.results import SearchResult
 
 _DEFAULT_SECONDS = 10.0
@@ -31,7 +31,14 @@ _DEFAULT_SECONDS = 10.0
 )
 @click.option("--evaluations", type=int, metavar="N", help="Stop after this many candidates.")
 @click.option("--cold", is_flag=True, help="Start from nothing, not from the suggestions.")
-@click.option("--resume", type=INPUT, metavar="SEQUENCE.json", help="Go on from a saved sequence.")
+@click.option(
+    "--resume",
+    type=INPUT,
+    metavar="SEQUENCE.json",
+    is_eager=True,
+    callback=resume_options,
+    help="Go on from a saved sequence, with its columns and options.",
+)
 @click.option("--seed", type=int, default=0, show_default=True, help="Of every random choice.")
 @click.option("--jobs", type=int, default=1, show_default=True, help="Worker processes; -1 for all cores.")
 @click.option(
@@ -70,34 +77,31 @@ def search(
     """
     if cold and resume:
         raise InputError("--cold starts from nothing and --resume from a sequence. Give one of them.")
-    if source.group is not None and order_by is not None:
+    if source.group and order_by:
         raise InputError("--group and --order-by each decide how rows are split. Give one of them.")
     check_outputs(outputs.files, [source.file, resume, question.db])
     check_outputs({"--remember": remember}, [source.file, resume, *outputs.files.values()])
     from recommender import searching
     from recommender.cli.progress import showing_progress
-    from recommender.saved import load_saved
+    from recommender.cli.saved import load_saved
+    from recommender.splitting import splits_in_order
 
     if remember and remember.exists() and remember.stat().st_size:
         from metadb.store import summary
 
         summary(remember)  # It refuses a file that is no meta-database, and better now than after the search.
     saved = load_saved(resume) if resume else None
-    if saved:
-        target = saved.sequence.schema.target if source.target is None else source.target
-        source, question = (
-            replace(source, target=target),
-            replace(question, model=question.model or saved.model),
-        )
-    table = source.read(limits)
+    if saved and saved.model:
+        question = replace(question, model=saved.classifier(question.model))
+    table = source.read(limits, like=saved.sequence.schema if saved else None)
     with showing_progress() as progress:
         result = searching.search(
             table,
             time_budget=_DEFAULT_SECONDS if seconds is None and evaluations is None else seconds,
             max_evaluations=evaluations,
             warm_start=saved.sequence if saved else not cold,
-            cv=None if order_by is None else _ordered_splits(table, order_by),
-            groups=None if source.group is None else _groups(table, source.group),
+            cv=splits_in_order(table, order_by) if order_by else None,
+            groups=source.group or None,
             n_jobs=jobs,
             random_state=seed,
             strategy=strategy,
@@ -122,38 +126,6 @@ def _print(result: SearchResult, as_json: bool, in_full: bool) -> None:
         print_json(search_document(result))
     else:
         show(search_view(result, in_full))
-
-
-def _column(table: Table, name: str, option: str) -> str:
-    from ipt_engine.tables.names import find_column
-
-    found = find_column(name, [column.name for column in table.columns])
-    if found == table.schema.target:
-        raise InputError(f"{option} names the target, {found!r}. Choose another column.")
-    return found
-
-
-def _groups(table: Table, name: str) -> Any:
-    from ipt_engine.tables.cells import to_levels
-
-    return to_levels(table.raw[_column(table, name, "--group")], "cased")
-
-
-def _ordered_splits(table: Table, name: str) -> Any:
-    """By the column's numbers or dates, never by their spelling."""
-    import numpy as np
-
-    from ipt_engine.fitness.folds import ordered_splits
-    from ipt_engine.tables import Kind, TypedColumns
-
-    name = _column(table, name, "--order-by")
-    column = next(each for each in table.columns if each.name == name)
-    known = column.kind in (Kind.NUMERIC, Kind.DATE)
-    for kind in [column.kind] if known else [Kind.NUMERIC, Kind.DATE]:
-        values = TypedColumns({name: kind}, {name: column.form} if known else None).transform(table.raw)[name]
-        if not np.isnan(values).all():
-            return ordered_splits(values)
-    raise InputError(f"--order-by needs numbers or dates, and {name!r} holds neither.")
 
 
 def _remember(result: SearchResult, db: Path, file: Path) -> None:

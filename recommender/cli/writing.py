@@ -14,6 +14,7 @@ import click
 
 from ipt_engine.errors import InputError
 from recommender.cli.options import OUTPUT, bundle, json_option
+from recommender.cli.resuming import given_options
 from recommender.printable import printable
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class GivenOutputs:
     def save(self, answer: Suggestions | SearchResult, sequence: Sequence) -> None:
         if self.out:
             with writing(self.out):
-                sequence.save(self.out, answer.question.model)
+                sequence.save(self.out, answer.question.model, given_options())
         if self.report:
             from recommender.report import render_report
 

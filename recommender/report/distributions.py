@@ -17,7 +17,8 @@ from ipt_engine.plan import Branch, Plan, make_plan
 from ipt_engine.sampling import stratified_rows
 from ipt_engine.sequence import Sequence
 from ipt_engine.tables import Kind, Table
-from recommender.report.wording import brief, counted
+from ipt_engine.wording import counted
+from recommender.report.wording import brief
 
 WIDTH, HEIGHT = 120, 40
 # More classes than this cannot be told apart in so small a picture. The last colour takes the rest.
@@ -123,7 +124,7 @@ class Distributions:
         known = np.isfinite(values)
         if not known.any():
             return None
-        low, high = values[known].min(), values[known].max()
+        low, high = float(values[known].min()), float(values[known].max())
         places = np.minimum(_unit(values, low, high) * _BINS, _BINS - 1)
         counts = self._counts(np.where(known, places, -1).astype(int), _BINS)
         ends = brief(low), brief(high)
@@ -160,7 +161,7 @@ def _curves(values: Floats, output: Floats) -> tuple[str, ...]:
     """Each output against the input's rank, which spreads a skewed column over the whole width."""
     ranked = np.argsort(values)[: max(int(np.isfinite(values).sum()), 1)]
     rows = ranked[np.linspace(0, len(ranked) - 1, _CURVE_POINTS).astype(int)]
-    heights = _unit(output[rows, :_CURVES], output[rows].min(), output[rows].max())
+    heights = _unit(output[rows, :_CURVES], float(output[rows].min()), float(output[rows].max()))
     across = np.linspace(0, WIDTH, _CURVE_POINTS)
     return tuple(
         "M"

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ipt_engine.fitness.scoring import Scoring
+from ipt_engine.wording import counted
 from recommender.layout import some_names
 from recommender.report import distributions, wording
 from recommender.report.atlas import draw_atlas
@@ -94,7 +95,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    words = (wording.amount, wording.counted, wording.in_points, wording.metric_name, wording.model_name)
+    words = (wording.amount, counted, wording.in_points, wording.metric_name, wording.model_name)
     templates.filters.update(
         {each.__name__: each for each in (*words, wording.score, wording.signed, some_names)}
     )

@@ -44,10 +44,6 @@ def score(value: float, scoring: str) -> str:
     return (amount(value, scoring) + "%" * in_points(scoring)).replace("-", "−")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
-
-
 def brief(value: float) -> str:
     """Three significant digits at most, short enough to go under a small picture."""
     rounded = float(f"{value:.3g}")

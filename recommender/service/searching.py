@@ -2,7 +2,6 @@
 
 import json
 import math
-import multiprocessing
 import os
 import sys
 from collections.abc import Callable
@@ -24,9 +23,6 @@ _RECORD_SECONDS = 0.25
 def run_job(id: str, jobs: Jobs, settings: Settings, db: Path | None) -> tuple[Status, Products]:
     if sys.platform != "win32":
         os.nice(_NICENESS)
-    if sys.platform == "linux":
-        # This process inherits "forkserver", under which the search's worker would import all anew.
-        multiprocessing.set_start_method("fork", force=True)
     upload = jobs.upload(id)
     asked = upload.fields
     result = search(
@@ -34,6 +30,7 @@ def run_job(id: str, jobs: Jobs, settings: Settings, db: Path | None) -> tuple[S
         model=asked.model,
         time_budget=asked.search_seconds,
         max_evaluations=asked.search_evaluations,
+        groups=asked.group or None,
         random_state=asked.seed,
         scoring=asked.scoring,
         readable=asked.readable,

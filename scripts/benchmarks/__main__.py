@@ -8,7 +8,7 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-from scripts.benchmarks import accuracy, speed
+from scripts.benchmarks import accuracy, predicting, scale, speed
 from scripts.benchmarks.protocol import Corpus
 
 
@@ -22,7 +22,10 @@ def _script(name: str, takes_corpus: bool = False):
 
 SCORED = (accuracy.suggestions, accuracy.ablation, accuracy.searches, accuracy.published, accuracy.tpot)
 SECTIONS = {each.__name__: each for each in (*SCORED, accuracy.warm, accuracy.shuffled)}
-SECTIONS |= {each.__name__: each for each in (speed.judging, speed.budgets, speed.latency)}
+SECTIONS |= {
+    each.__name__: each
+    for each in (speed.judging, speed.budgets, speed.latency, predicting.predicting, scale.scale)
+}
 SECTIONS |= {name: _script(name) for name in ("reading", "building", "service")}
 SECTIONS |= {name: _script(name, takes_corpus=True) for name in ("theses", "pairs")}
 QUICK = ("suggestions", "searches", "shuffled", "budgets", "latency")

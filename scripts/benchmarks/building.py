@@ -1,6 +1,5 @@
 """Two workers against one: the same build of a synthetic corpus, timed from start-up to the last run."""
 
-import argparse
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,9 +37,3 @@ def main(datasets: int = 8) -> None:
         # By their text, because an undefined error is NaN and so unequal to itself.
         first, second = ([repr(table.runs) for table in read_experience(db)] for db in databases.values())
         print(f"Two workers are {one / two:.2f}× one. Same results: {'yes' if first == second else 'NO'}.")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=int, default=8)
-    main(parser.parse_args().datasets)

@@ -1,6 +1,5 @@
 """Reis's two meta-models, on `train` families left out: do pairwise features help, and which ones?"""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -144,7 +143,3 @@ def main(corpus: Path) -> None:
     with quietly():
         which_ones(corpus)
     whether_they_help()
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -1,12 +1,9 @@
 """Time `read_table` against `pandas.read_csv`, and `make_table` on tables in memory.
 
-    python scripts/benchmarks/reading.py [--megabytes 100] [--repeats 3]
-
 Times are the best CPU time of the repeats. Each read runs in a fresh process, whose growth in peak memory
 is reported (Linux only).
 """
 
-import argparse
 import re
 import tempfile
 import time
@@ -103,10 +100,3 @@ def main(megabytes: float = 100, repeats: int = 3) -> None:
     for rows, columns in SHAPES:
         X, y = pd.DataFrame(random.random((rows, columns))), random.integers(0, 2, rows)
         print(f"| {rows:,} × {columns:,} | {1000 * cpu_seconds(partial(make_table, X, y), repeats):.1f} |")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--megabytes", type=float, default=100)
-    parser.add_argument("--repeats", type=int, default=3)
-    main(**vars(parser.parse_args()))

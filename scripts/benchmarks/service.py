@@ -1,11 +1,8 @@
 """Load a fresh `ipt serve` on loopback with uploads of 1,000 rows and 20 features.
 
-    python scripts/benchmarks/service.py [--requests 5000] [--clients 16]
-
 The clients share the machine with the service. Memory is the resident size of all the service's processes.
 """
 
-import argparse
 import http.client
 import io
 import json
@@ -120,10 +117,3 @@ def main(requests: int = 5000, clients: int = 16) -> None:
     print("\n| after requests | memory, MB |\n| --- | --- |")
     for count, size in memory:
         print(f"| {count:,} | {size:.0f} |")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--requests", type=int, default=5000)
-    parser.add_argument("--clients", type=int, default=16)
-    main(**vars(parser.parse_args()))

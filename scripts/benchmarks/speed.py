@@ -1,18 +1,15 @@
 """The sections that time things, on synthetic tables. Run them on an otherwise idle machine."""
 
-import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import psutil
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -26,27 +23,10 @@ from ipt_engine.search.exploration import FIRST_ROWS
 from ipt_engine.tables import make_table
 from recommender import search, suggest
 from scripts.benchmarks.protocol import Corpus, print_table
+from scripts.benchmarks.tables import numeric
+from scripts.benchmarks.timing import seconds
 
 _CANDIDATES = 60
-
-
-def synthetic(rows: int, columns: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """A skewed column, a curve, an interaction and noise."""
-    random = np.random.default_rng(0)
-    X = random.standard_normal((rows, columns))
-    y = X[:, 0] + np.sin(2 * X[:, 1]) + X[:, 2] * X[:, 3] + 0.5 * random.standard_normal(rows) > 0
-    X[:, 0] = np.exp(1.5 * X[:, 0])
-    return pd.DataFrame(X, copy=False).add_prefix("x"), y.astype(int)
-
-
-def seconds(work, *arguments, repeats: int = 1, **options) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        with warnings.catch_warnings(action="ignore"):
-            work(*arguments, **options)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 def _race(table, model: str, sequences) -> None:
@@ -69,7 +49,7 @@ def _measure_in_full(table, model: str, sequences, cv) -> None:
 
 
 def _speed_ups(shape, model: str, methods, timed: int, folds: int) -> dict[str, str]:
-    X, y = synthetic(*shape)
+    X, y = numeric(*shape)
     history = search(X[:500], y[:500], model, None, _CANDIDATES, warm_start=False, methods=methods).history
     sequences = list(dict.fromkeys(entry.sequence for entry in history if not entry.failure))
     cv = [(np.flatnonzero(np.arange(len(y)) % 5 != k), np.arange(k, len(y), 5)) for k in range(folds)]
@@ -113,7 +93,7 @@ class _SlowWhenWide(KNeighborsClassifier):
 
 
 def _watched_search(rows: int, columns: int, budget: float) -> dict[str, object]:
-    X, y = synthetic(rows, columns)
+    X, y = numeric(rows, columns)
     peak, done, me = [0], threading.Event(), psutil.Process()
 
     def watch() -> None:
@@ -141,14 +121,14 @@ def _took(result) -> dict[str, object]:
 
 def budgets(corpus: Corpus, suite: str) -> None:
     """Two cores against one, a candidate that hangs, and the largest tables."""
-    X, y = synthetic(2000, 20)
+    X, y = numeric(2000, 20)
     search(X, y, time_budget=1)
     rows = [
         {"case": f"2,000×20, tree, {jobs} core(s)", "budget": 10}
         | _took(search(X, y, "tree", 10, 10**6, warm_start=False, n_jobs=jobs, readable=True))
         for jobs in (1, 2)
     ]
-    hanging = search(*synthetic(500, 10), _SlowWhenWide(), time_budget=5)
+    hanging = search(*numeric(500, 10), _SlowWhenWide(), time_budget=5)
     rows.append({"case": "wide candidates hang", "budget": 5, **_took(hanging)})
     for shape in () if corpus.quick else ((1_000_000, 50), (2000, 5000)):
         with ProcessPoolExecutor(1, get_context("spawn"), initializer=_use_default_start_method) as fresh:
@@ -168,14 +148,14 @@ def latency(corpus: Corpus, suite: str) -> None:
 
     rows = []
     for shape in ((1000, 20), (10_000, 50), (100_000, 50), (2000, 5000)):
-        X, y = synthetic(*shape)
+        X, y = numeric(*shape)
         ours = seconds(suggest, X, y, repeats=3 if shape[1] > 100 else 15)
         rows.append({"case": f"suggest, {shape[0]:,}×{shape[1]:,}", "ms": f"{1000 * ours:.0f}"})
         if shape[0] == 10_000:
             theirs = seconds(lambda X, y: MFE().fit(X, y).extract(), X.to_numpy(), y)
             rows[-1]["beside"] = f"pymfe's default extraction: {1000 * theirs:.0f} ms"
     with tempfile.TemporaryDirectory() as folder:
-        X, y = synthetic(500, 10)
+        X, y = numeric(500, 10)
         X.assign(label=y).to_csv(path := Path(folder, "small.csv"), index=False)
         ours, theirs = (
             seconds(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True, repeats=5)

@@ -1,6 +1,5 @@
 """The claims of the three theses, measured on unseen rows. No search has a clock, so every figure repeats."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -164,7 +163,3 @@ def main(corpus: Path) -> None:
     pairwise_features(corpus)
     boosting()
     selection()
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -128,6 +128,31 @@ def test_the_script_reads_the_original_file_and_runs_alone(data, tmp_path):
     assert done.stdout.startswith("Accuracy over 5 folds of 90 rows: 0."), done.stderr
 
 
+@pytest.mark.parametrize("titles", ["", "Export\n\n", "Export\nof\nsome\nsize\n\n"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_the_script_reads_new_rows_that_have_no_target_and_other_titles(loaded, tmp_path, titles, encoding):
+    rows = [f"{n:05};{n % 7},5;{['Köln', 'Jena'][n % 2]}" for n in range(40)]
+    lines = ["Export", "", "customer_id;size;town;label", *(f"{row};{n % 3}" for n, row in enumerate(rows))]
+    schema = read_table("\n".join(lines).encode("cp1252"), options=ReadOptions(encoding="cp1252")).schema
+    script, path = loaded(export_script(Sequence(schema))), tmp_path / "new.csv"
+    path.write_text(f"{titles}customer_id;size;town\n{rows[2]}\n", encoding=encoding)
+    assert script.read_rows(path).to_numpy().tolist() == [["00002", 2.5, "Köln"]]
+    with pytest.raises(ValueError, match="lacks the target column 'label'"):
+        script.read(path)
+
+
+def test_the_script_names_new_rows_of_a_file_with_no_header(loaded, tmp_path):
+    schema = read_table(b"a,1.5,7\nb,2.5,9\na,4,8\nb,3,3\n", "0").schema
+    (tmp_path / "new.csv").write_text("0.5,6\n")
+    rows = loaded(export_script(Sequence(schema))).read_rows(tmp_path / "new.csv")
+    assert rows.to_dict("records") == [{"1": 0.5, "2": 6}]
+
+
+def test_the_script_lists_the_packages_that_it_needs(data):
+    assert "Needs: numpy pandas scikit-learn scipy\n" in export_script(data[2])
+    assert "Needs: imbalanced-learn numpy" in export_script(data[2].with_steps({None: [Step.of("smote")]}))
+
+
 def test_a_users_own_code_is_embedded(data, loaded, registered, tmp_path, monkeypatch):
     (tmp_path / "own_shift.py").write_text("SHIFT = 2\n")
     (tmp_path / "own_curve.py").write_text(

@@ -10,11 +10,13 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 from ipt_engine import guards
 from ipt_engine.classifiers import CLASSIFIERS
 from ipt_engine.methods.encoding import MAX_LEVELS
+from ipt_engine.methods.leaves import LeafShares
 from ipt_engine.methods.numerics import dense
 from ipt_engine.sequence import Sequence, Step
 from ipt_engine.tables import Kind, Schema, make_table
@@ -102,6 +104,41 @@ def test_steps_of_every_stage_predict_the_same_when_they_pass_dataframes(library
     with config_context(transform_output=library):
         pipeline = sequence.to_pipeline("logistic").fit(table.raw, labels(table))
         assert_allclose(pipeline.predict_proba(rows), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("methods", [("kernel_features", "pairwise", "leaf_shares"), ("tree_leaves",)])
+def test_rows_come_out_the_same_in_batches(methods, monkeypatch):
+    table = table_named("mixed")
+    pipeline = everywhere(table.schema, *methods).to_pipeline().fit(table.raw, labels(table))
+    whole = pipeline.transform(table.raw)
+    monkeypatch.setattr("ipt_engine.joining.BATCH_ROWS", 17)
+    batched = pipeline.transform(table.raw)
+    assert sparse.issparse(batched) == sparse.issparse(whole)
+    assert_allclose(dense(batched), dense(whole), atol=1e-9)
+
+
+def test_constructions_share_one_encoding_and_keep_their_names():
+    sequence = everywhere(SHOP_SCHEMA, "leaf_shares", "ridge_discriminants", "kernel_discriminants")
+    pipeline = sequence.to_pipeline().fit(SHOP, [0, 0, 1, 1] * 5)
+    assert sum(name.endswith("one_hot__one_hot") for name in pipeline.get_params()) == 2
+    assert "leaf_shares__leaf share 1" in pipeline.get_feature_names_out()
+
+
+def test_metadata_goes_past_the_steps_to_the_classifier():
+    y, weights = np.array([0, 0, 1, 1] * 5), np.array([1, 1, 0, 0] * 5) * 100 + 1
+    with config_context(enable_metadata_routing=True):
+        classifier = LogisticRegression().set_fit_request(sample_weight=True)
+        pipeline = everywhere(SHOP_SCHEMA, "target", "products").to_pipeline(classifier)
+        heavy = pipeline.fit(SHOP, y, sample_weight=weights).predict_proba(SHOP)[:, 0].mean()
+        assert heavy > pipeline.fit(SHOP, y).predict_proba(SHOP)[:, 0].mean() + 0.05
+
+
+def test_leaf_shares_do_not_grow_with_the_number_of_classes():
+    X = np.random.default_rng(0).normal(size=(600, 3))
+    few, many = (
+        len(pickle.dumps(LeafShares(trees=10).fit(X, np.arange(600) % classes))) for classes in (10, 200)
+    )
+    assert many < 1.5 * few
 
 
 def test_target_encoding_of_fewer_rows_than_folds_leaves_each_row_out():

@@ -7,15 +7,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from threading import Thread
 
+import pandas as pd
 import pytest
 
 from ipt_engine.errors import InputError
-from ipt_engine.tables import read_table
+from ipt_engine.tables import ReadOptions, read_table
+from ipt_engine.tables.arff import read_arff
 from metadb.sources.openml import read_openml
 
 pytestmark = pytest.mark.skipif(find_spec("openml") is None, reason="needs the openml extra")
 
-PLAIN, BUSY, NO_TARGET, TWO_TARGETS, PRIVATE, BAD_CHECKSUM, UNKNOWN = range(1, 8)
+PLAIN, BUSY, NO_TARGET, TWO_TARGETS, PRIVATE, BAD_CHECKSUM, UNKNOWN, SPARSE, LISTS, PARQUET, LOST_PARQUET = (
+    range(1, 12)
+)
 ARFF = """@relation toy
 @attribute serial numeric
 @attribute class {no,yes}
@@ -25,6 +29,11 @@ ARFF = """@relation toy
 @data
 """ + "".join(
     f"{n},{'yes' if n % 2 else 'no'},{n % 7 / 2 if n else '?'},{n % 3 + 1},{n}\n" for n in range(40)
+)
+SPARSE_ARFF = (
+    ARFF.partition("@data")[0]
+    + "@data\n"
+    + "".join(f"{{0 {n}, 1 yes, 2 {n / 2}, 3 2}}\n" if n % 2 else f"{{0 {n}}}\n" for n in range(40))
 )
 
 
@@ -47,12 +56,24 @@ class OpenML(BaseHTTPRequestHandler):
         status, text = self.reply(path)
         self.send_response(status)
         self.send_header("Content-Type", "text/xml; charset=utf-8")
+        content = text.encode() if isinstance(text, str) else text
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("ETag", '"1"')
         self.end_headers()
-        self.wfile.write(text.encode())
+        self.wfile.write(content if self.command == "GET" else b"")
+
+    def do_HEAD(self):
+        self.do_GET()
 
     def reply(self, path):
         if path.startswith("/data/v1/download/"):
-            return 200, ARFF
+            return 200, SPARSE_ARFF if f"/{SPARSE}/" in path else ARFF
+        if path.startswith("/datasets"):
+            # Parquet files come from an S3 store, which is first asked for its region.
+            if "location" in self.path:
+                return 200, '<LocationConstraint xmlns="http://s3.amazonaws.com/doc/2006-03-01/"/>'
+            frame = read_arff(ARFF.encode()).assign(size=7.5 + pd.RangeIndex(40) % 4)
+            return (200, frame.to_parquet()) if f"/{PARQUET}/" in path else (404, "")
         if path == "/api/v1/xml/study/99":
             about = tags(id=99, main_entity_type="task", name="Suite", description="Toys", status="active")
             members = tags(data=tags(data_id=PLAIN) + tags(data_id=BUSY), tasks=tags(task_id=1))
@@ -64,18 +85,21 @@ class OpenML(BaseHTTPRequestHandler):
             return error(107, "Database connection error")
         if number in (PRIVATE, UNKNOWN):
             return error(112, "No access granted") if number == PRIVATE else error(111, "Unknown dataset")
+        address = f"http://127.0.0.1:{self.server.server_port}"
+        content = {BAD_CHECKSUM: "", SPARSE: SPARSE_ARFF}.get(number, ARFF)
         description = tags(
             id=number,
             name=f"toy{number}",
             version=1,
-            format="ARFF",
+            format="Sparse_ARFF" if number == SPARSE else "ARFF",
             creator="A. Author",
             licence="Public",
-            url=f"http://127.0.0.1:{self.server.server_port}/data/v1/download/{number}/toy.arff",
+            url=f"{address}/data/v1/download/{number}/toy.arff",
+            parquet_url=f"{address}/datasets/{number}/toy.pq" * (number in (PARQUET, LOST_PARQUET)),
             default_target_attribute={NO_TARGET: "", TWO_TARGETS: "class,code"}.get(number, "class"),
-            row_id_attribute="serial",
-            ignore_attribute="leak",
-            md5_checksum=hashlib.md5(b"" if number == BAD_CHECKSUM else ARFF.encode()).hexdigest(),
+            row_id_attribute="serial,leak" if number == LISTS else "serial",
+            ignore_attribute="class" if number == LISTS else "leak",
+            md5_checksum=hashlib.md5(content.encode()).hexdigest(),
         )
         return 200, xml("data_set_description", description)
 
@@ -112,6 +136,14 @@ def test_ids_and_suites_become_a_corpus_and_unusable_datasets_are_skipped(server
     for (_, reason), words in zip(corpus.skipped, expected, strict=True):
         assert words in reason
         assert "127.0.0.1" not in reason
+
+
+def test_sparse_and_parquet_files_and_lists_of_identifiers_give_the_same_columns(server):
+    corpus = read_openml([SPARSE, LISTS, PARQUET, LOST_PARQUET], server=server)
+    assert not corpus.skipped
+    tables = [read_table(source.read(), "class", ReadOptions(keep=["code"])) for source in corpus.sources]
+    assert [table.schema.kinds for table in tables] == [{"size": "numeric", "code": "categorical"}] * 4
+    assert [table.raw["size"][2] for table in tables] == [0, 1, 9.5, 1]
 
 
 def test_an_unknown_suite_is_explained(server):

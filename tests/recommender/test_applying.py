@@ -77,6 +77,26 @@ def test_other_formats_written_in_blocks_hold_the_same_numbers(frame, monkeypatc
     pd.testing.assert_frame_equal(output.iloc[:, 1:-1], whole.iloc[:, 1:-1])
 
 
+def test_predictions_made_in_blocks_are_those_made_at_once(frame, monkeypatch):
+    saved({})
+    whole = applied("--predict")
+    monkeypatch.setattr("recommender.applying._PREDICTED_ROWS", 50)
+    pd.testing.assert_frame_equal(applied("--predict"), whole)
+
+
+def test_new_rows_in_other_units_or_codes_are_pointed_out(frame):
+    saved({})
+    command = ("apply", "s.json", "--train", "train.csv", "--to", "new.csv", "--predict", "--out", "out.csv")
+    frame[:40].to_csv("new.csv", index=False)
+    assert succeed(*command).stderr == "Wrote out.csv.\n"
+    frame.assign(size=frame["size"] * 100, town=frame["town"] + "-ville").to_csv("new.csv", index=False)
+    said = succeed(*command).stderr
+    assert "'size' lie outside the training range" in said
+    assert "'town' are levels that training did not have" in said
+    frame.assign(size="large").to_csv("new.csv", index=False)
+    assert "No value of column 'size', such as 'large', reads as numeric" in succeed(*command).stderr
+
+
 def test_only_formulas_are_defused():
     formulas, others = ["=1+1", " @x", "-1+A1", "+cmd", "\tx"], ["-1", "+", "-", "-2.5e3", "a=b", -3]
     assert [defused(each) for each in formulas + others] == [f"'{each}" for each in formulas] + others

@@ -7,9 +7,11 @@ from contextlib import nullcontext
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 from recommender import Sequence, Step, read_table, searching, suggest
 from recommender.documents import suggestions_document
+from recommender.splitting import aligned_groups
 from tests.recommender.running import ROOT, WINE, document, refusal, succeed
 
 
@@ -64,7 +66,8 @@ def test_the_picked_sequence_is_saved_with_its_model_and_pins(folder):
     pins = ("--pin", "Proline=log, splines(pieces=3)", "--pin", "ash=")
     files = ("--out", "s.json", "--report", "r.html")
     answer = document("suggest", "wine.csv", "--model", "knn", "--pick", 2, *pins, *files)
-    assert json.loads((folder / "s.json").read_text()) == answer["suggestions"][1]["sequence"]
+    stored = json.loads((folder / "s.json").read_text())
+    assert stored == {**answer["suggestions"][1]["sequence"], "options": {"pins": list(pins[1::2])}}
     saved = Sequence.load("s.json")
     assert saved.steps("proline") == (Step.of("log"), Step.of("splines", pieces=3))
     assert saved.steps("ash") == ()
@@ -109,7 +112,8 @@ def test_a_group_column_is_not_a_feature(asked):
     pd.read_csv(WINE).assign(vat=np.arange(178) % 9).to_csv("vats.csv", index=False)
     succeed("search", "vats.csv", "--target", "cultivar", "--group", "vat", "--cold")
     assert "vat" not in asked["table"].schema.kinds
-    assert pd.factorize(asked["groups"])[0].tolist() == (np.arange(178) % 9).tolist()
+    groups = aligned_groups(asked["groups"], asked["table"], None)
+    assert pd.factorize(groups)[0].tolist() == (np.arange(178) % 9).tolist()
 
 
 def test_order_by_follows_dates_and_not_their_spelling(asked):
@@ -125,6 +129,44 @@ def test_resume_takes_the_saved_sequence_target_and_model(asked):
     saved.save("s.json", "knn")
     succeed("search", "reversed.csv", "--resume", "s.json")
     assert (asked["warm_start"], asked["model"], asked["table"].schema.target) == (saved, "knn", "cultivar")
+
+
+def test_resume_answers_the_same_question_unless_told_otherwise(asked):
+    wine = pd.read_csv(WINE)
+    wine.assign(vat=np.arange(178) % 9, leak=wine["hue"] * 2).to_csv("vats.csv", index=False)
+    columns = (
+        "--target",
+        "cultivar",
+        "--ignore",
+        "leak",
+        "--group",
+        "vat",
+        "--kind",
+        "magnesium=categorical",
+    )
+    question = ("--scoring", "roc_auc", "--readable", "--exclude", "pca", "--pin", "hue=log")
+    succeed("search", "vats.csv", *columns, *question, "--out", "first.json")
+    first = dict(asked)
+    printed = succeed("search", "vats.csv", "--resume", "first.json", "--out", "second.json").stdout
+    assert "Left out, as before: 'vat', 'leak'" in printed
+    succeed("search", "vats.csv", "--resume", "second.json")
+    assert asked["table"].schema.kinds == first["table"].schema.kinds
+    for name in ("scoring", "readable", "exclude", "pin", "groups"):
+        assert asked[name] == first[name]
+
+    succeed("search", "vats.csv", "--resume", "first.json", "--ignore", "ash", "--no-readable")
+    assert first["table"].schema.kinds.keys() - asked["table"].schema.kinds.keys() == {"ash"}
+    assert not asked["readable"]
+    succeed("search", "vats.csv", "--resume", "first.json", "--keep", "leak")
+    assert "leak" in asked["table"].schema.kinds
+
+
+def test_a_sequence_saved_without_its_classifier_says_which_is_used():
+    sequence = Sequence(read_table(WINE).schema)
+    sequence.save("none.json")
+    assert "logistic is used" in succeed("export", "none.json").stderr
+    sequence.save("own.json", GaussianNB())
+    assert "found for 'GaussianNB'" in refusal("export", "own.json")
 
 
 def test_remember_hands_the_result_to_the_builder(asked, monkeypatch):

@@ -85,7 +85,8 @@ def test_ridge_discriminants_learn_from_a_sample_of_a_long_table_and_score_every
 
 @pytest.mark.parametrize(("classes", "rows"), [(3, 150), (40, 150)], ids=["regression", "classification"])
 def test_a_grown_tree_is_the_gini_tree_and_knows_every_class(classes, rows):
-    inputs, y = X.astype(np.float32), rankdata(X[:, 0] + X[:, 1], "ordinal") * classes // 201
+    inputs = X.astype(np.float32)
+    y = rankdata(X[:, 0] + X[:, 1], "ordinal").astype(int) * classes // 201
     ours = shares_in_leaves(grow_tree(inputs, indicators(y), np.arange(rows), max_depth=2), inputs)
     theirs = DecisionTreeClassifier(max_depth=2).fit(inputs[:rows], y[:rows])
     assert ours.shape == (200, classes)

@@ -17,10 +17,10 @@ DEFAULT = Sequence(table_named("mixed").schema)
 SUGGESTED = DEFAULT.with_steps({None: [Step.of("scale")]})
 
 
-def verdict(*gains):
+def verdict(*gains, baselines=(0.5, 0.5, 0.5)):
     rounds = []
-    for shuffle, gain in enumerate(gains):
-        terms = {DEFAULT: (np.full(100, 0.5),), SUGGESTED: (np.full(100, 0.5 + gain),)}
+    for shuffle, (gain, baseline) in enumerate(zip(gains, baselines, strict=True)):
+        terms = {DEFAULT: (np.full(100, baseline),), SUGGESTED: (np.full(100, baseline + gain),)}
         measured = {sequence: Measurement(each, each, 1.0, signal=9.0) for sequence, each in terms.items()}
         fitness = {DEFAULT: 0.0, SUGGESTED: gain}
         rounds.append(Round((Split(shuffle, 0, 400),), 1.0, measured, fitness, set(terms)))
@@ -36,3 +36,8 @@ def test_the_suggestion_is_judged_on_every_round_and_not_on_the_last():
     kept = verdict(0.05, 0.05, -0.01)
     assert (kept.sequence, kept.score - kept.baseline_score) == (SUGGESTED, pytest.approx(0.03))
     assert verdict(-0.05, -0.05, 0.01).sequence == DEFAULT
+
+
+def test_a_pooled_gain_is_added_to_the_pooled_default_and_so_stays_possible():
+    kept = verdict(0.06, 0.06, 0.0, baselines=(0.94, 0.94, 1.0))
+    assert (kept.score, kept.baseline_score) == pytest.approx((1.0, 0.96))

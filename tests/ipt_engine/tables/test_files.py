@@ -259,6 +259,12 @@ def test_spreadsheet_day_numbers_are_pointed_out_and_can_be_made_dates():
     assert read_table(data, options=ReadOptions(kinds={"joined": "date"})).typed().joined[0] == 19362
 
 
+def test_leading_zeros_are_pointed_out_until_the_kind_is_given():
+    text = "zip,size,y\n" + "".join(f"{n % 9 * 1500:05},0.0{n},{n % 2}\n" for n in range(1, 40))
+    assert "written with leading zeros: 'zip'. If" in read_table(text.encode()).notices[-1]
+    assert read_table(text.encode(), "y", ReadOptions(kinds={"zip": "categorical"})).notices == ()
+
+
 def test_other_encodings_take_an_option_that_is_remembered():
     data = CSV.replace("Köln", "Москва").replace("ã", "a").encode("cp1251")
     schema = read_table(data, options=ReadOptions(encoding="cp1251")).schema

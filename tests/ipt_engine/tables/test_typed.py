@@ -1,7 +1,5 @@
 """The first step of every pipeline."""
 
-import inspect
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,7 +8,8 @@ from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
-from ipt_engine.tables import TypedColumns, typed
+from ipt_engine.tables import TypedColumns
+from ipt_engine.tables.cells import parse_number
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -98,9 +97,29 @@ def test_missing_columns_are_named():
      ("1_0", ".", np.nan), ("$", ".", np.nan)],
 )  # fmt: skip
 def test_numbers_as_people_write_them(text, mark, value):
-    assert typed.parse_number(text, mark) == pytest.approx(value, nan_ok=True)
+    assert parse_number(text, mark) == pytest.approx(value, nan_ok=True)
 
 
-def test_the_module_stands_alone():
-    assert "ipt_engine" not in inspect.getsource(typed)
-    assert STEP.get_feature_names_out().tolist() == list(KINDS)
+@pytest.mark.parametrize(
+    ("form", "cells"),
+    [
+        ("%d.%m.%Y", ["02/01/1970", "04/01/1970"]),
+        ("%d.%m.%Y", ["02.01.70", "04.01.70"]),
+        ("%m/%d/%Y", ["1-2-1970", "1-4-1970"]),
+        ("", ["02.01.1970", "04.01.1970"]),
+        ("", ["02/01/1970", "04/01/1970", "31/01/1970"]),
+        ("%d/%m/%Y", ["01/02/1970", "01/04/1970", "01/31/1970"]),
+    ],
+)
+def test_dates_written_otherwise_than_in_training_are_read(form, cells):
+    typed = TypedColumns({"day": "date"}, {"day": form}).transform(pd.DataFrame({"day": cells}))
+    assert typed["day"].tolist() == [1, 3, 30][: len(cells)]
+
+
+def test_dates_that_a_spreadsheet_turned_into_numbers_are_read():
+    assert TypedColumns({"day": "date"}).transform(pd.DataFrame({"day": [45_000]}))["day"][0] == 19_431
+
+
+def test_dates_that_neither_training_nor_their_column_settles_are_refused():
+    with pytest.raises(ValueError, match="'day', '02/01/2024' may start with the day or the month"):
+        TypedColumns({"day": "date"}).transform(pd.DataFrame({"day": ["02/01/2024"]}))

@@ -1,0 +1,58 @@
+"""What `search` makes of its arguments."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score, make_scorer
+from sklearn.model_selection import GroupKFold, KFold, cross_val_score
+
+from recommender import InputError, ReadOptions, Sequence, Step, make_table, search, suggest
+from tests.recommender.running import WINE
+
+X = pd.read_csv(WINE)
+y = X.pop("cultivar")
+
+
+def brief(X=X, y=y, model="tree", evaluations=1, **options):
+    return search(X, y, model, None, evaluations, **options)
+
+
+def test_a_warm_start_can_be_a_file_and_keeps_its_columns_out(tmp_path):
+    schema = make_table(X, y, ReadOptions(ignore=["proline"], kinds={"magnesium": "categorical"})).schema
+    saved = Sequence(schema).with_steps({"hue": [Step.of("equal_width")]})
+    saved.save(tmp_path / "s.json")
+    result = brief(evaluations=2, warm_start=tmp_path / "s.json")
+    assert result.history[1].sequence == saved
+    assert "Left out, as before: 'proline'. make_table(X, y, ReadOptions(keep=" in result.notices[0]
+
+
+def test_a_warm_start_can_be_any_suggestion():
+    chosen = next(each for each in suggest(X, y, "tree")[1:] if not each.sequence.is_default)
+    assert brief(evaluations=2, warm_start=chosen).history[1].sequence == chosen.sequence
+
+
+@pytest.mark.parametrize(
+    ("given", "message"), [("absent.json", "Cannot read"), ([1, 2], "warm_start must be")]
+)
+def test_a_warm_start_that_cannot_be_used_is_refused(given, message):
+    with pytest.raises(InputError, match=message):
+        brief(warm_start=given)
+
+
+def test_groups_can_name_a_column_which_is_then_no_feature():
+    vats = np.arange(len(y)) % 6
+    named = brief(X.assign(vat=vats), groups="vat", cv=GroupKFold(3))
+    assert "vat" not in named.sequence.schema.kinds
+    assert named.baseline_score == brief(groups=vats, cv=GroupKFold(3)).baseline_score
+    with pytest.raises(InputError, match="'vat' is a feature"):
+        brief(make_table(X.assign(vat=vats), y), None, groups="vat")
+
+
+def test_f1_takes_the_rarer_of_two_named_classes_and_the_mean_of_more():
+    labels, cv = np.where(y == y[0], "first", "other"), KFold(3, shuffle=True, random_state=0)
+    result = brief(y=labels, scoring="f1", cv=cv)
+    scorer = make_scorer(f1_score, pos_label="first")
+    expected = cross_val_score(result.sequence.to_pipeline("tree"), X, labels, cv=cv, scoring=scorer).mean()
+    assert result.baseline_score == pytest.approx(expected)
+    assert "the rarer class, 'first'" in result.notices[0]
+    assert brief(scoring="f1").baseline_score == brief(scoring="f1_macro").baseline_score
