@@ -9,6 +9,7 @@ from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import validate_data
 
@@ -32,7 +33,7 @@ class Cells(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 
 class JoinedColumns(ColumnTransformer):
-    """A ColumnTransformer of pipelines that transforms in batches and with little overhead.
+    """A ColumnTransformer that transforms in batches and with little overhead.
 
     It can give a DataFrame although its parts give sparse matrices, and it routes no metadata to them.
     """
@@ -84,13 +85,16 @@ class JoinedColumns(ColumnTransformer):
         return joined
 
     def _outputs(self, X: Matrix) -> Iterator[tuple[slice, Matrix]]:
-        for name, pipeline, _ in self.transformers_:
-            if pipeline != "drop":
+        for name, transformer, _ in self.transformers_:
+            if transformer != "drop":
                 places = self.places_[name]
                 part = X if places is None or places == list(range(X.shape[1])) else X.take(places, axis=1)
-                for _, step in pipeline.steps:
-                    part = step.transform(part)
-                yield self.output_indices_[name], part
+                for _, step in (
+                    transformer.steps if isinstance(transformer, Pipeline) else [(name, transformer)]
+                ):
+                    part = part if step in (None, "passthrough") else step.transform(part)
+                weight = (self.transformer_weights or {}).get(name)
+                yield self.output_indices_[name], part if weight is None else part * weight
 
     def _hstack(self, Xs: list[Matrix], **options: Any) -> Matrix:
         # scikit-learn's hook for subclasses. What `set_output` asked for is built straight after it.

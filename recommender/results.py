@@ -65,7 +65,8 @@ class SearchResult:
     """`score` is what to expect on new rows, and `baseline_score` the default's on the same splits.
 
     Both are None if not even the default could be measured in time. `evaluations` counts distinct
-    candidates fitted. `suggestions` are those that a warm search started from.
+    candidates fitted. `suggestions` are those that a warm search started from. `split_as_asked`
+    says that the user gave groups or splits.
     """
 
     question: Question
@@ -81,6 +82,7 @@ class SearchResult:
     interrupted: bool
     notices: tuple[str, ...]
     suggestions: Suggestions | None = field(default=None, repr=False)
+    split_as_asked: bool = field(default=False, repr=False)
 
     @property
     def measured(self) -> bool:

@@ -19,7 +19,7 @@ from ipt_engine.search.outcome import Outcome, Progress, Settings
 from ipt_engine.sequence import Sequence
 from ipt_engine.tables import ReadOptions, Table
 from metadb.advice import Reason
-from recommender.results import SearchResult, Suggestion, Suggestions
+from recommender.results import Question, SearchResult, Suggestion, Suggestions
 from recommender.splitting import aligned_groups, aligned_splits
 from recommender.suggesting import Pins, as_table, make_constraints, pose, suggest
 
@@ -69,16 +69,21 @@ def search(
     settings = Settings(
         time_budget, max_evaluations, strategy, optimiser, constraints, n_jobs=jobs, seed=seed
     )
-    earlier, grouping = _earlier(warm_start), [groups] if isinstance(groups, str) else []
-    table = as_table(X, y, ReadOptions(ignore=grouping, earlier=earlier.schema.uses if earlier else {}))
+    earlier = _earlier(warm_start)
+    like = earlier.schema if earlier else None
+    table = as_table(X, y, ReadOptions(group=groups if isinstance(groups, str) else None, earlier=like))
+    if groups is None:
+        groups = table.schema.group
+    split_as_asked = cv is not None or groups is not None
     given_rows = None if isinstance(X, Table) else len(table) + table.unlabelled
     settings = replace(
         settings, cv=aligned_splits(cv, table, given_rows), groups=aligned_groups(groups, table, given_rows)
     )
     question, notices = pose(table, model, scoring)
     classifier, (scorer, _) = make_classifier(model), scoring_for(scoring, table)
-    if question.scoring == "neg_log_loss" and not hasattr(classifier, "predict_proba"):
-        raise InputError(f"Log loss needs probabilities, and {question.model} gives none. Try roc_auc.")
+    check_measurable(question, classifier)
+    if not split_as_asked and (getattr(warm_start, "split_as_asked", False) or (like and like.group)):
+        notices += ("The earlier search had its own groups or splits, and this one has none.",)
 
     seeds, suggestions = [_carried_over(earlier, table)] if earlier else [], None
     if earlier or warm_start:
@@ -103,7 +108,13 @@ def search(
         outcome.interrupted,
         notices + outcome.notices,
         suggestions,
+        split_as_asked,
     )
+
+
+def check_measurable(question: Question, model: Estimator | str) -> None:
+    if question.scoring == "neg_log_loss" and not hasattr(make_classifier(model), "predict_proba"):
+        raise InputError(f"Log loss needs probabilities, and {question.model} gives none. Try roc_auc.")
 
 
 def _earlier(warm_start: Any) -> Sequence | None:
@@ -120,9 +131,10 @@ def _earlier(warm_start: Any) -> Sequence | None:
 
 
 def _carried_over(earlier: Sequence, table: Table) -> Sequence:
-    """Its steps, less those of columns that this table has but does not use."""
-    unused = set(table.schema.names) - table.schema.kinds.keys()
-    local = {column: steps for column, steps in earlier.local_steps if column not in unused}
+    """Its steps, less those of columns that this table does not use."""
+    if not earlier.schema.kinds.keys() & table.schema.kinds.keys():
+        raise InputError("The sequence to go on from is for another table: they share no column.")
+    local = {column: steps for column, steps in earlier.local_steps if column in table.schema.kinds}
     return Sequence(table.schema).with_steps({**local, None: earlier.global_steps})
 
 

@@ -43,7 +43,7 @@ def aligned_groups(groups: Any, table: Table, given_rows: int | None) -> Any:
         return None
     if isinstance(groups, str):
         if (name := _column(table, groups, "group by")) in table.schema.kinds:
-            raise InputError(f"{name!r} is a feature. Read the table with ReadOptions(ignore=[{name!r}]).")
+            raise InputError(f"{name!r} is a feature. Read the table with ReadOptions(group={name!r}).")
         return to_levels(table.raw[name], "cased")
     groups = np.asarray(groups)
     if groups.shape == (len(table),) and given_rows in (None, len(table)):

@@ -63,7 +63,9 @@ def _loading_lines(reading: Reading, schema: Schema) -> list[str]:
     if schema.identifiers:
         given["verbatim"] = repr(list(schema.identifiers))
     if reading.skip_rows:
-        given["skip_rows"] = _skipped(reading, schema, "text[:100_000].decode(errors='ignore').split('\\n')")
+        separator = None if reading.separator == " " else reading.separator
+        rows = f"[line.split({separator!r}) for line in text[:100_000].decode(errors='ignore').split('\\n')]"
+        given["skip_rows"] = _skipped(reading, schema, rows)
     arguments = "".join(f", {key}={value}" for key, value in given.items())
     return [text, f"table = read_delimited(text{arguments})"]
 

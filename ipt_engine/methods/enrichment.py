@@ -36,7 +36,8 @@ def smote_options(y: Any, balance: float, neighbours: int) -> dict[str, Any] | N
 def interpolate_rows(X: Matrix, y: Any, balance: float, neighbours: int) -> tuple[Matrix, Any]:
     from imblearn.over_sampling import SMOTE
 
-    y = np.asarray(y)
+    # SMOTE cannot rebuild a polars frame, which `set_output` may have made.
+    X, y = X.to_pandas() if hasattr(X, "to_pandas") else X, np.asarray(y)
     options = smote_options(y, balance, neighbours)
     with small_batches():
         return (X, y) if options is None else SMOTE(**options).fit_resample(X, y)

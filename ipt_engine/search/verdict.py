@@ -182,7 +182,7 @@ class FinalCheck:
             baseline,
             error,
             tuple(self._contributions.values()),
-            luck if gain < measured.mean / 2 else None,
+            luck if 0 < gain < measured.mean / 2 else None,
         )
 
     def _pooled_rounds(self) -> list[Round]:

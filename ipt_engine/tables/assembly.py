@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -87,7 +87,7 @@ def assemble(
     if not len(frame):
         raise InputError("The table has no rows.")
     codes, classes = file_labels(labels) if reading else encode_labels(labels)
-    kinds, keep, ignore = _overrides(options, names, target)
+    kinds, keep, ignore, inherited, group = _overrides(options, names, target)
     target_column, target_notices = describe_target(labels, codes, classes, kinds.pop(target, None))
     if not any_target:
         check_target(target_column, codes, classes, limits)
@@ -115,8 +115,7 @@ def assemble(
     left_out = [c.name for c in columns.values() if c.kind is Kind.IDENTIFIER and c.name not in ignore]
     said = [*_column_notices(left_out, recoded, telling, keep), *notices, *target_notices, *remarks]
 
-    unused_before = {name for name, kind in options.earlier.items() if kind is None} & ignore
-    if again := [name for name in names if name in unused_before and columns[name].kind.usable]:
+    if again := [name for name in inherited if columns[name].kind.usable]:
         said.insert(0, f"Left out, as before: {listed(again)}. --keep COL restores a column.")
     used = [column for column in columns.values() if column.used]
     if not used and not any_target:
@@ -129,26 +128,36 @@ def assemble(
         forms=_forms(used, usual),
         reading=reading,
         target_position=target_position,
+        group=group,
     )
     ordered = list(columns.values())
     ordered.insert(len(ordered) if target_position is None else target_position, target_column)
     return Table(frame, codes, classes, labelled, schema, tuple(ordered), tuple(said))
 
 
-def _overrides(
-    options: ReadOptions, names: list[str], target: str
-) -> tuple[dict[str, Kind], set[str], set[str]]:
-    """The columns' given kinds, those to keep and those to ignore, under the table's own names."""
-    known = [*names, target]
+class _Overrides(NamedTuple):
+    """The options that name columns, under the table's own names. `inherited` are ignored as before."""
+
+    kinds: dict[str, Kind]
+    keep: set[str]
+    ignore: set[str]
+    inherited: list[str]
+    group: str | None
+
+
+def _overrides(options: ReadOptions, names: list[str], target: str) -> _Overrides:
+    known, earlier = [*names, target], options.earlier or Schema(())
     kinds = {find_column(name, known): Kind(kind) for name, kind in options.kinds.items()}
     keep, ignore = ({find_column(name, known) for name in given} for given in (options.keep, options.ignore))
-    for name in options.earlier.keys() & set(names) - kinds.keys() - keep - ignore:
-        if kind := options.earlier[name]:
-            kinds[name] = kind
-            keep.add(name)
-        else:
-            ignore.add(name)
-    return kinds, keep, ignore
+    grouping = earlier.group if options.group is None else options.group
+    group = find_column(grouping, known, "group column") if grouping else None
+    if group == target:
+        raise InputError(f"The group column is the target, {target!r}. Choose another.")
+    ignore |= {group} if group else set()
+    undecided = set(earlier.names).intersection(names) - kinds.keys() - keep - ignore
+    carried = {name: kind for name, kind in earlier.features if name in undecided}
+    inherited = [name for name in names if name in undecided and name not in carried]
+    return _Overrides(kinds | carried, keep | set(carried), ignore | set(inherited), inherited, group)
 
 
 def _remarks(decisions: list[Decision], from_file: bool) -> list[str]:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ipt_engine.tables.cells import MISSING_MARKERS
+from ipt_engine.tables.cells import MISSING_MARKERS, plain_spelling
 from ipt_engine.tables.names import clean_names
 
 _MARKER_SPELLINGS = sorted({"NaN", *MISSING_MARKERS, *map(str.upper, MISSING_MARKERS)})
@@ -83,9 +83,9 @@ def read_delimited(
 
 
 def header_row(rows: list[Any], names: list[str], usual: int) -> int:
-    """The first row that holds most of `names`, unless the `usual` one holds as many."""
-    texts = (str(row).casefold() for row in rows)
-    counts = [sum(name.casefold() in text for name in names) for text in texts]
+    """The first row of cells that holds most of `names`, unless the `usual` one holds as many."""
+    wanted = {name.casefold() for name in names}
+    counts = [len(wanted & {plain_spelling(cell).strip("\"'").casefold() for cell in row}) for row in rows]
     return usual if counts[usual : usual + 1] == [max(counts)] else counts.index(max(counts))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from ipt_engine.arrays import Floats
+from ipt_engine.arrays import Floats, Mask
 from ipt_engine.tables.cells import DAY_COUNTS, cell_text, distinct_cells, parse_number, to_days, to_numbers
 
 # These mean "missing" among numbers or dates, but may be a level among words.
@@ -29,11 +29,13 @@ _UNGUESSED = ("%d/%m/%Y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y", "%d-%b-%y", "%d %b
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _MOST_DATE_FORMATS = 4
 _ENOUGH_VOTES = 200
+# With day and month swapped, 60% of dates fail. A smaller share than this is strays, and moves no other row.
+_FOREIGN_SHARE = 0.25
 # In days since 1970.
 _YEAR_2000, _YEAR_2040, _YEAR_2200 = 10_957, 25_567, 84_006
 
 
-def is_blank(text: str) -> bool:
+def is_blank(text: object) -> bool:
     """Whether the text, among numbers or dates, only marks a gap."""
     return (plain := cell_text(text)) is None or BLANKS.fullmatch(plain) is not None
 
@@ -92,29 +94,41 @@ def is_dotted(text: str) -> bool:
 def days_in_any_form(name: str, column: pd.Series, form: str) -> Floats:
     """`to_days`, for rows that may write their dates otherwise than the training table did.
 
-    The column's own evidence then decides whether the day comes first, and failing that `form`.
+    Their own evidence then decides whether the day comes first, and failing that `form`.
     """
-    days: Floats = to_days(column, form)
-    if not np.isnan(days).any() or (unread := column[np.isnan(days)].dropna()).empty:
+    days = np.array(to_days(column, form))
+    if not (unread := unread_cells(column, days)).any():
         return days
-    if not any(is_date(cell_text(cell) or "") for cell in distinct_cells(unread)[1]):
-        counted = numeric_date_form(to_numbers(column)) if np.isnan(days).all() else None
-        return to_days(column, counted) if counted else days
-    cells = distinct_cells(column)[1]
-    found = date_forms([text for cell in cells[:: 1 + len(cells) // 2000] if (text := cell_text(cell))])
-    day_first = found.day_first
-    if found.doubtful:
-        known = re.search(r"(?:^|\|)%([dm])", form)
-        if not known and not is_dotted(found.doubtful):
-            if np.isfinite(days).any():
-                return days
+    foreign = unread.sum() > _FOREIGN_SHARE * (unread.sum() + np.isfinite(days).sum())
+    cells = distinct_cells(column if foreign else column[unread])[1]
+    texts = [text for cell in cells[:: 1 + len(cells) // 2000] if is_date(text := cell_text(cell) or "")]
+    if counted := numeric_date_form(to_numbers(column[unread])):
+        days[unread] = to_days(column[unread], counted)
+    elif texts:
+        found, known = date_forms(texts), re.search(r"(?:^|\|)%([dm])", form)
+        day_first = found.day_first
+        if found.doubtful and (known or is_dotted(found.doubtful)):
+            day_first = is_dotted(found.doubtful) or bool(known and known[1] == "d")
+        elif found.doubtful and foreign:
             raise ValueError(
                 f"In column {name!r}, {found.doubtful!r} may start with the day or the month. "
                 "Write the dates as the training table did, or as 2024-01-31."
             )
-        day_first = is_dotted(found.doubtful) or bool(known and known[1] == "d")
-    own: Floats = to_days(column, found.forms[bool(day_first)])
-    return own if np.isfinite(own).sum() > np.isfinite(days).sum() else days
+        elif found.doubtful:
+            return days
+        own = to_days(column, found.forms[bool(day_first)])
+        whole = foreign and np.isfinite(own).sum() > np.isfinite(days).sum()
+        return np.where(np.isfinite(own) & (whole | unread), own, days)
+    return days
+
+
+def unread_cells(column: pd.Series, values: Floats) -> Mask:
+    """The cells that hold something, and yet have no value."""
+    unread = np.isnan(values)
+    if unread.any():
+        codes, cells = distinct_cells(column[unread])
+        unread[unread.copy()] = np.array([*(not is_blank(cell) for cell in cells), False])[codes]
+    return unread
 
 
 def _date_form(texts: Sequence[str], day_first: bool) -> tuple[str, Floats]:

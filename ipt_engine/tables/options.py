@@ -3,10 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ipt_engine.errors import InputError, unknown
 from ipt_engine.tables.kinds import Kind
+
+if TYPE_CHECKING:
+    from ipt_engine.tables.schema import Schema
 
 _FORMAT_NAMES = {
     "csv": "delimited text",
@@ -17,7 +20,7 @@ _FORMAT_NAMES = {
 }
 _IN_PYTHON = {
     r"--(keep|ignore) COL": r"make_table(X, y, ReadOptions(\1=[COL]))",
-    r"--kind (.+?)=(categorical|date)": r"make_table(X, y, ReadOptions(kinds={'\1': '\2'}))",
+    r"--kind .+?=(categorical|date)": r"make_table(X, y, ReadOptions(kinds={COL: '\1'}))",
     r"--max-(\w+)": r"make_table(X, y, limits=Limits(max_\1=N))",
     r"(?:column with )?--target": "y",
 }
@@ -29,8 +32,8 @@ class ReadOptions:
     """The user's overrides. Whatever is None is worked out from the data.
 
     `skip_rows` counts the lines above the header. `keep` restores columns that would be left out, and
-    `ignore` names columns that are not features, such as a grouping column. `earlier` has the kinds that
-    an earlier table's columns were used as, or None. They hold wherever no other option speaks.
+    `ignore` names columns that are not features. Nor is `group`, whose rows a search keeps together; '' is
+    none. What was decided about the columns of an `earlier` table holds wherever no other option speaks.
     """
 
     separator: str | None = None
@@ -43,7 +46,8 @@ class ReadOptions:
     kinds: Mapping[str, Kind | str] = field(default_factory=dict, hash=False)
     keep: Sequence[str] = field(default=(), hash=False)
     ignore: Sequence[str] = field(default=(), hash=False)
-    earlier: Mapping[str, Kind | None] = field(default_factory=dict, hash=False)
+    group: str | None = None
+    earlier: "Schema | None" = None
 
     def __post_init__(self) -> None:
         if self.separator is not None:

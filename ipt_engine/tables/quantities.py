@@ -19,7 +19,9 @@ from ipt_engine.tables.notation import (
     is_dotted,
     is_number,
     numeric_date_form,
+    unread_cells,
 )
+from ipt_engine.wording import counted
 
 # A column of numbers or dates may hold this share of typing errors, which are read as missing.
 _STRAY_SHARE = 0.05
@@ -155,15 +157,12 @@ def _counted(decision: Decision, cells: pd.Series, values: Floats, keep: bool) -
     """Complete a decision from the whole column's parsed `values`."""
     column = replace(decision.column, missing=int((~np.isfinite(values)).sum()))
     decision = replace(decision, column=_left_out(column, values, len(cells), keep) or column)
-    if not column.missing:
-        return decision
-    unread = cells[np.isnan(values)].dropna().astype(str).value_counts()
-    strays = {text: count for text, count in unread.items() if not is_blank(text)}
-    if not strays:
+    strays = cells[unread_cells(cells, values)].astype(str).value_counts()
+    if strays.empty:
         return decision
     notice = (
-        f"Column {column.name!r} has {sum(strays.values()):,} unreadable value(s), such as "
-        f"{next(iter(strays))[:40]!r}, taken as missing. "
+        f"Column {column.name!r} has {counted(strays.sum(), 'unreadable value')}, such as "
+        f"{strays.index[0][:40]!r}, taken as missing. "
         f"If they are levels, use --kind {column.name}=categorical."
     )
     return replace(decision, notice=notice)

@@ -17,7 +17,7 @@ class Schema:
     """`features` are the used columns in table order, and `names` all columns but the target.
 
     `forms` says how a column's cells are written, where that is not the plain way. `target_position` is the
-    target's place among the columns of a file.
+    target's place among the columns of a file. A search keeps together the rows that agree in `group`.
     """
 
     features: tuple[tuple[str, Kind], ...]
@@ -27,15 +27,11 @@ class Schema:
     forms: tuple[tuple[str, str], ...] = ()
     reading: Reading | None = None
     target_position: int | None = None
+    group: str | None = None
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
         return dict(self.features)
-
-    @property
-    def uses(self) -> dict[str, Kind | None]:
-        """Each column's kind, or None if it is not a feature."""
-        return {name: self.kinds.get(name) for name in self.names}
 
     def transformer(self) -> TypedColumns:
         """The unfitted first step of a pipeline over such tables."""
@@ -52,6 +48,7 @@ class Schema:
             "forms": dict(self.forms),
             "reading": asdict(self.reading) if self.reading else None,
             "target_position": self.target_position,
+            "group": self.group,
         }
 
     @classmethod
@@ -64,6 +61,7 @@ class Schema:
             forms=tuple(stored.get("forms", {}).items()),
             reading=Reading(**stored["reading"]) if stored.get("reading") else None,
             target_position=stored.get("target_position"),
+            group=stored.get("group"),
         )
 
     # A search compares and hashes one schema thousands of times. A string remembers its hash, and is

@@ -10,10 +10,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from ipt_engine.tables.cells import holds_numbers, to_levels, to_numbers, to_texts
 from ipt_engine.tables.names import locate
-from ipt_engine.tables.notation import days_in_any_form, is_blank
+from ipt_engine.tables.notation import days_in_any_form, unread_cells
 
 # Trees work in float32, whose range ends near 3e38.
 LARGEST_MAGNITUDE = 1e30
+# Twice the share of typing errors that a training column may hold.
+_STRAY_SHARE = 0.1
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -118,16 +120,13 @@ def _framed(values: Any, names: Iterable[str], index: Any) -> pd.DataFrame:
 def _convert(name: str, column: pd.Series, kind: str, form: str) -> Any:
     if kind not in ("numeric", "date"):
         return to_texts(column) if kind == "text" else to_levels(column, kind if kind == "boolean" else form)
-    if kind == "numeric":
-        values = _bounded(to_numbers(column, form or "."))
-    else:
-        values = days_in_any_form(name, column, form)
-    if np.isnan(values).all() and (unread := [text for text in to_texts(column) if not is_blank(text)]):
+    values = days_in_any_form(name, column, form) if kind == "date" else to_numbers(column, form or ".")
+    if (unread := unread_cells(column, values)).sum() > _STRAY_SHARE * len(values):
+        example = str(column[unread].iloc[0])[:40]
         warnings.warn(
-            f"No value of column {name!r}, such as {unread[0][:40]!r}, reads as {kind}. All are gaps.",
-            stacklevel=2,
+            f"Column {name!r} has unreadable values, such as {example!r}, taken as missing.", stacklevel=2
         )
-    return values
+    return _bounded(values)
 
 
 def _bounded(values: Any) -> Any:

@@ -58,8 +58,9 @@ class GivenFile:
             day_first=self.day_first,
             kinds=dict(map(_column_and_kind, self.kinds)),
             keep=self.keep,
-            ignore=(*self.ignore, self.group) if self.group else self.ignore,
-            earlier=like.uses if like else {},
+            ignore=self.ignore,
+            group=self.group,
+            earlier=like,
         )
         source = sys.stdin.buffer if str(self.file) == "-" else self.file
         return read_table(source, self.target, options, limits.resolved(), any_target=any_target)

@@ -6,9 +6,11 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-# Which columns are used, and as what, is kept in the sequence itself.
+from recommender.printable import printable
+
+# Which columns are used, as what, and which one groups the rows, is kept in the sequence itself.
 _KEPT = (
-    *("scoring", "readable", "exclude", "methods", "pins", "group", "order_by"),
+    *("scoring", "readable", "exclude", "methods", "pins", "order_by"),
     *("separator", "encoding", "decimal", "header", "skip_rows", "sheet", "day_first"),
 )
 
@@ -20,6 +22,7 @@ def given_options() -> dict[str, Any]:
         name: context.params[name]
         for name in _KEPT
         if context.get_parameter_source(name) not in (None, ParameterSource.DEFAULT)
+        and context.params[name] is not None
     }
 
 
@@ -30,5 +33,10 @@ def resume_options(context: click.Context, option: click.Parameter, path: Path |
 
         saved = load_saved(path)
         kept = {name: saved.options[name] for name in _KEPT if name in saved.options}
-        context.default_map = {**kept, "target": saved.sequence.schema.target}
+        if kept:
+            click.echo(printable(f"Saved options, where no others are given: {kept}"), err=True)
+        schema = saved.sequence.schema
+        # Labels that came from Python without a name say nothing about this file.
+        named = schema.reading or schema.target != "target"
+        context.default_map = {**kept, "target": schema.target if named else None}
     return path

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from ipt_engine.errors import InputError
 from recommender.cli.asking import GivenQuestion, question_options
@@ -78,7 +79,9 @@ def search(
     if cold and resume:
         raise InputError("--cold starts from nothing and --resume from a sequence. Give one of them.")
     if source.group and order_by:
-        raise InputError("--group and --order-by each decide how rows are split. Give one of them.")
+        if click.get_current_context().get_parameter_source("order_by") is not ParameterSource.DEFAULT_MAP:
+            raise InputError("--group and --order-by each decide how rows are split. Give one of them.")
+        order_by = click.get_current_context().params["order_by"] = None
     check_outputs(outputs.files, [source.file, resume, question.db])
     check_outputs({"--remember": remember}, [source.file, resume, *outputs.files.values()])
     from recommender import searching
@@ -101,7 +104,6 @@ def search(
             max_evaluations=evaluations,
             warm_start=saved.sequence if saved else not cold,
             cv=splits_in_order(table, order_by) if order_by else None,
-            groups=source.group or None,
             n_jobs=jobs,
             random_state=seed,
             strategy=strategy,

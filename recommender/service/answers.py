@@ -11,6 +11,7 @@ from ipt_engine.errors import InputError
 from ipt_engine.tables import Limits, Table, read_table
 from recommender.documents import profile_document, suggestions_document
 from recommender.report import render_report
+from recommender.searching import check_measurable
 from recommender.service.fields import Fields, QuestionFields, TableFields
 from recommender.service.problems import Refusal
 from recommender.service.settings import Settings
@@ -48,6 +49,8 @@ class Upload(Generic[Fields]):
 def suggestions(upload: Upload[QuestionFields], settings: Settings, db: Path | None, as_html: bool) -> str:
     asked = upload.fields
     answer = suggest(upload.read(settings), None, asked.model, asked.scoring, asked.readable, db)
+    if asked.search_seconds:
+        check_measurable(answer.question, asked.model)
     return render_report(answer) if as_html else json.dumps(suggestions_document(answer))
 
 

@@ -1,6 +1,5 @@
 """The fields of a request, checked. None of them names a path, a URL or a Python object."""
 
-from dataclasses import replace
 from typing import Annotated, Any, Literal, TypeVar
 
 from flask import Request
@@ -36,6 +35,7 @@ class TableFields(BaseModel):
     kind: list[Name] = Field([], description="A column's kind, as in `zip=categorical`.")
     keep: list[Name] = Field([], description="Columns to use although they would be left out.")
     ignore: list[Name] = Field([], description="Columns that are not features.")
+    group: Name | None = Field(None, description="Not a feature; a search never splits a group's rows.")
 
     def read_options(self) -> ReadOptions:
         kinds = {column: kind for column, _, kind in (each.rpartition("=") for each in self.kind)}
@@ -54,11 +54,6 @@ class QuestionFields(TableFields):
     search_seconds: float = Field(0, ge=0, description="Above 0, also start a warm search of this length.")
     search_evaluations: int | None = Field(None, ge=1, description="End it after this many candidates.")
     seed: int = Field(0, ge=0, lt=2**32, description="The search's seed.")
-    group: Name | None = Field(None, description="Not a feature; the search never splits a group's rows.")
-
-    def read_options(self) -> ReadOptions:
-        options = super().read_options()
-        return replace(options, ignore=[*self.ignore, self.group]) if self.group else options
 
 
 class Rows(BaseModel):

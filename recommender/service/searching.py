@@ -30,7 +30,6 @@ def run_job(id: str, jobs: Jobs, settings: Settings, db: Path | None) -> tuple[S
         model=asked.model,
         time_budget=asked.search_seconds,
         max_evaluations=asked.search_evaluations,
-        groups=asked.group or None,
         random_state=asked.seed,
         scoring=asked.scoring,
         readable=asked.readable,
@@ -38,9 +37,10 @@ def run_job(id: str, jobs: Jobs, settings: Settings, db: Path | None) -> tuple[S
         progress=_recorder(id, jobs),
     )
     document = search_document(result)
+    options = asked.model_dump(include={"scoring", "readable"})
     products = Products(
         result=json.dumps(document),
-        sequence=json.dumps(document["sequence"], indent=2),
+        sequence=json.dumps({**document["sequence"], "options": options}, indent=2),
         script=export_script(result.sequence, asked.model),
         report=render_report(result),
     )

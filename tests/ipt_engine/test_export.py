@@ -128,7 +128,7 @@ def test_the_script_reads_the_original_file_and_runs_alone(data, tmp_path):
     assert done.stdout.startswith("Accuracy over 5 folds of 90 rows: 0."), done.stderr
 
 
-@pytest.mark.parametrize("titles", ["", "Export\n\n", "Export\nof\nsome\nsize\n\n"])
+@pytest.mark.parametrize("titles", ["", "Export\n\n", "Export\nby size and town\n\n\n"])
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 def test_the_script_reads_new_rows_that_have_no_target_and_other_titles(loaded, tmp_path, titles, encoding):
     rows = [f"{n:05};{n % 7},5;{['Köln', 'Jena'][n % 2]}" for n in range(40)]

@@ -12,6 +12,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import MinMaxScaler
 
 from ipt_engine import guards
 from ipt_engine.classifiers import CLASSIFIERS
@@ -99,7 +100,7 @@ def test_a_fitted_pipeline_with_sparse_output_can_be_asked_for_a_dataframe():
 @pytest.mark.parametrize("library", ["pandas", "polars"])
 def test_steps_of_every_stage_predict_the_same_when_they_pass_dataframes(library):
     table = table_named("mixed")
-    sequence, rows = everywhere(table.schema, *EVERY_STAGE, "tomek_links", "pca"), table.raw[:20]
+    sequence, rows = everywhere(table.schema, "smote", *EVERY_STAGE, "tomek_links", "pca"), table.raw[:20]
     expected = sequence.to_pipeline("logistic").fit(table.raw, labels(table)).predict_proba(rows)
     with config_context(transform_output=library):
         pipeline = sequence.to_pipeline("logistic").fit(table.raw, labels(table))
@@ -115,6 +116,23 @@ def test_rows_come_out_the_same_in_batches(methods, monkeypatch):
     batched = pipeline.transform(table.raw)
     assert sparse.issparse(batched) == sparse.issparse(whole)
     assert_allclose(dense(batched), dense(whole), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"columns__transformer_weights": {"numeric": 10}},
+        {"columns__numeric__z_score": "passthrough"},
+        {"columns__numeric": "passthrough"},
+        {"columns__numeric": "drop"},
+        {"columns__numeric": MinMaxScaler()},
+    ],
+)
+def test_a_pipeline_that_its_user_has_changed_transforms_as_it_was_fitted(change, shop):
+    pipeline = clone(shop).set_params(**change)
+    fitted = dense(pipeline.fit_transform(SHOP))
+    assert fitted.tolist() != dense(shop.transform(SHOP)).tolist()
+    assert_allclose(dense(pipeline.transform(SHOP)), fitted)
 
 
 def test_constructions_share_one_encoding_and_keep_their_names():

@@ -11,12 +11,13 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Barrier
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from ipt_engine.errors import InputError
-from metadb.builder import Settings, build, open_workers
+from metadb.builder import Settings, Workers, build, open_workers
 from metadb.records import Effort
 from metadb.sources import read_folder
 from metadb.store import open_writer, read_learned, summary, writing
@@ -148,6 +149,21 @@ def test_a_file_that_changes_during_a_build_stops_it(corpus, tmp_path, workers):
 
     with pytest.raises(InputError, match=r"two\.csv changed during the build"):
         run(tmp_path / "meta.sqlite", corpus, workers, on_progress=edit)
+
+
+def test_a_finished_result_is_handed_out_though_the_next_file_cannot_be_read():
+    def tasks():
+        yield SimpleNamespace(key=("one", "original", ""))
+        yield SimpleNamespace(key=("two", "original", ""))
+        raise InputError("Cannot read three.")
+
+    with ThreadPoolExecutor(1) as threads:
+        outcomes = Workers(lambda work, task, timeout: threads.submit(work, task), lambda: 1).run(
+            str, tasks(), 1
+        )
+        assert next(outcomes)[0].key[0] == "one"
+        with pytest.raises(InputError, match="three"):
+            next(outcomes)
 
 
 def test_a_dask_build_stores_the_same_as_a_local_one_and_survives_a_crash(corpus, tmp_path, workers):

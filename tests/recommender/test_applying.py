@@ -94,7 +94,7 @@ def test_new_rows_in_other_units_or_codes_are_pointed_out(frame):
     assert "'size' lie outside the training range" in said
     assert "'town' are levels that training did not have" in said
     frame.assign(size="large").to_csv("new.csv", index=False)
-    assert "No value of column 'size', such as 'large', reads as numeric" in succeed(*command).stderr
+    assert "'size' has unreadable values, such as 'large'" in succeed(*command).stderr
 
 
 def test_only_formulas_are_defused():

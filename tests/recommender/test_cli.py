@@ -112,7 +112,7 @@ def test_a_group_column_is_not_a_feature(asked):
     pd.read_csv(WINE).assign(vat=np.arange(178) % 9).to_csv("vats.csv", index=False)
     succeed("search", "vats.csv", "--target", "cultivar", "--group", "vat", "--cold")
     assert "vat" not in asked["table"].schema.kinds
-    groups = aligned_groups(asked["groups"], asked["table"], None)
+    groups = aligned_groups(asked["table"].schema.group, asked["table"], None)
     assert pd.factorize(groups)[0].tolist() == (np.arange(178) % 9).tolist()
 
 
@@ -148,10 +148,10 @@ def test_resume_answers_the_same_question_unless_told_otherwise(asked):
     succeed("search", "vats.csv", *columns, *question, "--out", "first.json")
     first = dict(asked)
     printed = succeed("search", "vats.csv", "--resume", "first.json", "--out", "second.json").stdout
-    assert "Left out, as before: 'vat', 'leak'" in printed
+    assert "Left out, as before: 'leak'" in printed
     succeed("search", "vats.csv", "--resume", "second.json")
-    assert asked["table"].schema.kinds == first["table"].schema.kinds
-    for name in ("scoring", "readable", "exclude", "pin", "groups"):
+    assert asked["table"].schema == first["table"].schema
+    for name in ("scoring", "readable", "exclude", "pin"):
         assert asked[name] == first[name]
 
     succeed("search", "vats.csv", "--resume", "first.json", "--ignore", "ash", "--no-readable")

@@ -48,6 +48,18 @@ def test_groups_can_name_a_column_which_is_then_no_feature():
         brief(make_table(X.assign(vat=vats), y), None, groups="vat")
 
 
+def test_a_search_that_goes_on_keeps_the_groups_or_says_that_it_has_none(tmp_path):
+    random, family = np.random.default_rng(0), np.arange(240) // 6
+    twins = pd.DataFrame(random.normal(size=(40, 4))[family] + random.normal(size=(240, 4)) / 50)
+    labels, twins = random.integers(0, 2, 40)[family], twins.assign(family=family)
+    first = brief(twins, labels, "knn", groups="family")
+    first.sequence.save(tmp_path / "s.json")
+    for earlier in (first, tmp_path / "s.json"):
+        assert brief(twins, labels, "knn", warm_start=earlier).baseline_score == first.baseline_score < 0.7
+    by_array = brief(twins, labels, "knn", groups=family)
+    assert "this one has none" in " ".join(brief(twins, labels, "knn", warm_start=by_array).notices)
+
+
 def test_f1_takes_the_rarer_of_two_named_classes_and_the_mean_of_more():
     labels, cv = np.where(y == y[0], "first", "other"), KFold(3, shuffle=True, random_state=0)
     result = brief(y=labels, scoring="f1", cv=cv)

@@ -5,6 +5,7 @@ import { $, guarded, showReport } from "./display.js";
 import { abandonSearch, follow, offerSearch, wireSearch } from "./search.js";
 
 const columnLists = [$("target"), ...document.querySelectorAll(".of-columns")];
+const chosen = new Map();
 let file = null;
 let asking = null;
 
@@ -20,10 +21,19 @@ function question() {
 
 function listColumns(names, target) {
   for (const list of columnLists) {
-    // The value is given too, because an option would otherwise tidy its text into one.
-    list.replaceChildren(...names.map((name) => new Option(name, name)));
+    // The values are given too, because an option would otherwise tidy its text into one.
+    const options = names.map((name) => new Option(name, name, false, chosen.get(list)?.includes(name)));
+    list.replaceChildren(...(list === $("group") ? [new Option("none", "")] : []), ...options);
   }
-  $("target").value = target;
+  if (!names.includes(chosen.get($("target"))?.[0])) $("target").value = target;
+}
+
+/** The file is about to be read anew. Choices of columns that are still there afterwards are restored. */
+function forgetColumns() {
+  if ($("target").length) {
+    for (const list of columnLists) chosen.set(list, [...list.selectedOptions].map((option) => option.value));
+  }
+  listColumns([], "");
 }
 
 async function readColumns(signal) {
@@ -60,9 +70,10 @@ async function ask() {
   }
 }
 
-function choose(chosen) {
-  if (!chosen) return;
-  file = chosen;
+function choose(given) {
+  if (!given) return;
+  file = given;
+  chosen.clear();
   // Emptied, so that choosing the same file again after editing it counts as a change.
   $("file").value = "";
   $("file-name").textContent = file.name;
@@ -73,18 +84,20 @@ function choose(chosen) {
   return ask();
 }
 
-async function resume() {
+async function followLink() {
   const id = location.hash.match(/search=([0-9a-f]{32})/)?.[1];
-  if (file) return ask();
   if (!id) return;
   document.body.classList.add("resumed");
   await follow(id);
 }
 
+const resume = () => (file ? ask() : followLink());
+addEventListener("hashchange", guarded(followLink));
+
 $("question").addEventListener("submit", (event) => event.preventDefault());
 $("question").addEventListener("change", guarded(({ target }) => {
   if (target === $("file")) return choose(target.files[0]);
-  if ($("reading").contains(target)) listColumns([], "");
+  if ($("reading").contains(target)) forgetColumns();
   return ask();
 }));
 

@@ -28,9 +28,9 @@ function show(state, words) {
 
 export const offerSearch = () => show("idle", INVITATION);
 
-/** The question has changed, so nobody will read the answer to the old one. */
+/** The question has changed. A search that this tab started has no reader left, but a linked one may. */
 export function abandonSearch() {
-  if (current?.active) call(current.path, { method: "DELETE" }).catch(() => {});
+  if (current?.active && current.id === sessionStorage.started) call(current.path, { method: "DELETE" }).catch(() => {});
   current = null;
   history.replaceState(null, "", location.pathname);
 }
@@ -46,15 +46,21 @@ async function start(form) {
     if (current === mine) offerSearch();
     throw error;
   }
-  if (current === mine) await follow(id);
+  if (current === mine) await follow((sessionStorage.started = id));
   else await call(`v1/searches/${id}`, { method: "DELETE" });
 }
 
 export async function follow(id) {
-  const mine = (current = { path: `v1/searches/${id}`, active: true });
+  const mine = (current = { id, path: `v1/searches/${id}`, active: true });
   history.replaceState(null, "", `#search=${id}`);
   for (let failures = 0; current === mine && mine.active; ) {
     try {
+      // A Stop that an outage swallowed is sent again.
+      if (mine.unsent) {
+        await call(mine.path, { method: "DELETE" });
+        mine.unsent = false;
+        $("error").textContent = "";
+      }
       await refresh(mine);
       failures = 0;
       await pause(POLL_MS);
@@ -65,7 +71,10 @@ export async function follow(id) {
         await pause(1000);
       } else {
         mine.active = false;
-        show("idle", "The search has no result.");
+        const unreachable = failures > MOST_RETRIES;
+        // An earlier search's report would pass for this one's.
+        $("answer").querySelector(".report:has(.course)")?.remove();
+        show("idle", unreachable ? "Reload this page when the service is back." : "The search has no result.");
         showError(error);
       }
     }
@@ -82,6 +91,7 @@ async function refresh(mine) {
   if (going) {
     $("fraction").value = job.progress?.fraction ?? 0;
     $("progress").innerHTML = view;
+    $("seconds").value = job.seconds;
     if (mine.stopping) show("stopping", "Stopping…");
     else if (job.status === "queued") show("running", `Waiting for other searches to end: ${job.waiting + 1} ahead.`);
     else show("running", "Searching. You can stop at any time and keep the best so far.");
@@ -101,7 +111,11 @@ export function wireSearch(question) {
     if (!current?.active) return start(question());
     current.stopping = true;
     show("stopping", "Stopping…");
-    await call(current.path, { method: "DELETE" });
+    const mine = current;
+    await call(mine.path, { method: "DELETE" }).catch((error) => {
+      mine.unsent = true;
+      throw error;
+    });
   }));
   $("copy").addEventListener("click", guarded(async () => {
     await copy($("answer").querySelector(".code pre").textContent, $("copy"));

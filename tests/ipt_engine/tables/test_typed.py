@@ -116,10 +116,18 @@ def test_dates_written_otherwise_than_in_training_are_read(form, cells):
     assert typed["day"].tolist() == [1, 3, 30][: len(cells)]
 
 
+def test_one_stray_date_changes_no_other_row():
+    cells = pd.DataFrame({"day": ["02/01/1970"] * 9 + ["01/31/1970"]})
+    assert TypedColumns({"day": "date"}, {"day": "%d/%m/%Y"}).transform(cells)["day"].tolist() == [1] * 9 + [
+        30
+    ]
+
+
 def test_dates_that_a_spreadsheet_turned_into_numbers_are_read():
-    assert TypedColumns({"day": "date"}).transform(pd.DataFrame({"day": [45_000]}))["day"][0] == 19_431
+    cells = pd.DataFrame({"day": [45_000, "1970-01-02"]})
+    assert TypedColumns({"day": "date"}).transform(cells)["day"].tolist() == [19_431, 1]
 
 
 def test_dates_that_neither_training_nor_their_column_settles_are_refused():
     with pytest.raises(ValueError, match="'day', '02/01/2024' may start with the day or the month"):
-        TypedColumns({"day": "date"}).transform(pd.DataFrame({"day": ["02/01/2024"]}))
+        TypedColumns({"day": "date"}).transform(pd.DataFrame({"day": ["02/01/2024", "2024-01-05"]}))

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.recommender.report.samples import HOSTILE, hostile, wide
-from tests.recommender.service.serving import CSV, PATIENCE, TOKEN
+from tests.recommender.service.serving import CSV, LONG, PATIENCE, TOKEN
 
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -145,3 +145,38 @@ def test_five_thousand_columns_are_all_on_the_page(page, server):
     assert sorted(names) == sorted(frame.columns[:-1])
     assert page.locator(".panel:visible .row:not(.titles)").count() == 40
     assert fits_the_screen(page)
+
+
+def test_the_chosen_columns_outlast_a_change_in_how_the_file_is_read(page, server):
+    page.goto(server.url)
+    choose(page, CSV)
+    expect(page.locator("h2")).to_contain_text("left")
+    page.get_by_text("More options").click()
+    page.get_by_label("Target").select_option("plan")
+    page.get_by_label("Ignore these").select_option("noise")
+    page.get_by_label("Never split").select_option("calls")
+    with page.expect_response("**/v1/profiles"):
+        page.get_by_label("Dates").select_option("day first")
+    expect(page.locator("#answer")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("h2")).to_contain_text("plan")
+    assert sorted(page.locator(".panel:visible h4").all_inner_texts()) == ["age", "income", "left"]
+
+
+def test_a_linked_search_is_left_running_and_a_stop_outlasts_an_outage(page, server):
+    url = server.search(LONG)
+    server.measuring(url)
+    link = f"{server.url}#search={url.rpartition('/')[2]}"
+    page.goto(link)
+    expect(page.get_by_label("Seconds to search")).to_have_value(str(LONG["search_seconds"]))
+    choose(page, CSV)
+    expect(page.locator("h2")).to_contain_text("Suggested")
+    assert server.get(url).json()["status"] == "running"
+
+    page.goto(link)
+    expect(page.locator("#search-status")).to_contain_text("Searching")
+    page.context.set_offline(True)
+    button(page, "Stop").click()
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    page.context.set_offline(False)
+    expect(page.locator("#search-status")).to_contain_text("Stopped.")
+    expect(page.get_by_role("alert")).to_have_count(0)

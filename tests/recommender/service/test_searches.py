@@ -49,6 +49,20 @@ def test_a_full_queue_says_when_to_come_back_and_cancelling_keeps_the_best_so_fa
     assert not alive(worker)
 
 
+def test_the_sequence_keeps_the_groups_and_the_metric_for_a_later_search(server):
+    job = server.ended(server.search({**SHORT, "group": "calls", "scoring": "roc_auc"}))
+    saved = server.get(job["downloads"]["sequence"]).json()
+    assert (saved["schema"]["group"], saved["options"]["scoring"]) == ("calls", "roc_auc")
+    assert "calls" not in saved["schema"]["kinds"]
+
+
+def test_a_search_that_could_not_run_is_refused_at_once(server):
+    assert "is the target" in detail(server.upload(**SHORT, group="left"), 422)
+    assert "probabilities" in detail(
+        server.upload(**{**SHORT, "model": "svm", "scoring": "neg_log_loss"}), 422
+    )
+
+
 def test_an_unknown_search_is_not_found(server):
     for method, end in [("GET", ""), ("DELETE", ""), ("GET", "/report"), ("GET", "/progress")]:
         detail(server.request(method, f"/v1/searches/{'0' * 32}{end}"), 404)
