@@ -4,6 +4,7 @@ The builder and the adviser both call `characterise`, so rules are applied to wh
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -104,102 +105,135 @@ def characterise(table: Table) -> MetaFeatures:
 
 
 def characterise_sample(sample: Sample) -> MetaFeatures:
-    y, Y, rows = sample.y, indicators(sample.y), len(sample.y)
-    values, gaps = _as_numbers(sample)
-    is_category = np.isin(np.arange(values.shape[1]), sample.categorical)
-    is_number = ~is_category
-    Z = _standardised(values)
-    ranks = rankdata(values, axis=0) / (rows + 1)
-    bins = np.where(is_category, np.minimum(values, _LEVELS - 1), ranks * _NUMBER_BINS).astype(int)
-    ordered = np.sort(values, axis=0)
-    distinct = 1 + (ordered[1:] != ordered[:-1]).sum(axis=0)
-
-    counts = _sums_by_bin(bins, Y)
-    sizes = counts.sum(axis=2)
-    freedom = (sizes > 0).sum(axis=1) - 1
-    entropy, class_entropy = _entropy(sizes), max(MFEInfoTheory.ft_class_ent(y), 1e-9)
-    joint = _entropy(counts.reshape(len(counts), -1))
-    mutual = MFEInfoTheory.ft_mut_inf(bins, y, attr_ent=entropy, class_ent=class_entropy, joint_ent=joint)
-    # Less what unrelated columns would show on a sample of this size.
-    information = (mutual - freedom * (Y.shape[1] - 1) / (2 * rows * np.log(2))) / class_entropy
-
-    chosen, encoded, owners = _encoded(Z, bins, is_category, information, freedom)
-    marks = landmarks.measure(encoded, ranks[:, chosen[is_number[chosen] & (distinct[chosen] > 2)]], y)
-    curve = _explained(bins, sizes, marks.residuals) - freedom / rows
-    correlations = np.abs(Z.T @ Z[:, chosen]) / rows
-    correlations[chosen, np.arange(len(chosen))] = 0
-    linear, gap_signal = relevance(Z, Y), relevance(gaps.astype(float), Y)
-    squares = Z * Z
-    skewness = (squares * Z).mean(axis=0) * is_number
-    spread = MFEStatistical.ft_iq_range(Z)
-    outliers = (
-        np.abs(Z - Z[np.argsort(values, axis=0)[rows // 2], np.arange(Z.shape[1])]) > 2.2 * spread
-    ).mean(axis=0)
-    outliers *= is_number & (spread > 0)
-    logarithms = np.log1p((Z - Z.min(axis=0)) / (0.1 * (Z.mean(axis=0) - Z.min(axis=0)) + 1e-9))
-
-    def by_owner(per_column: Floats) -> Floats:
-        shares = per_column / (per_column.sum() + 1e-12)
-        return np.bincount(owners, shares * len(chosen), len(is_number)).astype(float)
-
-    table_rows, width = np.log10(sample.table_rows), np.log10(MFEGeneral.ft_nr_attr(values))
-    attributes = [
-        is_category,
-        gaps.mean(axis=0),
-        np.log10(distinct),
-        MFEStatistical.ft_sparsity(values),
-        _commonest_share(ordered),
-        skewness,
-        np.log10((squares * squares).mean(axis=0) + 1e-9).clip(0) * is_number,
-        outliers,
-        spread * is_number,
-        entropy,
-        information,
-        information / max(information.max(), 1e-3),
-        linear * is_number,
-        (relevance(ranks, Y) - linear) * is_number,
-        (relevance(logarithms, Y) - linear) * is_number,
-        (_explained(bins, sizes, Y) - freedom / rows - _explained_by_line(Z, Y)) * is_number,
-        curve,
-        curve * rows / np.sqrt(2 * np.maximum(freedom, 1) / max(Y.shape[1] - 1, 1)),
-        gap_signal,
-        correlations.max(axis=1),
-        by_owner(marks.linear_weights),
-        by_owner(marks.tree_importances),
-        *(np.full(len(is_number), each) for each in (table_rows, width, Y.shape[1], marks.linear_error)),
-    ]
-    frequencies = MFEGeneral.ft_freq_class(y)
-    covariance = Z[:, chosen].T @ Z[:, chosen] / rows
-    eigenvalues = MFEStatistical.ft_eigenvalues(Z, cov_mat=covariance)
-    curved = is_number & (distinct > 2)
-    dataset = [
-        table_rows,
-        width,
-        table_rows - np.log10(np.where(is_category, distinct, 1).sum()),
-        MFEGeneral.ft_nr_class(y),
-        class_entropy,
-        np.log10(frequencies.max() / frequencies.min()),
-        is_category.mean(),
-        curved.mean(),
-        (distinct * is_category).max() / rows,
-        gaps.mean(),
-        np.abs(skewness) @ curved / max(curved.sum(), 1),
-        outliers @ curved / max(curved.sum(), 1),
-        MFEStatistical.ft_cor(Z, abs_corr_mat=np.abs(covariance)).mean() if len(chosen) > 1 else 0,
-        eigenvalues.max() / (eigenvalues.sum() + 1e-12),
-        MFEStatistical.ft_gravity(Z[:, chosen], y) / np.sqrt(len(chosen)) if Y.shape[1] > 1 else 0,
-        information.max(),
-        (information < 0.1 * information.max()).mean(),
-        (curve * is_number).max(),
-        gap_signal.max(),
-        *marks.values,
-    ]
+    survey = _Survey(sample)
+    dataset, attributes = survey.of_dataset(), survey.of_attributes()
+    by_column = [np.broadcast_to(attributes[name], sample.frame.shape[1]) for name in ATTRIBUTE_FEATURES]
     # Rounded, so that the last bit of a sum cannot send a table down another branch of a rule.
     return MetaFeatures(
-        np.nan_to_num(np.array(dataset, dtype=float)).round(5),
+        np.nan_to_num(np.array([dataset[name] for name in DATASET_FEATURES], dtype=float)).round(5),
         tuple(sample.frame.columns),
-        np.nan_to_num(np.array(attributes, dtype=float).T).round(5),
+        np.nan_to_num(np.array(by_column, dtype=float).T).round(5),
     )
+
+
+class _Survey:
+    """What the measures of the attributes and of the dataset have in common. `Z` is standardised."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.y, self.Y, self.rows = sample.y, indicators(sample.y), len(sample.y)
+        self.values, self.gaps = _as_numbers(sample)
+        self.log_rows, self.log_width = np.log10([sample.table_rows, MFEGeneral.ft_nr_attr(self.values)])
+        self.is_category = np.isin(np.arange(self.values.shape[1]), sample.categorical)
+        self.is_number = ~self.is_category
+        self.gap_signal = relevance(self.gaps.astype(float), self.Y)
+        self._measure_shapes()
+        self._measure_information()
+
+        self.chosen, encoded, self.owners = _encoded(
+            self.Z, self.bins, self.is_category, self.information, self.freedom
+        )
+        self.marks = landmarks.measure(encoded, self.ranks[:, self.chosen[self.curved[self.chosen]]], self.y)
+        self.curve = self._binned_share(self.marks.residuals)
+
+    def _measure_shapes(self) -> None:
+        self.Z = Z = _standardised(self.values)
+        self.ranks = rankdata(self.values, axis=0) / (self.rows + 1)
+        self.ordered = np.sort(self.values, axis=0)
+        self.distinct = 1 + (self.ordered[1:] != self.ordered[:-1]).sum(axis=0)
+        self.curved = self.is_number & (self.distinct > 2)
+        self.skewness = (Z * Z * Z).mean(axis=0) * self.is_number
+        self.spread = MFEStatistical.ft_iq_range(Z)
+        medians = Z[np.argsort(self.values, axis=0)[self.rows // 2], np.arange(Z.shape[1])]
+        self.outliers = (np.abs(Z - medians) > 2.2 * self.spread).mean(axis=0)
+        self.outliers *= self.is_number & (self.spread > 0)
+
+    def _measure_information(self) -> None:
+        levels = np.minimum(self.values, _LEVELS - 1)
+        self.bins = np.where(self.is_category, levels, self.ranks * _NUMBER_BINS).astype(int)
+        counts = _sums_by_bin(self.bins, self.Y)
+        self.sizes = counts.sum(axis=2)
+        self.freedom = (self.sizes > 0).sum(axis=1) - 1
+        self.entropy, self.class_entropy = _entropy(self.sizes), max(MFEInfoTheory.ft_class_ent(self.y), 1e-9)
+        joint = _entropy(counts.reshape(len(counts), -1))
+        mutual = MFEInfoTheory.ft_mut_inf(
+            self.bins, self.y, attr_ent=self.entropy, class_ent=self.class_entropy, joint_ent=joint
+        )
+        # What unrelated columns would show on a sample of this size.
+        chance = self.freedom * (self.Y.shape[1] - 1) / (2 * self.rows * np.log(2))
+        self.information = (mutual - chance) / self.class_entropy
+
+    def _binned_share(self, targets: Floats) -> Floats:
+        return np.asarray(_explained(self.bins, self.sizes, targets) - self.freedom / self.rows)
+
+    def _by_attribute(self, per_encoded_column: Floats) -> Floats:
+        shares = per_encoded_column / (per_encoded_column.sum() + 1e-12)
+        return np.bincount(self.owners, shares * len(self.chosen), len(self.is_number)).astype(float)
+
+    def of_attributes(self) -> dict[str, Any]:
+        Z, Y, is_number = self.Z, self.Y, self.is_number
+        correlations = np.abs(Z.T @ Z[:, self.chosen]) / self.rows
+        correlations[self.chosen, np.arange(len(self.chosen))] = 0
+        linear, squares = relevance(Z, Y), Z * Z
+        logarithms = np.log1p((Z - Z.min(axis=0)) / (0.1 * (Z.mean(axis=0) - Z.min(axis=0)) + 1e-9))
+        noise = np.sqrt(2 * np.maximum(self.freedom, 1) / max(Y.shape[1] - 1, 1))
+        return {
+            "is categorical": self.is_category,
+            "missing share": self.gaps.mean(axis=0),
+            "distinct values (log10)": np.log10(self.distinct),
+            "sparsity": MFEStatistical.ft_sparsity(self.values),
+            "commonest value's share": _commonest_share(self.ordered),
+            "skewness": self.skewness,
+            "kurtosis (log10)": np.log10((squares * squares).mean(axis=0) + 1e-9).clip(0) * is_number,
+            "outlier share": self.outliers,
+            "interquartile range in standard deviations": self.spread * is_number,
+            "entropy": self.entropy,
+            "share of class entropy explained": self.information,
+            "information relative to the best column": self.information / max(self.information.max(), 1e-3),
+            "linear relevance": linear * is_number,
+            "relevance gained by ranking": (relevance(self.ranks, Y) - linear) * is_number,
+            "relevance gained by a logarithm": (relevance(logarithms, Y) - linear) * is_number,
+            "relevance gained by binning": (self._binned_share(Y) - _explained_by_line(Z, Y)) * is_number,
+            "linear model's error that its bins explain": self.curve,
+            "significance of that": self.curve * self.rows / noise,
+            "class signal in its gaps": self.gap_signal,
+            "highest correlation with another column": correlations.max(axis=1),
+            "weight in a linear model": self._by_attribute(self.marks.linear_weights),
+            "importance in trees": self._by_attribute(self.marks.tree_importances),
+            "table's rows (log10)": self.log_rows,
+            "table's columns (log10)": self.log_width,
+            "table's classes": Y.shape[1],
+            "linear model's error rate": self.marks.linear_error,
+        }
+
+    def of_dataset(self) -> dict[str, Any]:
+        chosen, curved, information = self.Z[:, self.chosen], self.curved, self.information
+        frequencies, covariance = MFEGeneral.ft_freq_class(self.y), chosen.T @ chosen / self.rows
+        eigenvalues = MFEStatistical.ft_eigenvalues(self.Z, cov_mat=covariance)
+        correlations = MFEStatistical.ft_cor(self.Z, abs_corr_mat=np.abs(covariance))
+        gravity = MFEStatistical.ft_gravity(chosen, self.y) if self.Y.shape[1] > 1 else 0
+        encoded_width = np.where(self.is_category, self.distinct, 1).sum()
+        return {
+            "rows (log10)": self.log_rows,
+            "columns (log10)": self.log_width,
+            "rows per encoded column (log10)": self.log_rows - np.log10(encoded_width),
+            "classes": MFEGeneral.ft_nr_class(self.y),
+            "class entropy": self.class_entropy,
+            "imbalance (log10)": np.log10(frequencies.max() / frequencies.min()),
+            "share of categorical columns": self.is_category.mean(),
+            "share of many-valued numeric columns": curved.mean(),
+            "most levels per row": (self.distinct * self.is_category).max() / self.rows,
+            "missing share": self.gaps.mean(),
+            "mean absolute skewness": np.abs(self.skewness) @ curved / max(curved.sum(), 1),
+            "mean outlier share": self.outliers @ curved / max(curved.sum(), 1),
+            "mean correlation": correlations.mean() if correlations.size else 0,
+            "largest eigenvalue's share": eigenvalues.max() / (eigenvalues.sum() + 1e-12),
+            "distance between class centres": gravity / np.sqrt(len(self.chosen)),
+            "best column's share of class entropy": information.max(),
+            "share of uninformative columns": (information < 0.1 * information.max()).mean(),
+            "largest curve that a linear model misses": (self.curve * self.is_number).max(),
+            "class signal in gaps": self.gap_signal.max(),
+            **dict(zip(landmarks.NAMES, self.marks.values, strict=True)),
+        }
 
 
 def _as_numbers(sample: Sample) -> tuple[Floats, Floats]:

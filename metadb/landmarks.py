@@ -11,7 +11,8 @@ from ipt_engine.arrays import Floats, Integers
 from ipt_engine.fitness.scoring import soft_accuracy
 from ipt_engine.methods.growing import grow_tree, shares_in_leaves
 from ipt_engine.methods.kernels import similarities, squared_distances
-from ipt_engine.methods.numerics import indicators, inverse_root, ridge
+from ipt_engine.methods.numerics import indicators, inverse_root
+from ipt_engine.methods.ridge import ridge
 
 _TREES, _LANDMARK_ROWS, _QUERY_ROWS, _CURVED_COLUMNS = 8, 100, 300, 25
 

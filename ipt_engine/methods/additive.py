@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from ipt_engine.arrays import Estimator, Floats, Matrix
 from ipt_engine.methods.base import ClassScores
@@ -12,12 +11,10 @@ from ipt_engine.methods.numerics import dense, indicators, without_twin
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method, one_per_class
 from ipt_engine.methods.relevance import clearly_relevant, most_relevant
+from ipt_engine.methods.ridge import tuned_ridge
 from ipt_engine.sampling import some_rows
 
 _MAX_COLUMNS, _MAX_RAMPS, _MAX_ROWS = 400, 600, 20_000
-_PENALTIES = (1000, 300, 100, 30, 10, 3, 1)
-# Only with three rows a term, where a signal can hide in tiny differences between columns.
-_SLIGHT_PENALTIES = (0.1, 1e-2, 1e-4, 1e-6)
 # Products are penalised more than columns: most are noise.
 _PRODUCT_SCALE = 0.4
 
@@ -48,7 +45,7 @@ class RidgeDiscriminants(ClassScores):
         terms = self._terms(sample)
         centre = terms.mean(axis=0)
         terms -= centre
-        self.coefficients_, held_out = _tuned_ridge(terms, without_twin(Y))
+        self.coefficients_, held_out = tuned_ridge(terms, without_twin(Y))
         self.offset_ = centre @ self.coefficients_
         if len(rows) == X.shape[0]:
             return held_out
@@ -69,34 +66,6 @@ class RidgeDiscriminants(ClassScores):
         batches = (dense(X[start : start + 2000][:, self.columns_]) for start in range(0, X.shape[0], 2000))
         scores = np.concatenate([self._terms(batch) @ self.coefficients_ for batch in batches])
         return np.clip(scores - self.offset_, -2, 2)
-
-
-def _tuned_ridge(X: Floats, Y: Floats) -> tuple[Floats, Floats]:
-    """The coefficients on centred `X`, and each row's leave-one-out prediction less the others' mean."""
-    rows, prior = len(X), Y.mean(axis=0)
-    wide = X.shape[1] > rows
-    variances, axes = linalg.eigh(X @ X.T if wide else X.T @ X, driver="evd", check_finite=False)
-    real = variances > 1e-12 * max(variances[-1], 1)
-    variances, axes, Y = variances[real], axes[:, real], Y - prior
-    left = axes if wide else X @ (axes / np.sqrt(variances))
-    right = X.T @ (axes / np.sqrt(variances)) if wide else axes
-    along, leverages = left.T @ Y, left**2
-
-    def held_out(penalty: float) -> Floats:
-        kept = variances / (variances + penalty)
-        slack = np.maximum(1 - leverages @ kept - 1 / rows, 1e-12)
-        return np.asarray(Y - (Y - left @ (kept[:, None] * along)) / slack[:, None])
-
-    def error(penalty: float) -> float:
-        # A slight penalty is a risk, so it must do clearly better.
-        return float(np.mean((np.clip(held_out(penalty), -prior, 1 - prior) - Y) ** 2)) * (
-            1.01 if penalty < 1 else 1
-        )
-
-    best = min(_PENALTIES + _SLIGHT_PENALTIES * (3 * X.shape[1] < rows), key=error)
-    coefficients = right @ ((np.sqrt(variances) / (variances + best))[:, None] * along)
-    # Leaving a row out moves the mean away from its label. Where little else varies, a tree would read that.
-    return coefficients, np.clip(held_out(best) + Y / max(rows - 1, 1), -2, 2)
 
 
 @method(

@@ -6,10 +6,11 @@ import numpy as np
 
 from ipt_engine.arrays import Estimator, Floats, Matrix
 from ipt_engine.methods.base import ClassScores, MatrixTransformer
-from ipt_engine.methods.numerics import MAX_CELLS, dense, indicators, inverse_root, ridge, without_twin
+from ipt_engine.methods.numerics import MAX_CELLS, dense, indicators, inverse_root, without_twin
 from ipt_engine.methods.parameters import Choice, Integer, Real
 from ipt_engine.methods.registry import Stage, method, one_per_class
 from ipt_engine.methods.relevance import clearly_relevant
+from ipt_engine.methods.ridge import ridge
 from ipt_engine.methods.selection import importance, relevance_weights
 
 

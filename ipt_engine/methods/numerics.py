@@ -45,28 +45,6 @@ def moments(X: Matrix) -> tuple[Floats, Floats]:
     return mean, np.maximum(np.asarray(X.multiply(X).mean(axis=0)).ravel() - mean**2, 0)
 
 
-def ridge(X: Floats, Y: Floats, penalty: float) -> tuple[Floats, Floats]:
-    """Ridge regression of centred `Y` on centred `X`: coefficients and leave-one-out predictions."""
-    wide = X.shape[1] > len(X)
-    gram = X @ X.T if wide else X.T @ X
-    # The second term keeps the factorisation possible when rounding swamps the penalty.
-    penalty += 10 * float(np.finfo(X.dtype).eps * np.trace(gram))
-    gram[np.diag_indices_from(gram)] += penalty
-    root = inverse_root(gram)
-    Y = Y.astype(X.dtype)
-    if wide:
-        dual = root.T @ (root @ Y)
-        coefficients, residuals = X.T @ dual, penalty * dual
-        slack = penalty * np.einsum("ij,ij->j", root, root)
-    else:
-        whitened = X @ root.T
-        coefficients = root.T @ (whitened.T @ Y)
-        residuals = Y - X @ coefficients
-        slack = 1 - np.einsum("ij,ij->i", whitened, whitened)
-    # The mean that centring removed has a leverage of its own.
-    return coefficients, Y - residuals / np.maximum(slack - 1 / len(X), 1e-4)[:, None]
-
-
 def inverse_root(gram: Floats) -> Floats:
     """The lower triangular R for which R'R is the inverse of `gram`."""
     factor = linalg.cholesky(gram, lower=True, check_finite=False)

@@ -19,15 +19,11 @@ from typing import Any, TypeVar
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from ipt_engine.errors import InputError
+from ipt_engine.threads import ONE_THREAD
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Cores go to separate runs, and sums in one thread come out the same on every machine.
-_ONE_THREAD = {
-    f"{library}_THREADS": "1"
-    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
-}
 _GRACE_SECONDS = 10
 _LONGEST_REASON = 300
 # Addresses, hosts and the folders of a path. Reasons are stored, and databases are passed around.
@@ -83,7 +79,7 @@ class Processes:
                 raise RuntimeError("The worker processes have been closed.")
             if self._idle:
                 return self._idle.pop()
-            child = ProcessPoolExecutor(1, initializer=_start, initargs=[self._lifeline], env=_ONE_THREAD)
+            child = ProcessPoolExecutor(1, initializer=_start, initargs=[self._lifeline], env=ONE_THREAD)
             self._all.add(child)
             # Unpickling the function does its imports. They are not the first dataset's time, and if
             # they fail it is not that dataset's fault.

@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
+from ipt_engine.threads import ONE_THREAD
 from recommender.service.settings import Settings
 
 _COUNT = click.IntRange(1)
 _POSITIVE = click.FloatRange(0, 10**6, min_open=True)
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # Each worker holds its own copy of a table, so a large machine does not get one for every core unasked.
 _MOST_WORKERS = 8
 
@@ -52,7 +52,7 @@ _MOST_WORKERS = 8
 def serve(workers: int | None, **options: Any) -> None:
     """Run the HTTP service and its page until Ctrl-C."""
     # Workers inherit these. Their libraries would otherwise each start a thread for every core.
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    os.environ.update(ONE_THREAD)
     from joblib import cpu_count
 
     settings = Settings(workers=workers or min(cpu_count(), _MOST_WORKERS), **options)

@@ -19,7 +19,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.methods.enrichment import common_levels, donor_rows
 from ipt_engine.methods.growing import grow_tree, shares_in_leaves
-from ipt_engine.methods.numerics import indicators, ridge
+from ipt_engine.methods.numerics import indicators
+from ipt_engine.methods.ridge import ridge
 from ipt_engine.sequence import Step
 
 RANDOM = np.random.default_rng(0)
