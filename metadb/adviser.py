@@ -8,8 +8,9 @@ import numpy as np
 
 from ipt_engine.constraints import Constraints
 from ipt_engine.facts import gather_facts
-from ipt_engine.footprint import count_levels, output_width, relative_cost
+from ipt_engine.footprint import count_levels, global_work, output_width, relative_cost
 from ipt_engine.genes import Gene, added, genes
+from ipt_engine.search.penalty import WORK_PENALTY
 from ipt_engine.sequence import Sequence, Step
 from ipt_engine.tables import Kind, Table
 from ipt_engine.wording import listed
@@ -26,6 +27,9 @@ WORTH_SUGGESTING = 0.001
 # How many of the best proposals are shown, and how many of the best readable ones.
 _SHOWN = 2
 _SEEDS = 14
+# Above this a fit takes long enough to matter, so a recipe is passed over if a cheaper one promises nearly
+# as much. With dataset families left out, that saved up to a fifth of the work for at most 0.06 point.
+_LONG_ROWS = 4000
 _DATE_PARTS = Step.of("date_parts")
 _DATE_RULE = "A stated rule, not a learned one: seasons and weekdays matter more often than not."
 
@@ -89,6 +93,8 @@ class Adviser:
         worthy = [
             each for each in ranked if not 0 <= each.gain < WORTH_SUGGESTING or each.sequence == self._default
         ]
+        if len(self._table) > _LONG_ROWS:
+            worthy = worthy[max(range(len(worthy)), key=lambda place: _net_gain(worthy[place])) :]
         changed = [each for each in worthy if each.sequence != self._default]
         shown = [*changed[:_SHOWN], *[each for each in changed if each.sequence.readable][:_SHOWN]]
         shown += [each for each in worthy if each.recipe is None]
@@ -220,6 +226,10 @@ class Adviser:
         if Kind.TEXT in self._table.schema.kinds.values():
             notices.append("Text columns get word n-grams by a stated rule, not a learned one.")
         return notices
+
+
+def _net_gain(candidate: _Candidate) -> float:
+    return candidate.gain - WORK_PENALTY * global_work(candidate.sequence)
 
 
 def _title(sequence: Sequence) -> str:

@@ -24,8 +24,11 @@ def _figure(panels: int, across: int, size: tuple[float, float]) -> tuple[Any, l
     except ImportError:
         raise InputError("Pictures need matplotlib. Run `pip install matplotlib`.") from None
     down = max(-(-panels // across), 1)
-    figure = Figure(figsize=(size[0] * across, size[1] * down), layout="constrained")
-    axes = list(figure.subplots(down, across, squeeze=False).ravel())
+    width, height = size[0] * across, size[1] * down
+    # Fixed margins, in inches: a layout engine takes longer than all the drawing.
+    margins = {"left": 0.2 / width, "right": 1 - 0.4 / width, "bottom": 0.2 / height, "top": 1 - 0.7 / height}
+    figure = Figure(figsize=(width, height))
+    axes = list(figure.subplots(down, across, squeeze=False, gridspec_kw=margins).ravel())
     for each in axes:
         each.set_axis_off()
     return figure, axes
@@ -74,7 +77,7 @@ def _planes(som: AttributeMap, titles: Sequence[str], planes: Any, title: str, *
         figure.colorbar(axes.imshow(plane.reshape(SIDE, SIDE), **style), ax=axes, shrink=0.8)
         axes.set_title(name, fontsize=9)
         _borders(axes, som)
-    figure.suptitle(title)
+    figure.suptitle(title, y=1 - 0.15 / figure.get_figheight())
     return figure
 
 

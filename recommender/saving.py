@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv, parquet
 
 from ipt_engine.errors import InputError
 
@@ -24,16 +26,17 @@ def check_format(path: Path) -> None:
 def save_rows(blocks: Iterable[pd.DataFrame], path: Path) -> None:
     """In the format that the name's ending says, one block of rows in memory at a time."""
     check_format(path)
-    if path.suffix.lower() == ".parquet":
-        return _save_parquet(blocks, path)
-    with path.open("w", encoding="utf-8", newline="") as file:
-        for number, block in enumerate(blocks):
-            texts = {name: block[name].map(defused, na_action="ignore") for name in _text_columns(block)}
-            safe = pd.DataFrame({**dict(block.items()), **texts}).rename(columns=defused)
-            # With both characters as the line end, a cell that holds either is quoted.
-            separator = _SEPARATORS[path.suffix.lower()]
-            safe.to_csv(file, sep=separator, header=number == 0, index=False, lineterminator="\r\n")
-    return None
+    separator = _SEPARATORS.get(path.suffix.lower())
+    tables = (_as_arrow(block if separator is None else _defused_block(block)) for block in blocks)
+    first = next(tables)
+    with path.open("wb") as file:
+        if separator is None:
+            writer = parquet.ParquetWriter(file, first.schema)
+        else:
+            writer = csv.CSVWriter(file, first.schema, write_options=csv.WriteOptions(delimiter=separator))
+        with writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
 
 
 def defused(cell: Any) -> Any:
@@ -47,15 +50,12 @@ def _text_columns(block: pd.DataFrame) -> list[str]:
     return [name for name, dtype in block.dtypes.items() if dtype.kind == "O"]
 
 
-def _save_parquet(blocks: Iterable[pd.DataFrame], path: Path) -> None:
-    import pyarrow as pa
-    from pyarrow import parquet
+def _defused_block(block: pd.DataFrame) -> pd.DataFrame:
+    texts = {name: block[name].map(defused, na_action="ignore") for name in _text_columns(block)}
+    return pd.DataFrame({**dict(block.items()), **texts}).rename(columns=defused)
 
-    tables = (
-        pa.Table.from_pandas(block.astype(dict.fromkeys(_text_columns(block), "str")), preserve_index=False)
-        for block in blocks
+
+def _as_arrow(block: pd.DataFrame) -> Any:
+    return pa.Table.from_pandas(
+        block.astype(dict.fromkeys(_text_columns(block), "str")), preserve_index=False
     )
-    first = next(tables)
-    with path.open("wb") as file, parquet.ParquetWriter(file, first.schema) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table)

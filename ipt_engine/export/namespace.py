@@ -8,13 +8,13 @@ import sys
 import sysconfig
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from graphlib import TopologicalSorter
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
-from ipt_engine.export.excerpts import cut, is_builtin
+from ipt_engine.export.excerpts import Excerpt, cut, is_builtin
 
 _OUR_PACKAGES = ("ipt_engine", "metadb", "recommender")
 # A pipeline of imbalanced-learn's holds pipelines of scikit-learn's.
@@ -79,8 +79,8 @@ class Namespace:
         if isinstance(node, ast.Import | ast.ImportFrom):
             self._follow(module, node, name)
         elif node is not None:
-            excerpt = cut(module.lines, node, lambda each: _is_embedded(module.origin(each)))
-            self._claim(name, ast.dump(ast.parse(excerpt.text)))
+            excerpt = _excerpt(module, node)
+            self._claim(name, _meaning(excerpt.text))
             self._excerpts[module][node.lineno] = excerpt.text
             late = {bound: each for each in excerpt.late_imports for bound in _bound_by(each)}
             for needed in excerpt.needs:
@@ -114,7 +114,7 @@ class Namespace:
         texts: dict[str, str] = {}
         for module in TopologicalSorter(graph).static_order():
             for _, text in sorted(self._excerpts[module].items()):
-                texts.setdefault(ast.dump(ast.parse(text)), text)
+                texts.setdefault(_meaning(text), text)
         return list(texts.values())
 
     def _follow(
@@ -140,6 +140,17 @@ class Namespace:
     def _claim(self, name: str, meaning: str) -> None:
         if self._meanings.setdefault(name, meaning) != meaning:
             raise NotExportable(f"the script would need two different things named {name}")
+
+
+# Each script needs most of the same definitions, and several times.
+@lru_cache(maxsize=512)
+def _excerpt(module: Module, node: ast.stmt) -> Excerpt:
+    return cut(module.lines, node, lambda each: _is_embedded(module.origin(each)))
+
+
+@lru_cache(maxsize=512)
+def _meaning(text: str) -> str:
+    return ast.dump(ast.parse(text))
 
 
 def _package(origin: str, name: str) -> str:

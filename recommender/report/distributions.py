@@ -161,7 +161,8 @@ def _curves(values: Floats, output: Floats) -> tuple[str, ...]:
     """Each output against the input's rank, which spreads a skewed column over the whole width."""
     ranked = np.argsort(values)[: max(int(np.isfinite(values).sum()), 1)]
     rows = ranked[np.linspace(0, len(ranked) - 1, _CURVE_POINTS).astype(int)]
-    heights = _unit(output[rows, :_CURVES], float(output[rows].min()), float(output[rows].max()))
+    rises = output[rows] - output[rows].min(axis=0)
+    heights = _unit(rises[:, :_CURVES], 0, float(rises.max()))
     across = np.linspace(0, WIDTH, _CURVE_POINTS)
     return tuple(
         "M"

@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.methods.enrichment import common_levels, donor_rows
 from ipt_engine.methods.growing import grow_tree, shares_in_leaves
+from ipt_engine.methods.nonlinear import Ramps
 from ipt_engine.methods.numerics import indicators
 from ipt_engine.methods.ridge import ridge
 from ipt_engine.sequence import Step
@@ -244,3 +245,8 @@ def test_a_cross_fitted_method_does_not_leak_the_label(method):
     encoder = built(method)
     assert roc_auc_score(y, encoder.fit_transform(inputs, y)[:, 0]) < 0.58
     assert roc_auc_score(y, encoder.transform(inputs)[:, 0]) > 0.62
+
+
+def test_splines_are_centred_ramps():
+    ramps, splines = Ramps(6).fit_transform(X), Step.of("splines").build().fit_transform(X)
+    assert_allclose(splines, ramps - ramps.mean(axis=0), atol=1e-12)
