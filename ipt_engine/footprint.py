@@ -41,20 +41,28 @@ def output_width(sequence: Sequence, levels: Mapping[str, int], classes: int) ->
     return max(round(through(plan.matrix, joined(plan.branches) + added)), 1)
 
 
-# Fitting times in units of a default logistic pipeline, estimated from mid-sized development tables.
-_CLASSIFIER_WORK = {"logistic": 1.0, "tree": 1.0, "knn": 1.0, "svm": 3.0, "forest": 12.0}
+# A unit of work as a multiple of the default's fitting time at 1,000 rows, and the power of the rows with
+# which that grows. Fitted to 213 timed suggestions on 28 training sets.
+_PRICE_OF_WORK = {
+    "logistic": (0.71, 0.33),
+    "knn": (1.9, 0.42),
+    "tree": (1.0, 0.1),
+    "svm": (0.51, -0.5),
+    "forest": (0.08, 0.04),
+}
 _WORK_PER_TREE, _WORK_PER_LANDMARK, _WORK_PER_GLOBAL_STEP = 0.08, 0.012, 0.5
 
 
 def global_work(sequence: Sequence) -> float:
-    """Roughly what the global steps cost, in those units."""
+    """Roughly what the global steps cost, in units of a small default logistic pipeline."""
     given = [dict(step.parameters) for step in sequence.global_steps if step.enabled]
     trees, landmarks = (sum(int(each.get(name, 0)) for each in given) for name in ("trees", "landmarks"))
     return _WORK_PER_GLOBAL_STEP * len(given) + _WORK_PER_TREE * trees + _WORK_PER_LANDMARK * landmarks
 
 
-def relative_cost(sequence: Sequence, width: int, default_width: int, family: str) -> float:
+def relative_cost(sequence: Sequence, width: int, default_width: int, rows: int, family: str) -> float:
     """Roughly how many times the default's fitting time the sequence needs."""
-    steps = global_work(sequence)
+    price, power = _PRICE_OF_WORK[family]
+    steps = global_work(sequence) * price * (rows / 1000) ** power
     # Leaves are sparse and fixed costs are large, so time grows more slowly than width.
-    return float(f"{((width + 30) / (default_width + 30)) ** 0.5 + steps / _CLASSIFIER_WORK[family]:.2g}")
+    return float(f"{((width + 30) / (default_width + 30)) ** 0.43 + steps:.2g}")

@@ -150,7 +150,7 @@ class Adviser:
             output_width(each, self._levels, len(table.classes))
             for each in (sequence, Sequence(table.schema))
         )
-        cost = relative_cost(sequence, width, usual, self._family)
+        cost = relative_cost(sequence, width, usual, len(table), self._family)
         return Proposal(
             candidate.name,
             sequence,

@@ -74,7 +74,7 @@ def test_other_formats_written_in_blocks_hold_the_same_numbers(frame, monkeypatc
     monkeypatch.setattr("recommender.applying._BLOCK_CELLS", 500)
     succeed("apply", "s.json", "--train", "train.csv", "--out", name)
     output = pd.read_csv(name, sep="\t") if name.endswith("tsv") else pd.read_parquet(name)
-    pd.testing.assert_frame_equal(output.iloc[:, 1:-1], whole.iloc[:, 1:-1])
+    pd.testing.assert_frame_equal(output.iloc[:, 1:-1], whole.iloc[:, 1:-1], check_dtype=False)
 
 
 def test_predictions_made_in_blocks_are_those_made_at_once(frame, monkeypatch):

@@ -127,3 +127,13 @@ def test_a_fold_of_one_class_does_not_dilute_the_auc():
     assert search(X[:200], easy, cv=splits, **options).baseline_score > 0.95
     with pytest.raises(InputError, match="two classes"):
         search(X[:200], easy, cv=splits[1:], **options)
+
+
+@pytest.mark.parametrize(("rows", "chosen"), [(1200, "tree_leaves"), (6000, "splines")])
+def test_on_a_long_table_a_costly_recipe_must_promise_clearly_more(rows, chosen, monkeypatch):
+    def gains(rules, features):
+        return np.array([{"leaves": 0.0301, "splines": 0.03}.get(name, -0.1) for name in rules.names])
+
+    monkeypatch.setattr("metadb.recipe_rules.RecipeRules.gains", gains)
+    picked = np.arange(rows) % len(y)
+    assert {step.method for _, step in suggest(X.iloc[picked], y[picked])[0].sequence} == {chosen}
