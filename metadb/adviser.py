@@ -164,6 +164,7 @@ class Adviser:
     def _reasons(self, candidate: _Candidate) -> tuple[Reason, ...]:
         reasons, why_recipe = [], "" if candidate.recipe is None else self._why(candidate.recipe)
         told: Gene | None = None
+        described: set[str] = set()
         for gene in genes(candidate.sequence):
             sharing: dict[str, list[str]] = defaultdict(list)
             for column in gene.columns:
@@ -177,7 +178,9 @@ class Adviser:
                     told = told or gene
                     why = why_recipe if told is gene else "It is part of the same recipe."
                 sharing[why] += [] if column is None else [column]
-            summary = gene.step.declaration.summary
+            again = gene.columns == (None,) and gene.step.method in described
+            summary = "The same with other settings." if again else gene.step.declaration.summary
+            described.add(gene.step.method)
             reasons += [
                 Reason(tuple(columns), gene.step, f"{summary} {why}") for why, columns in sharing.items()
             ]

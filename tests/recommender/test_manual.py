@@ -1,33 +1,110 @@
 """The manual's examples run as they are written."""
 
+import doctest
 import re
 import runpy
 import shlex
 import shutil
+import subprocess
+import sys
+from importlib import import_module
 
 import pandas as pd
+import pytest
 
 from tests.recommender.running import ROOT, succeed
+from tests.recommender.service.serving import serving
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "examples" / "README.md"]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.S)
-
-
-def test_the_python_page(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "manual"}
-    exec("\n".join(blocks("python.md", "python")), names)
-    assert names["model"].score(names["X"], names["y"]) > 0.95
-
-
-def test_the_command_line_page(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")
-    for line in blocks("command-line.md", "sh")[0].splitlines():
+    yield tmp_path
+    sys.modules.pop("pipeline", None)
+
+
+def blocks(page):
+    return re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+
+
+def run_python(page):
+    names = {"__name__": "manual"}
+    exec("\n".join(code for language, code in blocks(page) if language == "python"), names)
+    return names
+
+
+def test_the_quick_start(folder):
+    names, served, requests = {"__name__": "manual"}, [], []
+    for language, code in blocks("docs/quick-start.md"):
+        if language == "python":
+            exec(code, names)
+        for line in code.splitlines() if language == "sh" else ():
+            if line.startswith("ipt serve"):
+                served = [folder / word if word.endswith(".sqlite") else word for word in line.split()[2:]]
+            elif line.startswith("ipt"):
+                succeed(*shlex.split(line)[1:])
+            elif line.startswith("curl"):
+                requests.append(line)
+            else:
+                subprocess.run(line, shell=True, check=True)
+    assert pd.read_csv("predictions.csv")["prediction"].tolist() == names["new"]["churned"].tolist()
+    assert "branch" not in names["result"].sequence.schema.kinds
+    assert runpy.run_path("found.py")["build_pipeline"]()[-1].n_estimators == 40
+
+    if not shutil.which("curl"):
+        pytest.skip("The requests need curl.")
+    with serving(folder, "--workers", 1, *served) as server:
+        held, answer = (
+            subprocess.check_output(
+                [*line.replace("http://127.0.0.1:8000", server.url).split(), "--noproxy", "*"]
+            )
+            for line in requests
+        )
+    assert b'"datasets": 169' in held
+    assert b'"suggestions": [{"rank": 1' in answer
+
+
+@pytest.mark.parametrize(
+    ("page", "holds"),
+    [
+        ("README.md", "model.score(X, y) > 0.95"),
+        ("docs/python.md", "model.score(X, y) > 0.95"),
+        ("docs/methods.md", "pipeline.score(X, y) > 0.6"),
+        ("docs/reading.md", "len(typed) == 12"),
+        ("docs/building.md", "len(table.runs) == 5"),
+        ("docs/adding-a-method.md", "own.steps('proline')[0].method == 'arcsinh'"),
+    ],
+)
+def test_a_pages_python(page, holds):
+    assert eval(holds, run_python(page))
+
+
+def test_the_command_line_page():
+    for line in blocks("docs/command-line.md")[0][1].splitlines():
         succeed(*shlex.split(line)[1:])
     truth = pd.read_csv("examples/wine.csv")["cultivar"]
     assert (pd.read_csv("predictions.csv")["prediction"] == truth).mean() > 0.95
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_docstrings_examples():
+    sources = (path for package in ("ipt_engine", "recommender") for path in (ROOT / package).rglob("*.py"))
+    files = [path.relative_to(ROOT) for path in sources if ">>>" in path.read_text(encoding="utf-8")]
+    results = [doctest.testmod(import_module(".".join(path.with_suffix("").parts))) for path in files]
+    assert (sum(each.failed for each in results), min(each.attempted for each in results) > 0) == (0, True)
 
 
 def test_leongs_scorer_drops_noise():

@@ -19,7 +19,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.methods.enrichment import common_levels, donor_rows
 from ipt_engine.methods.growing import grow_tree, shares_in_leaves
-from ipt_engine.methods.nonlinear import Ramps
 from ipt_engine.methods.numerics import indicators
 from ipt_engine.methods.ridge import ridge
 from ipt_engine.sequence import Step
@@ -158,7 +157,8 @@ def test_supervised_bins_cut_where_the_class_changes():
 
 def test_splines_rise_from_one_quantile_to_the_next():
     splines = built("splines", pieces=2).fit(np.array([[0.0], [1], [2], [6], [10]]))
-    assert splines.transform([[-5], [1], [6], [99]]).tolist() == [[0, 0], [0.5, 0], [1, 0.5], [1, 1]]
+    ramps = np.array([[0, 0], [0.5, 0], [1, 0.5], [1, 1]])
+    assert_allclose(splines.transform([[-5], [1], [6], [99]]), ramps - [0.7, 0.3])
 
 
 @pytest.mark.parametrize(
@@ -245,8 +245,3 @@ def test_a_cross_fitted_method_does_not_leak_the_label(method):
     encoder = built(method)
     assert roc_auc_score(y, encoder.fit_transform(inputs, y)[:, 0]) < 0.58
     assert roc_auc_score(y, encoder.transform(inputs)[:, 0]) > 0.62
-
-
-def test_splines_are_centred_ramps():
-    ramps, splines = Ramps(6).fit_transform(X), Step.of("splines").build().fit_transform(X)
-    assert_allclose(splines, ramps - ramps.mean(axis=0), atol=1e-12)
