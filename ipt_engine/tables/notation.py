@@ -83,7 +83,7 @@ def date_forms(texts: Sequence[str]) -> DateForms:
     (month_form, by_month), (day_form, by_day) = (_date_form(texts, order) for order in (False, True))
     counts = int(np.isfinite(by_month).sum()), int(np.isfinite(by_day).sum())
     differing = np.flatnonzero((np.abs(by_month - by_day) > 0) & (counts[0] == counts[1]))
-    return DateForms((month_form, day_form), counts, texts[differing[0]] if len(differing) else None)
+    return DateForms((month_form, day_form), counts, texts[int(differing[0])] if len(differing) else None)
 
 
 def is_dotted(text: str) -> bool:

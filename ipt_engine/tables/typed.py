@@ -72,8 +72,7 @@ class TypedColumns(TableTransformer, auto_wrap_output_keys=None):  # type: ignor
 
         parts = [] if self.kinds else [pd.DataFrame(index=frame.index)]
         if block:
-            numbers = _some_columns(frame, block.values()).astype(np.float64).to_numpy()
-            parts.append(_framed(_bounded(numbers), block, frame.index))
+            parts.append(_numbers(_some_columns(frame, block.values()), block))
         columns = _some_columns(frame, others.values()).items() if others else ()
         converted = {
             name: _convert(name, column, self.kinds[name], forms.get(name, ""))
@@ -110,6 +109,17 @@ class TypedColumns(TableTransformer, auto_wrap_output_keys=None):  # type: ignor
 def _some_columns(frame: pd.DataFrame, positions: Iterable[int]) -> pd.DataFrame:
     chosen = list(positions)
     return frame if chosen == list(range(frame.shape[1])) else frame.take(chosen, axis=1)
+
+
+def _numbers(columns: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    numbers = columns.astype(np.float64)
+    values = numbers.to_numpy()
+    # A view is read-only. If nothing in it needs bounding, pandas can go on sharing it safely.
+    if not values.flags.writeable and values.size:
+        low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+        if max(-low, high) <= LARGEST_MAGNITUDE:
+            return numbers.set_axis(pd.Index(list(names), dtype=object), axis=1)
+    return _framed(_bounded(values), names, columns.index)
 
 
 def _framed(values: Any, names: Iterable[str], index: Any) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from ipt_engine.tables import make_table
 from recommender import search, suggest
 from scripts.benchmarks.protocol import Corpus, print_table
 from scripts.benchmarks.tables import numeric
-from scripts.benchmarks.timing import seconds
+from scripts.benchmarks.timing import in_turns, seconds
 
 _CANDIDATES = 60
 
@@ -157,13 +158,12 @@ def latency(corpus: Corpus, suite: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         X, y = numeric(500, 10)
         X.assign(label=y).to_csv(path := Path(folder, "small.csv"), index=False)
-        ours, theirs = (
-            seconds(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True, repeats=5)
-            for arguments in (
-                ["-m", "recommender", "suggest", path],
-                ["-c", "import pandas, sklearn.linear_model"],
-            )
-        )
+        commands = (["-m", "recommender", "suggest", path], ["-c", "import pandas, sklearn.linear_model"])
+        runs = [
+            partial(subprocess.run, [sys.executable, *each], check=True, capture_output=True)
+            for each in commands
+        ]
+        ours, theirs = in_turns(runs, turns=7)
     beside = f"importing pandas and scikit-learn's linear models: {1000 * theirs:.0f} ms"
     print_table(
         "Latency", [*rows, {"case": "ipt suggest, 500×10", "ms": f"{1000 * ours:.0f}", "beside": beside}]

@@ -131,3 +131,10 @@ def test_dates_that_a_spreadsheet_turned_into_numbers_are_read():
 def test_dates_that_neither_training_nor_their_column_settles_are_refused():
     with pytest.raises(ValueError, match="'day', '02/01/2024' may start with the day or the month"):
         TypedColumns({"day": "date"}).transform(pd.DataFrame({"day": ["02/01/2024", "2024-01-05"]}))
+
+
+def test_changing_the_typed_table_leaves_the_raw_one_alone():
+    raw = pd.DataFrame(np.ones((3, 2)), columns=["a", "b"])
+    typed = TypedColumns({"a": "numeric", "b": "numeric"}).transform(raw)
+    typed.iloc[0, 0], raw.iloc[1, 1] = 5, 7
+    assert (raw.iloc[0, 0], typed.iloc[1, 1]) == (1, 1)
