@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ipt_engine.errors import unknown
+from ipt_engine.messages.errors import unknown
 
 FAULTS = ("missing", "imbalanced", "non-linear", "outliers")
 

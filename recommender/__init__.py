@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ipt_engine.errors import InputError
     from ipt_engine.export import export_script
-    from ipt_engine.sequence import Sequence, Step
+    from ipt_engine.messages.errors import InputError
+    from ipt_engine.methods.step import Step
+    from ipt_engine.sequences.sequence import Sequence
     from ipt_engine.tables import Limits, ReadOptions, make_table, read_table
     from recommender.estimator import AutoPreprocessor
     from recommender.results import SearchResult, Suggestion, Suggestions
@@ -16,12 +17,12 @@ if TYPE_CHECKING:
 # Loaded on first use, so that `ipt --help` does not wait for pandas and scikit-learn.
 _HOMES = {
     "AutoPreprocessor": "recommender.estimator",
-    "InputError": "ipt_engine.errors",
+    "InputError": "ipt_engine.messages.errors",
     "Limits": "ipt_engine.tables",
     "ReadOptions": "ipt_engine.tables",
     "SearchResult": "recommender.results",
-    "Sequence": "ipt_engine.sequence",
-    "Step": "ipt_engine.sequence",
+    "Sequence": "ipt_engine.sequences.sequence",
+    "Step": "ipt_engine.methods.step",
     "Suggestion": "recommender.results",
     "Suggestions": "recommender.results",
     "export_script": "ipt_engine.export",

@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ipt_engine.arrays import Estimator, Matrix
-from ipt_engine.errors import InputError
-from ipt_engine.guards import Densify
+from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import all_methods
-from ipt_engine.tables.typed import as_frame
-from recommender.applying import fit_transform_rows
+from ipt_engine.numerics.arrays import Estimator, Matrix
+from ipt_engine.pipeline.guards import Densify
+from ipt_engine.tables.typed_columns import as_frame
+from recommender.applying.application import fit_transform_rows
 from recommender.results import SearchResult, Suggestions
 from recommender.searching import search
 from recommender.suggesting import Pins, suggest

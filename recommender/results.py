@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from html import escape
 
 from ipt_engine.search.outcome import Evaluation
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Table
-from metadb.advice import Placement, Proposal, Reason
+from metadb.advice.proposals import Placement, Proposal, Reason
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Suggestion(Proposal):
     """A proposal that prints as a table."""
 
     def __str__(self) -> str:
-        from recommender.terminal import as_text, suggestion_view
+        from recommender.views.terminal import as_text, suggestion_view
 
         return as_text(suggestion_view(self))
 
@@ -52,7 +52,7 @@ class Suggestions(list[Suggestion]):
         self.seeds = seeds
 
     def __str__(self) -> str:
-        from recommender.terminal import as_text, suggestions_view
+        from recommender.views.terminal import as_text, suggestions_view
 
         return as_text(suggestions_view(self))
 
@@ -93,7 +93,7 @@ class SearchResult:
         return None if self.score is None or self.baseline_score is None else self.score - self.baseline_score
 
     def __str__(self) -> str:
-        from recommender.terminal import as_text, search_view
+        from recommender.views.terminal import as_text, search_view
 
         return as_text(search_view(self))
 

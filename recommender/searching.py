@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from ipt_engine.arrays import Estimator, Matrix
-from ipt_engine.classifiers import make_classifier
-from ipt_engine.errors import InputError
-from ipt_engine.fitness.scoring import scoring_for
-from ipt_engine.footprint import count_levels, output_width
-from ipt_engine.genes import genes
-from ipt_engine.sampling import stratified_rows
-from ipt_engine.search.outcome import Outcome, Progress, Settings
-from ipt_engine.sequence import Sequence
+from ipt_engine.fitness.user_splits import aligned_groups, aligned_splits
+from ipt_engine.messages.errors import InputError
+from ipt_engine.models.catalogue import make_classifier
+from ipt_engine.models.scoring import scoring_for
+from ipt_engine.numerics.arrays import Estimator, Matrix
+from ipt_engine.numerics.sampling import stratified_rows
+from ipt_engine.search.outcome import Outcome, Progress, SearchSettings
+from ipt_engine.sequences.footprint import count_levels, output_width
+from ipt_engine.sequences.genes import genes
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import ReadOptions, Table
-from metadb.advice import Reason
+from metadb.advice.proposals import Reason
 from recommender.results import Question, SearchResult, Suggestion, Suggestions
-from recommender.splitting import aligned_groups, aligned_splits
 from recommender.suggesting import Pins, as_table, make_constraints, pose, suggest
 
 
@@ -66,7 +66,7 @@ def search(
     seed = np.random.RandomState() if random_state is None else random_state
     seed = int(seed.randint(2**31 - 1)) if isinstance(seed, np.random.RandomState) else seed
     jobs = 1 if n_jobs is None else n_jobs
-    settings = Settings(
+    settings = SearchSettings(
         time_budget, max_evaluations, strategy, optimiser, constraints, n_jobs=jobs, seed=seed
     )
     earlier = _earlier(warm_start)

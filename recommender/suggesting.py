@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ipt_engine.arrays import Estimator, Matrix
-from ipt_engine.classifiers import resolve_model
-from ipt_engine.constraints import Constraints
-from ipt_engine.errors import InputError
-from ipt_engine.fitness.scoring import Scoring, scoring_for
-from ipt_engine.sequence import Step
+from ipt_engine.messages.errors import InputError
+from ipt_engine.methods.step import Step
+from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.models.scoring import Scoring, scoring_for
+from ipt_engine.numerics.arrays import Estimator, Matrix
+from ipt_engine.reading.cells import plain_spelling
+from ipt_engine.sequences.constraints import Constraints
 from ipt_engine.tables import ReadOptions, Table, make_table
-from ipt_engine.tables.cells import plain_spelling
-from metadb.adviser import advise
+from metadb.advice.adviser import advise
 from recommender.results import Question, Suggestion, Suggestions
 
 Pins = Mapping[str, Iterable[Step | str]]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ipt_engine.methods import Choice, Method, Parameter, all_methods
-from ipt_engine.methods.registry import EVERY_KIND
+from ipt_engine.tables.kinds import EVERY_KIND
 
 PAGE = Path(__file__).parents[1] / "docs" / "methods.md"
 MARKER = "<!-- From here on the page is written by scripts/document_methods.py. -->"

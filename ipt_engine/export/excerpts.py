@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from ipt_engine import arrays
+from ipt_engine.numerics import arrays
 
 _ALIASES = frozenset(arrays.__annotations__)
 _EQUALS = re.compile(rb"\s*=\s*")

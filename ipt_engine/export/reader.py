@@ -2,15 +2,15 @@
 
 import inspect
 
-from ipt_engine.tables import loading
-from ipt_engine.tables.options import Reading
+from ipt_engine.reading import parsers
+from ipt_engine.reading.options import Reading
 from ipt_engine.tables.schema import Schema
 
 # The script's namespace follows these, and embeds the ones that are used.
 _IMPORTS = """
-from ipt_engine.tables.arff import read_arff
+from ipt_engine.reading.arff import read_arff
 from ipt_engine.tables.labels import split_labels
-from ipt_engine.tables.loading import (
+from ipt_engine.reading.parsers import (
     cut_sheet, decompressing, header_row, is_utf8, plain_text, read_delimited, read_json, read_parquet,
     read_sheets, tidy_columns, without_footer,
 )
@@ -58,7 +58,7 @@ def _loading_lines(reading: Reading, schema: Schema) -> list[str]:
     text = f"text = plain_text(data, {encoding})"
     if reading.format != "csv":
         return [text, f"table = read_{reading.format}(text)"]
-    defaults = inspect.signature(loading.read_delimited).parameters
+    defaults = inspect.signature(parsers.read_delimited).parameters
     given = {key: repr(value) for key, value in reading.delimited().items() if value != defaults[key].default}
     if schema.identifiers:
         given["verbatim"] = repr(list(schema.identifiers))

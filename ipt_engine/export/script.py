@@ -4,16 +4,16 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ipt_engine.arrays import Estimator
-from ipt_engine.classifiers import resolve_model
-from ipt_engine.errors import InputError
 from ipt_engine.export.expressions import express, lines
 from ipt_engine.export.namespace import Module, Namespace, NotExportable
 from ipt_engine.export.reader import reading_code
-from ipt_engine.genes import genes
-from ipt_engine.sequence import Sequence
+from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.phrases import listed
+from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.sequences.genes import genes
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Reading
-from ipt_engine.wording import listed
 
 _HEADER = '''"""A preprocessing pipeline, exported by ipt-recommender. It runs without that package.
 

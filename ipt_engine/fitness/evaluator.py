@@ -10,12 +10,11 @@ from time import perf_counter
 import numpy as np
 from sklearn import config_context
 
-from ipt_engine.arrays import Estimator, Floats, Integers
-from ipt_engine.classifiers import resolve_model
-from ipt_engine.fitness.features import Features
+from ipt_engine.fitness.feature_cache import Features
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.fitness.learner import Learner, Prediction
-from ipt_engine.fitness.scoring import (
+from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.models.scoring import (
     ROW_METRICS,
     Scoring,
     association,
@@ -24,8 +23,9 @@ from ipt_engine.fitness.scoring import (
     difference,
     soft_accuracy,
 )
-from ipt_engine.plan import Plan, make_plan
-from ipt_engine.sequence import Sequence
+from ipt_engine.numerics.arrays import Estimator, Floats, Integers
+from ipt_engine.pipeline.plan import Plan, make_plan
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Table
 
 # A candidate is dropped once it trails the leader by this many standard errors.

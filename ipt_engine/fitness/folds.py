@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ipt_engine.arrays import Integers
-from ipt_engine.errors import InputError
-from ipt_engine.fitness.repeats import number_copies, unseen_rows
-from ipt_engine.sampling import stratified_rows
+from ipt_engine.fitness.row_copies import number_copies, unseen_rows
+from ipt_engine.messages.errors import InputError
+from ipt_engine.numerics.arrays import Integers
+from ipt_engine.numerics.sampling import stratified_rows
 from ipt_engine.tables import Table
 
 FOLDS = 5

@@ -12,12 +12,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from ipt_engine.arrays import Estimator, Floats, Integers, Matrix
-from ipt_engine.fitness.features import Block, join
-from ipt_engine.fitness.forest import FORESTS, STAND_IN_TREES, stand_in_probabilities
-from ipt_engine.fitness.logistic import logistic_probabilities
-from ipt_engine.guards import Densify, bounded
-from ipt_engine.pipeline import accepts_sparse
+from ipt_engine.fitness.feature_cache import Block, join
+from ipt_engine.models.logistic_solver import logistic_probabilities
+from ipt_engine.models.small_forest import FORESTS, STAND_IN_TREES, stand_in_probabilities
+from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
+from ipt_engine.pipeline.construction import accepts_sparse
+from ipt_engine.pipeline.guards import Densify, bounded
 
 # These predict the class that they score highest, so one pass over the test rows gives both.
 _PLAIN = (*FORESTS, LogisticRegression, KNeighborsClassifier, DecisionTreeClassifier, SVC)

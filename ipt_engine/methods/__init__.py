@@ -1,13 +1,11 @@
 """The preprocessing methods, one module per family. Importing a module registers its methods."""
 
+from ipt_engine.evidence.facts import Facts
 from ipt_engine.methods import (  # noqa: F401
-    additive,
     discretisation,
     encoding,
     enrichment,
     imputation,
-    kernels,
-    leaves,
     nonlinear,
     normalisation,
     outliers,
@@ -17,18 +15,9 @@ from ipt_engine.methods import (  # noqa: F401
     selection,
 )
 from ipt_engine.methods.parameters import Choice, Integer, Parameter, Real, Value
-from ipt_engine.methods.registry import (
-    CATEGORIES,
-    NUMBERS,
-    Facts,
-    Method,
-    Stage,
-    all_methods,
-    get_method,
-    method,
-    register,
-    unregister,
-)
+from ipt_engine.methods.registry import Method, Stage, all_methods, get_method, method, register, unregister
+from ipt_engine.methods.stacked import additive, discriminants, kernels, leaves  # noqa: F401
+from ipt_engine.tables.kinds import CATEGORIES, NUMBERS
 
 __all__ = [
     "CATEGORIES",

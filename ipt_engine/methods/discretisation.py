@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ipt_engine.arrays import Estimator, Floats, Matrix
+from ipt_engine.evidence.facts import many_values
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Integer
-from ipt_engine.methods.registry import NUMBERS, Stage, many_values, method
-from ipt_engine.sampling import some_rows
+from ipt_engine.methods.registry import Stage, method
+from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
+from ipt_engine.numerics.sampling import some_rows
+from ipt_engine.tables.kinds import NUMBERS
 
 _BINS: dict[str, Any] = {
     "kinds": NUMBERS,

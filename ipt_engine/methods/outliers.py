@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ipt_engine.arrays import Estimator, Matrix
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.reduction import nearest_others
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.methods.rows import keep_rows, sampler
+from ipt_engine.numerics.arrays import Estimator, Matrix
 
 _SHARE = Real(0.005, 0.25, 0.05, log=True)
 _NEIGHBOURS = {"share": _SHARE, "neighbours": Integer(3, 60, 20, log=True)}

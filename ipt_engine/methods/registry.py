@@ -6,14 +6,11 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
-from ipt_engine.arrays import Estimator
-from ipt_engine.errors import InputError, unknown
+from ipt_engine.evidence.facts import Facts, anywhere
+from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.methods.parameters import Parameter, Value
+from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.tables import Kind
-
-NUMBERS = frozenset({Kind.NUMERIC, Kind.DATE})
-CATEGORIES = frozenset({Kind.CATEGORICAL, Kind.BOOLEAN})
-EVERY_KIND = NUMBERS | CATEGORIES | {Kind.TEXT}
 
 
 class Stage(IntEnum):
@@ -26,39 +23,6 @@ class Stage(IntEnum):
     COLUMN = 4  # one column
     WEIGHT = 5  # one column, encoded and scaled
     GLOBAL = 6  # the whole matrix, dense or sparse
-
-
-@dataclass(frozen=True)
-class Facts:
-    """What decides whether a method is worth trying. `missing` and `distinct` describe the column at
-    hand; for a global method, `missing` is the share of rows with a gap."""
-
-    rows: int
-    numbers: int
-    categories: int
-    imbalance: float
-    missing: float
-    distinct: int = 0
-
-
-def anywhere(facts: Facts) -> bool:
-    return True
-
-
-def has_gaps(facts: Facts) -> bool:
-    return facts.missing > 0
-
-
-def many_values(facts: Facts) -> bool:
-    return facts.distinct > 2
-
-
-def several_columns(facts: Facts) -> bool:
-    return facts.numbers + facts.categories > 1
-
-
-def imbalanced(facts: Facts) -> bool:
-    return facts.imbalance >= 1.5
 
 
 def one_per_class(parameters: Mapping[str, Any], given: int, classes: int) -> int:

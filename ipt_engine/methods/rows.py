@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import _safe_indexing
 
-from ipt_engine.arrays import Estimator, Matrix
+from ipt_engine.numerics.arrays import Estimator, Matrix
 
 # Enough for the default five neighbours, and for a class to stay learnable.
 MIN_CLASS_ROWS = 5

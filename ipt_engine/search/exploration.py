@@ -3,15 +3,16 @@
 import math
 from dataclasses import replace
 
-from ipt_engine.errors import InputError
 from ipt_engine.fitness.evaluator import Measurement, Trial
 from ipt_engine.fitness.folds import Folds, Split
-from ipt_engine.genes import genes
-from ipt_engine.search.bench import Bench, Round
+from ipt_engine.messages.errors import InputError
 from ipt_engine.search.penalty import Penalty
+from ipt_engine.search.rounds import Round
 from ipt_engine.search.strategies import Strategy
+from ipt_engine.search.trial_queue import TrialQueue
 from ipt_engine.search.workers import TOO_SLOW
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequences.genes import genes
+from ipt_engine.sequences.sequence import Sequence
 
 # The first round trains on at most this many rows, or on fewer if the classifier is slow.
 FIRST_ROWS = 2000
@@ -33,7 +34,7 @@ class Exploration:
 
     def __init__(
         self,
-        bench: Bench,
+        queue: TrialQueue,
         folds: Folds,
         strategy: Strategy,
         anchor: Sequence,
@@ -42,11 +43,11 @@ class Exploration:
     ) -> None:
         self.rounds: list[Round] = []
         self.penalty = Penalty(anchor, len(folds.y), strategy.space.selects_only)
-        self._bench = bench
+        self._queue = queue
         self._folds = folds
         self._strategy = strategy
         self._default = Sequence(anchor.schema)
-        self._timed = bench.budget < math.inf
+        self._timed = queue.budget < math.inf
         self._window = jobs if self._timed else _UNTIMED_WINDOW
         self._stand_in_speedup = stand_in_speedup
         self._since_lead = 0
@@ -61,11 +62,11 @@ class Exploration:
         rows = min(self._folds.training_rows, FIRST_ROWS)
         if not self._timed or rows <= _PILOT_ROWS:
             return rows
-        budget, seconds = self._bench.budget, 0.0
+        budget, seconds = self._queue.budget, 0.0
         # A middling first time is tried again on another split, because it also paid for imports.
         for fold in range(min(2, self._folds.count)):
             trial = Trial(self._default, (Split(0, fold, _PILOT_ROWS),))
-            if not (pilot := self._bench.measure([trial], budget).get(self._default)):
+            if not (pilot := self._queue.measure([trial], budget).get(self._default)):
                 return 0
             seconds = max(pilot.seconds, 1e-6)
             if seconds * rows / _PILOT_ROWS < budget * _SPLIT_SHARE or seconds > 4 * budget * _SPLIT_SHARE:
@@ -74,16 +75,16 @@ class Exploration:
 
     def _open_first_round(self, rows: int) -> bool:
         """Measure the default and the anchor. If one is slow, keep to the splits that it managed."""
-        bench, anchor, splits = self._bench, self.penalty.anchor, self._folds.for_search(0, rows)
-        trial = Trial(self._default, splits, allowance=0.15 * bench.budget)
-        if not (baseline := bench.measure([trial], bench.budget).get(self._default)):
+        queue, anchor, splits = self._queue, self.penalty.anchor, self._folds.for_search(0, rows)
+        trial = Trial(self._default, splits, allowance=0.15 * queue.budget)
+        if not (baseline := queue.measure([trial], queue.budget).get(self._default)):
             return False
         if baseline.failure:
             raise InputError(f"The classifier or the scorer fails on this table. {baseline.failure}")
         round = self._begin(splits[: len(baseline.scores)], baseline)
-        if anchor != self._default and bench.max_evaluations > 1:
-            trial = Trial(anchor, round.splits, allowance=0.2 * bench.budget)
-            measurement = bench.measure([trial], min(bench.elapsed + 0.6 * bench.budget, bench.budget)).get(
+        if anchor != self._default and queue.max_evaluations > 1:
+            trial = Trial(anchor, round.splits, allowance=0.2 * queue.budget)
+            measurement = queue.measure([trial], min(queue.elapsed + 0.6 * queue.budget, queue.budget)).get(
                 anchor
             )
             if measurement and not measurement.failure:
@@ -97,7 +98,7 @@ class Exploration:
         splits = self._folds.for_search(len(self.rounds), self._next_rows())[: len(last.splits)]
         anchor = [self.penalty.anchor] if self.penalty.anchor in last.fitness else []
         self._strategy.renew([*anchor, *last.ranked()[:SURVIVORS]])
-        baseline = self._bench.measure([Trial(self._default, splits)], self._deadline()).get(self._default)
+        baseline = self._queue.measure([Trial(self._default, splits)], self._deadline()).get(self._default)
         return bool(baseline and not baseline.failure and self._begin(splits, baseline))
 
     def _begin(self, splits: tuple[Split, ...], baseline: Measurement) -> Round:
@@ -109,18 +110,18 @@ class Exploration:
         if self._strategy.space.start == self._default:
             round.fitness[self._default] = -self.penalty(self._default)
             self._strategy.tell(self._default, round.fitness[self._default])
-        self._bench.record(self._default, baseline, round, leads=not self.rounds)
+        self._queue.record(self._default, baseline, round, leads=not self.rounds)
         self.rounds.append(round)
         return round
 
     def _race(self) -> bool:
         """Run one round. True if another should follow."""
-        bench, round = self._bench, self.rounds[-1]
-        opened, asked = bench.elapsed, 0
+        queue, round = self._queue, self.rounds[-1]
+        opened, asked = queue.elapsed, 0
         raced: dict[Trial, tuple[Sequence, Sequence | None]] = {}
         going, renewing = True, False
         while True:
-            while going and len(bench.pending) < self._window:
+            while going and len(queue.pending) < self._window:
                 renewing = self._round_is_over(asked, opened)
                 candidate = None if renewing or self._is_spent() else self._strategy.ask()
                 going = candidate is not None
@@ -128,10 +129,10 @@ class Exploration:
                     trial, leader = self._trial(candidate.without_disabled())
                     raced[trial], asked = (candidate, leader), asked + 1
                     usual = 2 * len(round.splits) * self._leader_seconds()
-                    bench.submit(trial, max(0.3 * bench.budget, usual))
+                    queue.submit(trial, max(0.3 * queue.budget, usual))
             # Stopping a worker loses its cache, so a trial under way gets a little grace.
-            if not bench.pending or not (received := bench.receive(self._deadline() + 0.08 * bench.budget)):
-                bench.abandon()
+            if not queue.pending or not (received := queue.receive(self._deadline() + 0.08 * queue.budget)):
+                queue.abandon()
                 return renewing and bool(round.fitness) and not self._is_spent()
             self._tell(*raced.pop(received[0]), *received)
 
@@ -162,7 +163,7 @@ class Exploration:
         is_new = all(sequence not in earlier.fitness for earlier in self.rounds[:-1])
         self._since_lead = 0 if leads and is_new else self._since_lead + 1
         self._strategy.tell(candidate, fitness)
-        self._bench.record(sequence, measurement, round, leads)
+        self._queue.record(sequence, measurement, round, leads)
 
     def _leader_seconds(self) -> float:
         return self.rounds[-1].leading.seconds
@@ -171,29 +172,29 @@ class Exploration:
         """When to stop asking, so that the final check still fits in the budget."""
         round = self.rounds[-1]
         needed = 1.8 * round.check_seconds(self._stand_in_speedup)
-        return self._bench.budget - min(needed + 0.1, 0.3 * self._bench.budget) if self._timed else math.inf
+        return self._queue.budget - min(needed + 0.1, 0.3 * self._queue.budget) if self._timed else math.inf
 
     def _is_spent(self) -> bool:
-        bench, round = self._bench, self.rounds[-1]
+        queue, round = self._queue, self.rounds[-1]
         # Finding what each step contributes takes a candidate apiece.
-        reserved = min(len(genes(round.leader)), bench.max_evaluations // 5) if round.fitness else 0
+        reserved = min(len(genes(round.leader)), queue.max_evaluations // 5) if round.fitness else 0
         if (
-            len(bench.fitted | {trial.sequence for trial in bench.pending}) + reserved
-            >= bench.max_evaluations
+            len(queue.fitted | {trial.sequence for trial in queue.pending}) + reserved
+            >= queue.max_evaluations
         ):
             return True
-        stalled = self._since_lead >= PATIENCE and bench.max_evaluations == math.inf
-        return (stalled and round.splits[0].rows >= self._next_rows()) or bench.elapsed >= self._deadline()
+        stalled = self._since_lead >= PATIENCE and queue.max_evaluations == math.inf
+        return (stalled and round.splits[0].rows >= self._next_rows()) or queue.elapsed >= self._deadline()
 
     def _round_is_over(self, asked: int, opened: float) -> bool:
-        spent, round = self._bench.elapsed - opened, self.rounds[-1]
+        spent, round = self._queue.elapsed - opened, self.rounds[-1]
         if self._next_rows() > round.splits[0].rows:
-            return asked >= ROUND_EVALUATIONS or spent > 0.25 * self._bench.budget
+            return asked >= ROUND_EVALUATIONS or spent > 0.25 * self._queue.budget
         if self._folds.for_search(len(self.rounds), round.splits[0].rows) == round.splits:
             return False
         # New splits empty the cache, which is only worth it if there is time to use them.
         refill = SURVIVORS * len(round.splits) * self._leader_seconds() if self._timed else 0
-        return asked >= ROUND_EVALUATIONS and self._deadline() - self._bench.elapsed > 2 * refill
+        return asked >= ROUND_EVALUATIONS and self._deadline() - self._queue.elapsed > 2 * refill
 
     def _next_rows(self) -> int:
         """Long tables reward other steps than short ones, so later rounds train on more rows."""
@@ -201,7 +202,7 @@ class Exploration:
         rows, growth = round.splits[0].rows, 3.0
         if self._timed:
             # The survivors should still fit, at the leader's cost.
-            room = (0.7 * self._bench.budget - self._bench.elapsed) / (
+            room = (0.7 * self._queue.budget - self._queue.elapsed) / (
                 SURVIVORS * len(round.splits) * self._leader_seconds()
             )
             growth = min(room, 4.0) if room >= 1.8 else 1.0

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, Literal
 
-from ipt_engine.constraints import Constraints
-from ipt_engine.errors import InputError, unknown
-from ipt_engine.genes import Gene
+from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.search.optimisers import OPTIMISERS
 from ipt_engine.search.strategies import STRATEGIES
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequences.constraints import Constraints
+from ipt_engine.sequences.genes import Gene
+from ipt_engine.sequences.sequence import Sequence
 
 
 @dataclass(frozen=True)
-class Settings:
+class SearchSettings:
     """With no `time_budget`, the result depends only on the data and these settings, `n_jobs` apart."""
 
     time_budget: float | None = 10

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ipt_engine.footprint import global_work
-from ipt_engine.genes import genes
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequences.footprint import global_work
+from ipt_engine.sequences.genes import genes
+from ipt_engine.sequences.sequence import Sequence
 
 # Čepek's equation 4.1: each step of a subsequence beyond the threshold costs a fixed amount.
 LENGTH_THRESHOLD = 4

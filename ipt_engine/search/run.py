@@ -8,22 +8,22 @@ from random import Random
 
 from joblib import effective_n_jobs
 
-from ipt_engine.arrays import Estimator
-from ipt_engine.classifiers import resolve_model
-from ipt_engine.errors import InputError
-from ipt_engine.facts import gather_facts
+from ipt_engine.evidence.facts import gather_facts
 from ipt_engine.fitness.evaluator import Evaluator
 from ipt_engine.fitness.folds import make_folds
-from ipt_engine.fitness.scoring import Scoring
-from ipt_engine.search.bench import Bench
+from ipt_engine.messages.errors import InputError
+from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.models.scoring import Scoring
+from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.search.exploration import Exploration
+from ipt_engine.search.final_check import FinalCheck
 from ipt_engine.search.optimisers import OPTIMISERS
-from ipt_engine.search.outcome import Outcome, Progress, Settings
+from ipt_engine.search.outcome import Outcome, Progress, SearchSettings
 from ipt_engine.search.space import Space
 from ipt_engine.search.strategies import STRATEGIES
-from ipt_engine.search.verdict import FinalCheck
+from ipt_engine.search.trial_queue import TrialQueue
 from ipt_engine.search.workers import TOO_SLOW, start_workers
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Table
 
 
@@ -31,7 +31,7 @@ def run_search(
     table: Table,
     classifier: Estimator,
     scoring: Scoring,
-    settings: Settings,
+    settings: SearchSettings,
     seeds: Iterable[Sequence] = (),
     report: Callable[[Progress], None] | None = None,
     started: float | None = None,
@@ -67,23 +67,23 @@ def run_search(
 
     check, interrupted = None, False
     with closing(start_workers(evaluator, jobs, timed=settings.time_budget is not None)) as workers:
-        bench = Bench(workers, settings, started, space.start, report)
-        exploration = Exploration(bench, folds, strategy, seeds[0], jobs, evaluator.learner.stand_in_speedup)
+        queue = TrialQueue(workers, settings, started, space.start, report)
+        exploration = Exploration(queue, folds, strategy, seeds[0], jobs, evaluator.learner.stand_in_speedup)
         try:
             exploration.run()
             if exploration.rounds:
-                check = FinalCheck(bench, folds, space, exploration.rounds, exploration.penalty, resumed)
+                check = FinalCheck(queue, folds, space, exploration.rounds, exploration.penalty, resumed)
                 check.run(math.inf if lent else evaluator.learner.stand_in_speedup)
         except KeyboardInterrupt:
             interrupted = True
 
-    history, notices = tuple(bench.history), ["The search was stopped early."] if interrupted else []
-    tally = history, len(bench.fitted), bench.elapsed, interrupted
+    history, notices = tuple(queue.history), ["The search was stopped early."] if interrupted else []
+    tally = history, len(queue.fitted), queue.elapsed, interrupted
     if not exploration.rounds:
         notices.append("Not even the default could be measured in the time, so this answer is unmeasured.")
         return Outcome(seeds[0], None, None, None, (), *tally, tuple(notices))
     verdict = (
-        check or FinalCheck(bench, folds, space, exploration.rounds, exploration.penalty, resumed)
+        check or FinalCheck(queue, folds, space, exploration.rounds, exploration.penalty, resumed)
     ).verdict()
     notices += [verdict.notice] if verdict.notice else []
     if failures := [entry.failure for entry in history if entry.failure]:

@@ -7,10 +7,11 @@ from random import Random
 
 import numpy as np
 
-from ipt_engine.constraints import Constraints
-from ipt_engine.genes import Gene, added, genes, replaced
 from ipt_engine.methods import Facts, Method, Stage, all_methods
-from ipt_engine.sequence import Sequence, Step
+from ipt_engine.methods.step import Step
+from ipt_engine.sequences.constraints import Constraints
+from ipt_engine.sequences.genes import Gene, added, genes, replaced
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Schema
 
 # How often each family is proposed: roughly how often it was in a winner on development data.

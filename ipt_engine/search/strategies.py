@@ -6,10 +6,10 @@ from functools import reduce
 from itertools import combinations, count, product
 from random import Random
 
-from ipt_engine.genes import Gene, added, replaced
 from ipt_engine.search.optimisers import Optimiser, Tried, accepts
 from ipt_engine.search.space import Space
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequences.genes import Gene, added, replaced
+from ipt_engine.sequences.sequence import Sequence
 
 # After this many proposals in a row that were all tried before, the space counts as used up.
 _MAX_REPEATS = 300

@@ -19,7 +19,7 @@ from threadpoolctl import ThreadpoolController
 
 from ipt_engine.fitness.evaluator import Evaluator, Measurement, Trial
 from ipt_engine.methods import all_methods, register
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequences.sequence import Sequence
 
 TOO_SLOW = Measurement(failure="It was too slow for the time budget.")
 

@@ -9,22 +9,23 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ipt_engine.arrays import Matrix
-from ipt_engine.errors import InputError
-from ipt_engine.tables.cells import to_numbers
-from ipt_engine.tables.decisions import Conventions, Decision
-from ipt_engine.tables.identifiers import SHUFFLED_ROW_NUMBERS, differs_by_class
-from ipt_engine.tables.inference import decide_all
+from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.phrases import listed
+from ipt_engine.numerics.arrays import Matrix
+from ipt_engine.reading.cells import to_numbers
+from ipt_engine.reading.names import clean_names, find_column
+from ipt_engine.reading.options import Limits, Reading
+from ipt_engine.tables.inference.columns import decide_all
+from ipt_engine.tables.inference.decisions import Conventions, Decision
+from ipt_engine.tables.inference.identifiers import SHUFFLED_ROW_NUMBERS, differs_by_class
 from ipt_engine.tables.kinds import Column, Kind
 from ipt_engine.tables.labels import encode_labels, file_labels
 from ipt_engine.tables.leaks import find_leaks
-from ipt_engine.tables.names import clean_names, find_column
-from ipt_engine.tables.options import Limits, Reading, ReadOptions, in_python
+from ipt_engine.tables.options import ReadOptions, in_python
 from ipt_engine.tables.schema import Schema
 from ipt_engine.tables.table import Table
-from ipt_engine.tables.target import check_target, describe_target
-from ipt_engine.tables.typed import as_frame
-from ipt_engine.wording import listed
+from ipt_engine.tables.target_checks import check_target, describe_target
+from ipt_engine.tables.typed_columns import as_frame
 
 _NAMES_SHOWN = 5
 

@@ -34,3 +34,8 @@ class Column:
     reason: str
     used: bool
     form: str = ""
+
+
+NUMBERS = frozenset({Kind.NUMERIC, Kind.DATE})
+CATEGORIES = frozenset({Kind.CATEGORICAL, Kind.BOOLEAN})
+EVERY_KIND = NUMBERS | CATEGORIES | {Kind.TEXT}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ipt_engine.tables.cells import cell_text, distinct_cells, holds_numbers, level_name
+from ipt_engine.reading.cells import cell_text, distinct_cells, holds_numbers, level_name
 
 
 def case_matters(spellings: set[str]) -> bool:

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pandas as pd
 
-from ipt_engine.arrays import Floats, Integers
-from ipt_engine.tables.cells import holds_numbers
+from ipt_engine.numerics.arrays import Floats, Integers
+from ipt_engine.reading.cells import holds_numbers
 from ipt_engine.tables.kinds import Column, Kind
-from ipt_engine.tables.typed import TypedColumns
+from ipt_engine.tables.typed_columns import TypedColumns
 
 # Rows for the first look at all columns, and for the closer look at the few that pass it.
 _SCREEN_ROWS = 160

@@ -3,21 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ipt_engine.errors import InputError, unknown
+from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.tables.kinds import Kind
 
 if TYPE_CHECKING:
     from ipt_engine.tables.schema import Schema
 
-_FORMAT_NAMES = {
-    "csv": "delimited text",
-    "arff": "ARFF",
-    "parquet": "Parquet",
-    "excel": "workbook",
-    "json": "JSON",
-}
 _IN_PYTHON = {
     r"--(keep|ignore) COL": r"make_table(X, y, ReadOptions(\1=[COL]))",
     r"--kind .+?=(categorical|date)": r"make_table(X, y, ReadOptions(kinds={COL: '\1'}))",
@@ -74,72 +67,3 @@ def in_python(message: str) -> str:
     for pattern, replacement in _IN_PYTHON.items():
         message = re.sub(pattern, replacement, message)
     return message
-
-
-@dataclass(frozen=True)
-class Limits:
-    """The largest input accepted. `max_bytes` also holds after decompression."""
-
-    max_bytes: int = 4_000_000_000
-    max_rows: int = 20_000_000
-    max_columns: int = 100_000
-    max_classes: int = 1_000
-
-    def check(self, what: str, count: int) -> None:
-        """Refuse a `count` of "bytes", "rows", "columns" or "classes" above its limit."""
-        limit = getattr(self, f"max_{what}")
-        if count > limit:
-            raise InputError(f"The table has more than {limit:,} {what}. Raise the limit with --max-{what}.")
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How a file was read. Fields that its format does not need keep their defaults.
-
-    `format` is "csv", "arff", "parquet", "excel" or "json". A separator of " " stands for any run of white
-    space, and a `decimal` of None for a file that does not show its mark. `skip_rows` lines come before the
-    header, and `units_rows` between it and the data. With `row_names` the header lacks its first field.
-    `spare_columns` counts the empty ones that end each row of a file with no header.
-    """
-
-    format: str
-    compression: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    quote: str = '"'
-    escape: str | None = None
-    decimal: str | None = None
-    header: bool = True
-    skip_rows: int = 0
-    units_rows: int = 0
-    row_names: bool = False
-    spare_columns: int = 0
-    sheet: str | None = None
-    sheets: int = 0
-
-    def __post_init__(self) -> None:
-        if self.format not in _FORMAT_NAMES:
-            raise unknown("file format", self.format, _FORMAT_NAMES)
-
-    @property
-    def typed_by_people(self) -> bool:
-        """Whether the format has room for titles, totals and empty rows."""
-        return self.format in ("csv", "excel")
-
-    def delimited(self) -> dict[str, Any]:
-        """The arguments of `read_delimited`."""
-        names = ("separator", "quote", "escape", "decimal", "header", "skip_rows", "units_rows", "row_names")
-        return {name: getattr(self, name) for name in names}
-
-    def __str__(self) -> str:
-        parts = [
-            _FORMAT_NAMES[self.format],
-            self.compression,
-            self.encoding,
-            self.separator and f"separator {self.separator!r}",
-            self.sheet and f"sheet {self.sheet!r}",
-            self.decimal == "," and "decimal comma",
-            not self.header and "no header",
-            self.skip_rows and f"{self.skip_rows} line(s) skipped",
-        ]
-        return ", ".join(part for part in parts if isinstance(part, str))

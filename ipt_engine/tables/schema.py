@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any
 
+from ipt_engine.reading.options import Reading
 from ipt_engine.tables.kinds import Kind
-from ipt_engine.tables.options import Reading
-from ipt_engine.tables.typed import TypedColumns
+from ipt_engine.tables.typed_columns import TypedColumns
 
 
 @dataclass(frozen=True, eq=False)

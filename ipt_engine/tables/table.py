@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
-from ipt_engine.arrays import Integers
+from ipt_engine.numerics.arrays import Integers
 from ipt_engine.tables.kinds import Column
 from ipt_engine.tables.schema import Schema
 

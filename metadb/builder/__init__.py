@@ -1,9 +1,9 @@
 """Builds and extends a meta-database: studies a corpus in worker processes, then learns from it."""
 
 from metadb.builder.building import Report, build
-from metadb.builder.planning import Settings
+from metadb.builder.planning import BuildSettings
 from metadb.builder.procedures import Procedures
-from metadb.builder.remembering import remember
+from metadb.builder.remembered_searches import remember
 from metadb.builder.workers import Workers, open_workers
 
-__all__ = ["Procedures", "Report", "Settings", "Workers", "build", "open_workers", "remember"]
+__all__ = ["BuildSettings", "Procedures", "Report", "Workers", "build", "open_workers", "remember"]

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from metadb.builder.isolation import Failed
-from metadb.builder.planning import Settings, runs_to_make, tables_to_characterise
+from metadb.builder.planning import BuildSettings, runs_to_make, tables_to_characterise
 from metadb.builder.procedures import Procedures
 from metadb.builder.tasks import Characterised, Studied, Task, perform
 from metadb.builder.workers import Outcome, Workers
@@ -34,7 +34,7 @@ class Report:
 def build(
     path: str | Path,
     corpus: Corpus,
-    settings: Settings,
+    settings: BuildSettings,
     workers: Workers,
     *,
     procedures: Procedures | None = None,

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from metadb.builder.isolation import Processes
 from metadb.builder.tasks import Task
 from metadb.builder.workers import Outcome, Work, Workers

@@ -18,8 +18,8 @@ from typing import Any, TypeVar
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from ipt_engine.errors import InputError
-from ipt_engine.threads import ONE_THREAD
+from ipt_engine.messages.errors import InputError
+from ipt_engine.processes.threads import ONE_THREAD
 
 T = TypeVar("T")
 R = TypeVar("R")

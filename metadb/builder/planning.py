@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ipt_engine.classifiers import FAMILIES
-from ipt_engine.errors import unknown
+from ipt_engine.messages.errors import unknown
+from ipt_engine.models.catalogue import FAMILIES
+from metadb.builder.copies import generator
 from metadb.builder.tasks import Task
-from metadb.copies import generator
-from metadb.records import Effort
 from metadb.sources import Source
 from metadb.store import Variant
 from metadb.store.provenance import COPY, FULL, ORIGINAL, REMEMBERED
+from metadb.store.records import Effort
 from metadb.store.writing import Inventory
 
 
 @dataclass(frozen=True)
-class Settings:
+class BuildSettings:
     """The options of `ipt build`. `timeout` is in seconds, for one run."""
 
     models: tuple[str, ...] = FAMILIES
@@ -35,7 +35,7 @@ class Settings:
                 raise unknown("model", model, FAMILIES)
 
 
-def tables_to_characterise(sources: Sequence[Source], done: Inventory, settings: Settings) -> list[Task]:
+def tables_to_characterise(sources: Sequence[Source], done: Inventory, settings: BuildSettings) -> list[Task]:
     """New tables, and stored ones whose meta-features are outdated.
 
     Copies and full-size tables appear only once their dataset has been read, so ask again afterwards.
@@ -55,7 +55,7 @@ def tables_to_characterise(sources: Sequence[Source], done: Inventory, settings:
     return renewals + _not_failed([Task(*table, "", settings.effort) for table in new], done, settings)
 
 
-def runs_to_make(sources: Sequence[Source], done: Inventory, settings: Settings) -> list[Task]:
+def runs_to_make(sources: Sequence[Source], done: Inventory, settings: BuildSettings) -> list[Task]:
     tasks = [
         # The stored variant and not the wanted one: a model added later must see the very same rows.
         Task(source, stored, model, settings.effort)
@@ -67,7 +67,7 @@ def runs_to_make(sources: Sequence[Source], done: Inventory, settings: Settings)
 
 
 def _wanted(
-    sources: Sequence[Source], done: Inventory, settings: Settings
+    sources: Sequence[Source], done: Inventory, settings: BuildSettings
 ) -> Iterator[tuple[Source, Variant]]:
     """Originals, then copies round by round, then full-size tables."""
     if settings.relearn:
@@ -87,5 +87,5 @@ def _wanted(
             yield source, Variant(FULL, done.rows[name], seed)
 
 
-def _not_failed(tasks: list[Task], done: Inventory, settings: Settings) -> list[Task]:
+def _not_failed(tasks: list[Task], done: Inventory, settings: BuildSettings) -> list[Task]:
     return [task for task in tasks if settings.retry or task.key not in done.failures]

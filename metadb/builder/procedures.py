@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ipt_engine.tables import Table
-from metadb.records import Effort, Experience, Learned, MetaFeatures, Run
+from metadb.metafeatures.measures import MetaFeatures
 from metadb.store import Versions
+from metadb.store.records import Effort, Experience, Learned, Run
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,8 @@ class Procedures:
 
     @classmethod
     def standard(cls) -> "Procedures":
-        from metadb.features import characterise
-        from metadb.learning import learn
-        from metadb.study import study
+        from metadb.builder.runs import study
+        from metadb.metafeatures.measures import characterise
+        from metadb.rules.learning import learn
 
         return cls(study, characterise, learn, Versions.current())

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from ipt_engine.tables import Table, read_table
+from metadb.builder.copies import generator, modified_copy, sample
 from metadb.builder.procedures import Procedures
-from metadb.copies import generator, modified_copy, sample
-from metadb.records import Effort, MetaFeatures, Run
+from metadb.metafeatures.measures import MetaFeatures
 from metadb.sources import Source
 from metadb.store import Provenance, Variant
 from metadb.store.provenance import COPY
+from metadb.store.records import Effort, Run
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from metadb.store import Dataset
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from ipt_engine.errors import InputError, unknown
+from ipt_engine.messages.errors import InputError, unknown
 from metadb.sources.corpus import Corpus, Source, file_digest
 from metadb.store import Dataset
 

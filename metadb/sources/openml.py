@@ -9,9 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from ipt_engine.errors import InputError, unknown
+from ipt_engine.messages.errors import InputError, unknown
+from ipt_engine.reading.arff import read_arff
 from ipt_engine.tables import Limits
-from ipt_engine.tables.arff import read_arff
 from metadb.builder.isolation import Failed, Processes
 from metadb.sources.corpus import Corpus, Source, file_digest
 from metadb.store import Dataset

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 
 SHIPPED = Path(__file__).parents[1] / "shipped.sqlite"
 SCHEMA_VERSION = 1

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ipt_engine.sequence import Step
-from metadb.records import METRICS, Effect, MetaFeatures
+from ipt_engine.methods.step import Step
+from metadb.metafeatures.measures import MetaFeatures
+from metadb.store.records import METRICS, Effect
 
 # A hundredth of a point: below the noise of any run, and most effects then fit in one or two bytes.
 SCALE = 10_000

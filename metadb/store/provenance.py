@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import cache
 
-from metadb.records import Effort
+from metadb.store.records import Effort
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,7 @@ class Versions:
 
     @classmethod
     def current(cls) -> "Versions":
-        from metadb.features import ATTRIBUTE_FEATURES, DATASET_FEATURES, FEATURES_VERSION
-        from metadb.learning import KNOWLEDGE_VERSION
+        from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, FEATURES_VERSION
 
         return cls(FEATURES_VERSION, DATASET_FEATURES, ATTRIBUTE_FEATURES, KNOWLEDGE_VERSION)
 
@@ -94,3 +93,6 @@ class Versions:
         """The names count too, so a forgotten version number cannot shift the columns unnoticed."""
         names = {"dataset": self.dataset_features, "attribute": self.attribute_features}
         return self.features, json.dumps(names)
+
+
+KNOWLEDGE_VERSION = 2

@@ -9,13 +9,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import get_method
-from ipt_engine.sequence import Step
-from metadb.records import METRICS, Experience, Learned, Probe, Run
+from ipt_engine.methods.step import Step
 from metadb.store.connection import build_command, explained, snapshot, too_new
 from metadb.store.encoding import EFFECT_COLUMNS, unpack_array, unpack_effects, unpack_features, unpack_scores
 from metadb.store.provenance import ORIGINAL, Versions
+from metadb.store.records import METRICS, Experience, Learned, Probe, Run
 
 VARIANTS = "variants JOIN datasets ON datasets.id = dataset JOIN layouts ON layouts.id = layout"
 _HAS_RUNS = "variants.id IN (SELECT variant FROM runs)"

@@ -9,7 +9,7 @@ from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from metadb.records import Experience, Learned, MetaFeatures, Probe, Run
+from metadb.metafeatures.measures import MetaFeatures
 from metadb.store import reading
 from metadb.store.connection import (
     check_schema,
@@ -25,6 +25,7 @@ from metadb.store.creation import create
 from metadb.store.encoding import pack_array, pack_effects, pack_features, pack_parameters, pack_scores
 from metadb.store.provenance import Dataset, Failure, Provenance, Variant, Versions
 from metadb.store.reading import VARIANTS
+from metadb.store.records import Experience, Learned, Probe, Run
 
 
 @dataclass(frozen=True)

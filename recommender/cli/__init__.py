@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 import click
 
-from ipt_engine.errors import InputError, unknown
-from recommender.printable import printable
+from ipt_engine.messages.errors import InputError, unknown
+from recommender.views.printable import printable
 
 # Each command's module in this package, and its line in the help.
 _COMMANDS = {
@@ -20,8 +20,8 @@ _COMMANDS = {
     "apply": ("apply", "Transform a file, or predict for it, with a saved sequence."),
     "export": ("export", "Write a saved sequence as a stand-alone script."),
     "build": ("build", "Build or extend a meta-database."),
-    "rules": ("knowledge", "Show the learned rules."),
-    "map": ("knowledge", "Draw the map of attributes."),
+    "rules": ("rules", "Show the learned rules."),
+    "map": ("rules", "Draw the map of attributes."),
     "serve": ("serve", "Run the HTTP service and its page."),
 }
 _BAD_INPUT, _INTERRUPTED = 2, 130

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
+from recommender.cli.console import note
+from recommender.cli.file_options import GivenLimits, limit_options
 from recommender.cli.options import INPUT, OUTPUT, saved_model_option
-from recommender.cli.reading import GivenLimits, limit_options
-from recommender.cli.writing import check_outputs, note, writing
+from recommender.cli.outputs import check_outputs, writing
 
 
 @click.command()
@@ -32,17 +33,18 @@ def apply(
     """
     check_outputs({"--out": out}, [sequence, train, to])
     from ipt_engine.tables import read_like
-    from recommender import applying, saving
-    from recommender.cli.saved import load_saved
+    from recommender.applying import application
+    from recommender.cli import row_files
+    from recommender.cli.sequence_file import load_saved
 
-    saving.check_format(out)
+    row_files.check_format(out)
     saved = load_saved(sequence)
     classifier = saved.classifier(model) if predict else None
     schema, accepted = saved.sequence.schema, limits.resolved()
     training = read_like(train, schema, limits=accepted)
     rows = read_like(to, schema, limits=accepted) if to else None
-    applied = applying.apply_sequence(saved.sequence, training, rows, classifier)
+    applied = application.apply_sequence(saved.sequence, training, rows, classifier)
     for notice in applied.notices:
         note(notice)
     with writing(out):
-        saving.save_rows(applied.blocks(), out)
+        row_files.save_rows(applied.blocks(), out)

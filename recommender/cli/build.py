@@ -19,13 +19,13 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from ipt_engine.classifiers import FAMILIES
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
+from ipt_engine.models.catalogue import FAMILIES
 from metadb import builder
-from metadb.records import Effort
 from metadb.sources import Corpus, read_folder
+from metadb.store.records import Effort
 
-_DEFAULT = builder.Settings()
+_DEFAULT = builder.BuildSettings()
 # Runs differ a hundredfold in cost, so rich's half minute of history would make the time left jump about.
 _ESTIMATE_SECONDS = 3600
 _LOG_LINES = 20
@@ -102,7 +102,7 @@ def build(
         raise InputError("Nothing to build from. Give a folder, --openml ID or --suite ID, or use --relearn.")
     if jobs and scheduler:
         raise InputError("--jobs is for local builds. Leave it out: a cluster uses all its workers' threads.")
-    settings = builder.Settings(
+    settings = builder.BuildSettings(
         models=models,
         effort=Effort(rows, evaluations, columns, seed),
         copies=copies,

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from recommender.cli.options import INPUT, OUTPUT, saved_model_option
-from recommender.cli.writing import check_outputs, writing
+from recommender.cli.outputs import check_outputs, writing
 
 
 @click.command()
@@ -16,7 +16,7 @@ def export(sequence: Path, model: str | None, out: Path | None) -> None:
     """Write a saved sequence as a scikit-learn script that runs without this package."""
     check_outputs({"--out": out}, [sequence])
     from ipt_engine.export import export_script
-    from recommender.cli.saved import load_saved
+    from recommender.cli.sequence_file import load_saved
 
     saved = load_saved(sequence)
     # Bytes, because Python source is UTF-8 whatever the terminal's encoding.

@@ -2,9 +2,9 @@
 
 import click
 
+from recommender.cli.console import print_json
+from recommender.cli.file_options import GivenFile, GivenLimits, file_options, limit_options
 from recommender.cli.options import json_option
-from recommender.cli.reading import GivenFile, GivenLimits, file_options, limit_options
-from recommender.cli.writing import print_json
 
 
 @click.command()
@@ -16,13 +16,13 @@ def profile(source: GivenFile, limits: GivenLimits, as_json: bool) -> None:
 
     The target may be of any kind. --json adds each column's own meta-features.
     """
-    from recommender.documents import profile_document
+    from recommender.views.documents import profile_document
 
     table = source.read(limits, any_target=True)
     document = profile_document(table)
     if as_json:
         print_json(document)
     else:
-        from recommender.terminal import profile_view, show
+        from recommender.views.terminal import profile_view, show
 
         show(profile_view(document, table.schema.reading))

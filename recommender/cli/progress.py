@@ -7,7 +7,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from ipt_engine.search.outcome import Progress
-from recommender.cli.writing import note
+from recommender.cli.console import note
 
 _LOG_LINES = 5
 

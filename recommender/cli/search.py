@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from ipt_engine.errors import InputError
-from recommender.cli.asking import GivenQuestion, question_options
+from ipt_engine.messages.errors import InputError
+from recommender.cli.console import note, print_json
+from recommender.cli.file_options import GivenFile, GivenLimits, file_options, limit_options
 from recommender.cli.options import INPUT, OUTPUT
-from recommender.cli.reading import GivenFile, GivenLimits, file_options, limit_options
-from recommender.cli.resuming import resume_options
-from recommender.cli.writing import GivenOutputs, check_outputs, note, output_options, print_json
+from recommender.cli.outputs import GivenOutputs, check_outputs, output_options
+from recommender.cli.question_options import GivenQuestion, question_options
+from recommender.cli.saved_options import resume_options
 
 if TYPE_CHECKING:
     from recommender.results import SearchResult
@@ -84,10 +85,10 @@ def search(
         order_by = click.get_current_context().params["order_by"] = None
     check_outputs(outputs.files, [source.file, resume, question.db])
     check_outputs({"--remember": remember}, [source.file, resume, *outputs.files.values()])
+    from ipt_engine.fitness.user_splits import splits_in_order
     from recommender import searching
     from recommender.cli.progress import showing_progress
-    from recommender.cli.saved import load_saved
-    from recommender.splitting import splits_in_order
+    from recommender.cli.sequence_file import load_saved
 
     if remember and remember.exists() and remember.stat().st_size:
         from metadb.store import summary
@@ -121,8 +122,8 @@ def search(
 
 
 def _print(result: SearchResult, as_json: bool, in_full: bool) -> None:
-    from recommender.documents import search_document
-    from recommender.terminal import search_view, show
+    from recommender.views.documents import search_document
+    from recommender.views.terminal import search_view, show
 
     if as_json:
         print_json(search_document(result))
@@ -135,7 +136,7 @@ def _remember(result: SearchResult, db: Path, file: Path) -> None:
         note(f"The search did not finish, so nothing was added to {db}.")
         return
     from metadb.builder import remember
-    from metadb.study import record
+    from metadb.builder.runs import record
 
     note(f"Measuring what to remember in {db} ...")
     table = result.question.table

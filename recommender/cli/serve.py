@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from ipt_engine.threads import ONE_THREAD
-from recommender.service.settings import Settings
+from ipt_engine.processes.threads import ONE_THREAD
+from recommender.service.settings import ServiceSettings
 
 _COUNT = click.IntRange(1)
 _POSITIVE = click.FloatRange(0, 10**6, min_open=True)
@@ -17,8 +17,10 @@ _MOST_WORKERS = 8
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--host", default=Settings.host, help="Any address but loopback needs a token.")
-@click.option("--port", type=click.IntRange(0, 65535), default=Settings.port, help="0 takes a free one.")
+@click.option("--host", default=ServiceSettings.host, help="Any address but loopback needs a token.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=ServiceSettings.port, help="0 takes a free one."
+)
 @click.option(
     "--token", envvar="IPT_TOKEN", show_envvar=True, help="What clients must send as their bearer token."
 )
@@ -32,22 +34,31 @@ _MOST_WORKERS = 8
     help="The folder that keeps searches.  [default: one for each port, in the user's state folder]",
 )
 @click.option("--workers", type=_COUNT, help=f"Processes that suggest.  [default: cores, to {_MOST_WORKERS}]")
-@click.option("--searches", type=_COUNT, default=Settings.searches, help="Searches that run at once.")
-@click.option("--queue", type=click.IntRange(0), default=Settings.queue, help="Searches that may wait.")
-@click.option("--keep-hours", type=_POSITIVE, default=Settings.keep_hours, help="Until a result expires.")
-@click.option("--max-upload", type=_COUNT, default=Settings.max_upload, help="Bytes of a request.")
-@click.option("--max-bytes", type=_COUNT, default=Settings.max_bytes, help="Bytes of a table once unpacked.")
-@click.option("--max-rows", type=_COUNT, default=Settings.max_rows, help="Rows of a table.")
-@click.option("--max-columns", type=_COUNT, default=Settings.max_columns, help="Columns of a table.")
-@click.option("--max-classes", type=_COUNT, default=Settings.max_classes, help="Classes of a target.")
+@click.option("--searches", type=_COUNT, default=ServiceSettings.searches, help="Searches that run at once.")
 @click.option(
-    "--max-search-seconds", type=_POSITIVE, default=Settings.max_search_seconds, help="Of a search."
+    "--queue", type=click.IntRange(0), default=ServiceSettings.queue, help="Searches that may wait."
 )
 @click.option(
-    "--upload-timeout", type=_POSITIVE, default=Settings.upload_timeout, help="Seconds to send a request."
+    "--keep-hours", type=_POSITIVE, default=ServiceSettings.keep_hours, help="Until a result expires."
+)
+@click.option("--max-upload", type=_COUNT, default=ServiceSettings.max_upload, help="Bytes of a request.")
+@click.option(
+    "--max-bytes", type=_COUNT, default=ServiceSettings.max_bytes, help="Bytes of a table once unpacked."
+)
+@click.option("--max-rows", type=_COUNT, default=ServiceSettings.max_rows, help="Rows of a table.")
+@click.option("--max-columns", type=_COUNT, default=ServiceSettings.max_columns, help="Columns of a table.")
+@click.option("--max-classes", type=_COUNT, default=ServiceSettings.max_classes, help="Classes of a target.")
+@click.option(
+    "--max-search-seconds", type=_POSITIVE, default=ServiceSettings.max_search_seconds, help="Of a search."
 )
 @click.option(
-    "--answer-timeout", type=_POSITIVE, default=Settings.answer_timeout, help="Seconds to answer one."
+    "--upload-timeout",
+    type=_POSITIVE,
+    default=ServiceSettings.upload_timeout,
+    help="Seconds to send a request.",
+)
+@click.option(
+    "--answer-timeout", type=_POSITIVE, default=ServiceSettings.answer_timeout, help="Seconds to answer one."
 )
 def serve(workers: int | None, **options: Any) -> None:
     """Run the HTTP service and its page until Ctrl-C."""
@@ -55,7 +66,7 @@ def serve(workers: int | None, **options: Any) -> None:
     os.environ.update(ONE_THREAD)
     from joblib import cpu_count
 
-    settings = Settings(workers=workers or min(cpu_count(), _MOST_WORKERS), **options)
+    settings = ServiceSettings(workers=workers or min(cpu_count(), _MOST_WORKERS), **options)
     from recommender.service import server
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")

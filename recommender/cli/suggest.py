@@ -2,10 +2,11 @@
 
 import click
 
-from ipt_engine.errors import InputError
-from recommender.cli.asking import GivenQuestion, question_options
-from recommender.cli.reading import GivenFile, GivenLimits, file_options, limit_options
-from recommender.cli.writing import GivenOutputs, check_outputs, output_options, print_json
+from ipt_engine.messages.errors import InputError
+from recommender.cli.console import print_json
+from recommender.cli.file_options import GivenFile, GivenLimits, file_options, limit_options
+from recommender.cli.outputs import GivenOutputs, check_outputs, output_options
+from recommender.cli.question_options import GivenQuestion, question_options
 
 
 @click.command()
@@ -38,10 +39,10 @@ def suggest(
         raise InputError(f"--pick {pick} is beyond the last suggestion, number {len(suggestions)}.")
     outputs.save(suggestions, suggestions[pick - 1].sequence)
     if outputs.as_json:
-        from recommender.documents import suggestions_document
+        from recommender.views.documents import suggestions_document
 
         print_json(suggestions_document(suggestions))
     else:
-        from recommender.terminal import show, suggestions_view
+        from recommender.views.terminal import show, suggestions_view
 
         show(suggestions_view(suggestions, in_full))

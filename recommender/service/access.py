@@ -6,13 +6,13 @@ from urllib.parse import urlsplit
 from flask import Request
 
 from recommender.service.problems import Refusal
-from recommender.service.settings import Settings, is_loopback
+from recommender.service.settings import ServiceSettings, is_loopback
 
 # These hold nothing of anyone's, and the page must load before it can ask for the token.
 OPEN_ENDPOINTS = frozenset({"page", "static", "health", "description"})
 
 
-def check_access(request: Request, settings: Settings) -> None:
+def check_access(request: Request, settings: ServiceSettings) -> None:
     host, allowed = request.headers.get("Host", ""), {name.lower() for name in settings.allowed_hosts}
     name = _hostname(f"//{host}")
     # Another name that leads here is DNS rebinding. Elsewhere the names are not known, and the token guards.

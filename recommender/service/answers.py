@@ -7,15 +7,15 @@ from typing import Generic
 
 import numpy as np
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from ipt_engine.tables import Limits, Table, read_table
-from recommender.documents import profile_document, suggestions_document
 from recommender.report import render_report
 from recommender.searching import check_measurable
 from recommender.service.fields import Fields, QuestionFields, TableFields
 from recommender.service.problems import Refusal
-from recommender.service.settings import Settings
+from recommender.service.settings import ServiceSettings
 from recommender.suggesting import suggest
+from recommender.views.documents import profile_document, suggestions_document
 
 
 class _UploadLimits(Limits):
@@ -38,7 +38,7 @@ class Upload(Generic[Fields]):
     name: str
     content: bytes = field(repr=False)
 
-    def read(self, settings: Settings, any_target: bool = False) -> Table:
+    def read(self, settings: ServiceSettings, any_target: bool = False) -> Table:
         limits = _UploadLimits(
             settings.max_bytes, settings.max_rows, settings.max_columns, settings.max_classes
         )
@@ -46,7 +46,9 @@ class Upload(Generic[Fields]):
         return read_table(self.content, self.fields.target, options, limits, self.name, any_target=any_target)
 
 
-def suggestions(upload: Upload[QuestionFields], settings: Settings, db: Path | None, as_html: bool) -> str:
+def suggestions(
+    upload: Upload[QuestionFields], settings: ServiceSettings, db: Path | None, as_html: bool
+) -> str:
     asked = upload.fields
     answer = suggest(upload.read(settings), None, asked.model, asked.scoring, asked.readable, db)
     if asked.search_seconds:
@@ -54,7 +56,7 @@ def suggestions(upload: Upload[QuestionFields], settings: Settings, db: Path | N
     return render_report(answer) if as_html else json.dumps(suggestions_document(answer))
 
 
-def profile(upload: Upload[TableFields], settings: Settings) -> str:
+def profile(upload: Upload[TableFields], settings: ServiceSettings) -> str:
     return json.dumps(profile_document(upload.read(settings, any_target=True)))
 
 
@@ -63,5 +65,5 @@ def warm_up(db: Path | None) -> None:
     values = np.random.default_rng(0).normal(size=(60, 2))
     lines = ["a,b,target", *(f"{a},{'xy'[int(b > 0)]},{int(a > b)}" for a, b in values)]
     suggestions(
-        Upload(QuestionFields.model_validate({}), "", "\n".join(lines).encode()), Settings(), db, True
+        Upload(QuestionFields.model_validate({}), "", "\n".join(lines).encode()), ServiceSettings(), db, True
     )

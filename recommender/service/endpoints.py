@@ -8,8 +8,6 @@ from functools import partial
 from flask import Flask, Response, request
 
 from metadb.store import SHIPPED, summary
-from recommender.documents import methods_document
-from recommender.report import render_progress
 from recommender.service import answers
 from recommender.service.fields import QuestionFields, TableFields, read_request
 from recommender.service.jobs import Download, Job
@@ -19,6 +17,8 @@ from recommender.service.problems import Refusal
 from recommender.service.replies import SearchLink, SearchReply
 from recommender.service.scheduler import STOP_SECONDS
 from recommender.service.service import Service
+from recommender.views.documents import methods_document
+from recommender.views.html.rendering import render_progress
 
 _JSON, _HTML = "application/json", "text/html"
 
@@ -44,7 +44,7 @@ def add_endpoints(app: Flask, service: Service) -> None:
 
     @app.get("/v1/metadb")
     def metadb() -> Response:
-        return _json(asdict(summary(service.knowledge.current() or SHIPPED)))
+        return _json(asdict(summary(service.database.current() or SHIPPED)))
 
     @app.post("/v1/profiles")
     def profile() -> Response:
@@ -95,7 +95,7 @@ def _suggest(service: Service, upload: answers.Upload[QuestionFields]) -> Respon
         service.jobs.check_room(room)
     as_html = request.accept_mimetypes.best_match([_JSON, _HTML]) == _HTML
     body = service.pool.run(
-        partial(answers.suggestions, upload, settings, service.knowledge.current(), as_html)
+        partial(answers.suggestions, upload, settings, service.database.current(), as_html)
     )
     response = Response(body, mimetype=_HTML if as_html else _JSON, headers={"Vary": "Accept"})
     if seconds:

@@ -6,9 +6,9 @@ from flask import Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails, to_json
 
-from ipt_engine.classifiers import CLASSIFIERS
-from ipt_engine.errors import unknown
-from ipt_engine.fitness.scoring import ROW_METRICS
+from ipt_engine.messages.errors import unknown
+from ipt_engine.models.catalogue import CLASSIFIERS
+from ipt_engine.models.scoring import ROW_METRICS
 from ipt_engine.tables import ReadOptions
 from recommender.service.problems import Refusal
 

@@ -14,11 +14,11 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from recommender.service.answers import Upload
 from recommender.service.fields import QuestionFields
 from recommender.service.problems import Refusal
-from recommender.shapes import ProgressDocument, SearchDocument
+from recommender.views.document_types import ProgressDocument, SearchDocument
 
 # Of the table and the JSON in it. A release that changes either raises this and converts older files.
 FORMAT_VERSION = 1

@@ -9,8 +9,8 @@ from recommender.service.fields import JSON_FORMS, QuestionFields, TableFields
 from recommender.service.jobs import Download
 from recommender.service.problems import MEDIA_TYPE, Problem
 from recommender.service.replies import Health, SearchReply, SuggestionsReply
-from recommender.service.settings import Settings
-from recommender.shapes import MethodsDocument, ProfileDocument
+from recommender.service.settings import ServiceSettings
+from recommender.views.document_types import MethodsDocument, ProfileDocument
 
 Node = dict[str, Any]
 
@@ -42,7 +42,7 @@ _TEXT = {"schema": {"type": "string"}}
 _EXAMPLE_ROWS = [{"age": 20 + 3 * row, "plan": "ab"[row % 2], "left": int(row % 5 > 2)} for row in range(12)]
 
 
-def describe(settings: Settings) -> Node:
+def describe(settings: ServiceSettings) -> Node:
     schemas = TypeAdapter.json_schemas(
         [(shape, "validation", TypeAdapter(shape)) for shape in _SHAPES],
         ref_template="#/components/schemas/{model}",

@@ -5,16 +5,16 @@ import hashlib
 
 from flask import render_template
 
-from ipt_engine.classifiers import CLASSIFIERS
-from ipt_engine.fitness.scoring import ROW_METRICS
-from recommender.report import stylesheet
-from recommender.report.wording import metric_name, model_name
-from recommender.service.settings import Settings
+from ipt_engine.models.catalogue import CLASSIFIERS
+from ipt_engine.models.scoring import ROW_METRICS
+from recommender.service.settings import ServiceSettings
+from recommender.views.html.rendering import stylesheet
+from recommender.views.labels import metric_name, model_name
 
 _SEARCH_SECONDS = 10
 
 
-def render_page(settings: Settings) -> str:
+def render_page(settings: ServiceSettings) -> str:
     return render_template(
         "page.html",
         stylesheet=stylesheet(),

@@ -5,7 +5,7 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from recommender.service.jobs import Job
-from recommender.shapes import SuggestionsDocument
+from recommender.views.document_types import SuggestionsDocument
 
 
 class SearchLink(TypedDict):

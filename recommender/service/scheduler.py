@@ -7,10 +7,10 @@ import time
 from functools import partial
 
 from recommender.service.jobs import Jobs, Status
-from recommender.service.knowledge import Knowledge
 from recommender.service.problems import FAULT, Refusal, without_values
-from recommender.service.searching import run_job
-from recommender.service.settings import Settings
+from recommender.service.search_job import run_job
+from recommender.service.served_database import ServedDatabase
+from recommender.service.settings import ServiceSettings
 from recommender.service.workers import Worker
 
 log = logging.getLogger(__name__)
@@ -22,8 +22,8 @@ _IDLE_SECONDS = 5
 
 
 class Scheduler:
-    def __init__(self, jobs: Jobs, knowledge: Knowledge, settings: Settings) -> None:
-        self._jobs, self._knowledge, self._settings = jobs, knowledge, settings
+    def __init__(self, jobs: Jobs, database: ServedDatabase, settings: ServiceSettings) -> None:
+        self._jobs, self._database, self._settings = jobs, database, settings
         self._queued = threading.Semaphore(0)
         self._closing = threading.Event()
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(settings.searches)]
@@ -65,7 +65,7 @@ class Scheduler:
         status: Status
         products, error = None, None
         try:
-            worker.send(partial(run_job, id, self._jobs, self._settings, self._knowledge.current()))
+            worker.send(partial(run_job, id, self._jobs, self._settings, self._database.current()))
             answered = self._watch(id, worker, seconds)
             status, products = worker.receive() if answered else ("cancelled", None)
         except Refusal as refusal:

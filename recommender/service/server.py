@@ -16,11 +16,11 @@ from waitress.channel import HTTPChannel
 from waitress.task import ErrorTask
 from waitress.utilities import Error
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from recommender.service.app import create_app
 from recommender.service.problems import MEDIA_TYPE, problem
 from recommender.service.service import running
-from recommender.service.settings import Settings
+from recommender.service.settings import ServiceSettings
 from recommender.service.workers import MOST_WAITING
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ _SILENT_SECONDS = 15
 _DRAIN_SECONDS = 10
 
 
-def serve(settings: Settings, announce: Callable[[str], None]) -> None:
+def serve(settings: ServiceSettings, announce: Callable[[str], None]) -> None:
     """Run until Ctrl-C or SIGTERM. `announce` is given the URL once requests are answered."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), closing(_listen(settings)) as listener:
@@ -54,7 +54,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
             server.run()
 
 
-def _listen(settings: Settings) -> socket.socket:
+def _listen(settings: ServiceSettings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         return socket.create_server((settings.host, settings.port), family=family)

@@ -9,38 +9,38 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from recommender.service.answers import warm_up
 from recommender.service.jobs import Jobs
-from recommender.service.knowledge import Knowledge
 from recommender.service.scheduler import Scheduler
-from recommender.service.settings import Settings
+from recommender.service.served_database import ServedDatabase
+from recommender.service.settings import ServiceSettings
 from recommender.service.workers import Pool
 
 
 @dataclass(frozen=True)
 class Service:
-    settings: Settings
-    knowledge: Knowledge
+    settings: ServiceSettings
+    database: ServedDatabase
     pool: Pool
     jobs: Jobs
     scheduler: Scheduler
 
 
 @contextmanager
-def running(settings: Settings) -> Iterator[Service]:
+def running(settings: ServiceSettings) -> Iterator[Service]:
     # By port, so that a restart finds its results and two services do not meet.
     folder = (settings.state or user_state_path("ipt-recommender") / f"port-{settings.port}").resolve()
     with ExitStack() as parts:
         parts.enter_context(_own(folder))
         jobs = Jobs(folder, settings.keep_hours * 3600)
         jobs.recover()
-        knowledge = Knowledge(settings.db, folder / "served-metadb.sqlite")
-        prepare = partial(warm_up, knowledge.current())
+        database = ServedDatabase(settings.db, folder / "served-metadb.sqlite")
+        prepare = partial(warm_up, database.current())
         pool = parts.enter_context(closing(Pool(settings.workers, settings.answer_timeout, prepare)))
         pool.wait_until_ready()
-        scheduler = parts.enter_context(closing(Scheduler(jobs, knowledge, settings)))
-        yield Service(settings, knowledge, pool, jobs, scheduler)
+        scheduler = parts.enter_context(closing(Scheduler(jobs, database, settings)))
+        yield Service(settings, database, pool, jobs, scheduler)
 
 
 @contextmanager

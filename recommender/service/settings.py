@@ -5,13 +5,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 
 SHORTEST_TOKEN = 8
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServiceSettings:
     """`workers` answer suggestions and `searches` run at once. `queue` more searches may wait.
 
     `max_upload` bounds a request's body, and `max_bytes` the table once it is decompressed.

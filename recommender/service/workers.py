@@ -12,14 +12,14 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from recommender.service.problems import FAULT, Refusal, without_values
 
 log = logging.getLogger(__name__)
 
 # Requests that may wait for a worker. Each holds one of the server's threads.
 MOST_WAITING = 48
-_PRELOADED = ["recommender.service.answers", "recommender.service.searching", "ipt_engine.search.run"]
+_PRELOADED = ["recommender.service.answers", "recommender.service.search_job", "ipt_engine.search.run"]
 
 
 @cache

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from sklearn.datasets import make_classification
 
-from metadb.builder import Settings, build, open_workers
+from metadb.builder import BuildSettings, build, open_workers
 from metadb.sources import read_folder
 from metadb.store import read_experience
 
@@ -22,7 +22,7 @@ def timed_build(folder: Path, db: Path, jobs: int) -> float:
     start = time.perf_counter()
     with open_workers(jobs) as workers:
         # Learning is left out: it runs once, in one process, however large the corpus is.
-        report = build(db, read_folder(folder), Settings(fresh=True, learn=False), workers)
+        report = build(db, read_folder(folder), BuildSettings(fresh=True, learn=False), workers)
     seconds = time.perf_counter() - start
     print(f"workers: {jobs}  runs: {report.runs}  failures: {len(report.failures)}  seconds: {seconds:.1f}")
     return seconds

@@ -10,20 +10,20 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
 
-from ipt_engine.classifiers import make_classifier
 from ipt_engine.fitness.evaluator import quietly
-from ipt_engine.fitness.features import Block
+from ipt_engine.fitness.feature_cache import Block
 from ipt_engine.fitness.learner import Learner
-from ipt_engine.fitness.scoring import soft_accuracy
-from ipt_engine.methods.numerics import dense
 from ipt_engine.methods.pairs import PairwiseArithmetic
-from ipt_engine.sampling import some_rows
-from ipt_engine.sequence import Sequence
+from ipt_engine.models.catalogue import make_classifier
+from ipt_engine.models.scoring import soft_accuracy
+from ipt_engine.numerics.matrices import dense
+from ipt_engine.numerics.sampling import some_rows
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, make_table
-from metadb.column_rules import family_folds
-from metadb.copies import generator, sample
-from metadb.features import characterise
-from metadb.recipe_rules import gather_cases, held_out_gains
+from metadb.builder.copies import generator, sample
+from metadb.metafeatures.measures import characterise
+from metadb.rules.column_rules import family_folds
+from metadb.rules.recipe_rules import gather_cases, held_out_gains
 from metadb.store import SHIPPED, read_experience
 from scripts.benchmarks.protocol import print_table
 

@@ -9,9 +9,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler, TargetEncoder
 
-from ipt_engine.classifiers import make_classifier
-from ipt_engine.plan import make_plan
-from ipt_engine.sequence import Sequence, Step
+from ipt_engine.methods.step import Step
+from ipt_engine.models.catalogue import make_classifier
+from ipt_engine.pipeline.plan import make_plan
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
 from recommender import suggest
 from scripts.benchmarks import peers

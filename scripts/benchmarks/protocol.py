@@ -16,7 +16,7 @@ from joblib import Parallel, delayed
 from joblib import hash as digest
 from sklearn.model_selection import train_test_split
 
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequences.sequence import Sequence
 from scripts.benchmarks.systems import run_system
 
 CACHE = Path(__file__).parents[2] / ".benchmark"

@@ -10,10 +10,10 @@ from pathlib import Path
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
-from ipt_engine.classifiers import make_classifier
+from ipt_engine.models.catalogue import make_classifier
 from recommender import export_script, read_table, search, suggest
-from recommender.documents import profile_document
 from recommender.report import render_report
+from recommender.views.documents import profile_document
 from scripts.benchmarks import peers
 from scripts.benchmarks.protocol import Corpus, print_table
 from scripts.benchmarks.service import send, service

@@ -15,11 +15,11 @@ import psutil
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from ipt_engine.classifiers import FAMILIES, make_classifier
 from ipt_engine.fitness.evaluator import Evaluator, Trial
 from ipt_engine.fitness.folds import make_folds
-from ipt_engine.fitness.scoring import Scoring, difference
 from ipt_engine.methods import all_methods
+from ipt_engine.models.catalogue import FAMILIES, make_classifier
+from ipt_engine.models.scoring import Scoring, difference
 from ipt_engine.search.exploration import FIRST_ROWS
 from ipt_engine.tables import make_table
 from recommender import search, suggest

@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from ipt_engine.classifiers import make_classifier
-from ipt_engine.constraints import Constraints
+from ipt_engine.models.catalogue import make_classifier
+from ipt_engine.sequences.constraints import Constraints
 from ipt_engine.tables import make_table
-from metadb.adviser import Adviser
-from metadb.knowledge import load_knowledge
-from metadb.recipe_rules import gather_cases
-from metadb.recipes import Recipe
+from metadb.advice.adviser import Adviser
+from metadb.rules.knowledge import load_knowledge
+from metadb.rules.recipe_rules import gather_cases
+from metadb.rules.recipes import Recipe
 from metadb.store import SHIPPED, read_experience
 from recommender import search, suggest
 from scripts.benchmarks import peers

@@ -10,11 +10,12 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-from ipt_engine.classifiers import make_classifier
+from ipt_engine.methods.step import Step
+from ipt_engine.models.catalogue import make_classifier
 from ipt_engine.problems import FAULTS, long_servedio, noise_columns, planted_faults
 from ipt_engine.search.optimisers import OPTIMISERS
 from ipt_engine.search.strategies import STRATEGIES
-from ipt_engine.sequence import Sequence, Step
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
 from recommender import search
 from scripts.benchmarks.protocol import CACHE, print_table

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from ipt_engine.sequence import Sequence, Step
+from ipt_engine.methods.step import Step
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Schema, Table
 
 WORDS = ["late", "parcel", "broken", "thanks", "refund", "quick", "never", "again", "box", "happy"]

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.testing import assert_allclose
 from sklearn import config_context
 
-from ipt_engine.fitness.features import Features, join
+from ipt_engine.fitness.feature_cache import Features, join
 from ipt_engine.fitness.folds import Folds, Split
-from ipt_engine.guards import bounded
-from ipt_engine.methods.numerics import dense
-from ipt_engine.plan import make_plan
-from ipt_engine.sequence import Sequence
+from ipt_engine.numerics.matrices import dense
+from ipt_engine.pipeline.guards import bounded
+from ipt_engine.pipeline.plan import make_plan
+from ipt_engine.sequences.sequence import Sequence
 from tests.ipt_engine.awkward import production_rows
 
 

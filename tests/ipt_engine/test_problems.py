@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from ipt_engine.problems import FAULTS, long_servedio, noise_columns, planted_faults
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
 from tests.ipt_engine.awkward import everywhere
 

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ipt_engine.sequence import Step
+from ipt_engine.methods.step import Step
 from metadb.builder import Procedures
-from metadb.records import METRICS, Effect, MetaFeatures, Probe, Run
+from metadb.metafeatures.measures import MetaFeatures
 from metadb.store import Versions, read_experience
+from metadb.store.records import METRICS, Effect, Probe, Run
 
 VERSIONS = Versions(1, ("rows", "classes"), ("missing", "distinct"), 1)
 

@@ -7,8 +7,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.naive_bayes import GaussianNB
 
-from ipt_engine.classifiers import FAMILIES
-from ipt_engine.genes import genes
+from ipt_engine.models.catalogue import FAMILIES
+from ipt_engine.sequences.genes import genes
 from metadb.store import SHIPPED, summary
 from recommender import InputError, Sequence, search, suggest
 
@@ -134,6 +134,6 @@ def test_on_a_long_table_a_costly_recipe_must_promise_clearly_more(rows, chosen,
     def gains(rules, features):
         return np.array([{"leaves": 0.0301, "splines": 0.03}.get(name, -0.1) for name in rules.names])
 
-    monkeypatch.setattr("metadb.recipe_rules.RecipeRules.gains", gains)
+    monkeypatch.setattr("metadb.rules.recipe_rules.RecipeRules.gains", gains)
     picked = np.arange(rows) % len(y)
     assert {step.method for _, step in suggest(X.iloc[picked], y[picked])[0].sequence} == {chosen}

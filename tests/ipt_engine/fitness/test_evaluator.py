@@ -6,11 +6,11 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from ipt_engine.classifiers import make_classifier
 from ipt_engine.fitness.evaluator import Evaluator, Trial
 from ipt_engine.fitness.folds import make_folds
-from ipt_engine.fitness.scoring import resolve_scoring
-from ipt_engine.sequence import Sequence
+from ipt_engine.models.catalogue import make_classifier
+from ipt_engine.models.scoring import resolve_scoring
+from ipt_engine.sequences.sequence import Sequence
 from tests.ipt_engine.awkward import everywhere, table_named
 from tests.ipt_engine.contract import labels
 

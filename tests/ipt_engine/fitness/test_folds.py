@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import KFold, LeaveOneGroupOut
 
-from ipt_engine.errors import InputError
 from ipt_engine.fitness import folds as folds_module
 from ipt_engine.fitness.folds import make_folds, ordered_splits
-from ipt_engine.sampling import stratified_rows
+from ipt_engine.messages.errors import InputError
+from ipt_engine.numerics.sampling import stratified_rows
 from ipt_engine.tables import make_table
 
 X = np.random.default_rng(0).normal(size=(200, 3))

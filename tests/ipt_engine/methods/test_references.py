@@ -18,10 +18,10 @@ from sklearn.preprocessing import KBinsDiscretizer
 from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.methods.enrichment import common_levels, donor_rows
-from ipt_engine.methods.growing import grow_tree, shares_in_leaves
-from ipt_engine.methods.numerics import indicators
-from ipt_engine.methods.ridge import ridge
-from ipt_engine.sequence import Step
+from ipt_engine.methods.step import Step
+from ipt_engine.numerics.matrices import indicators
+from ipt_engine.numerics.ridge import ridge
+from ipt_engine.numerics.tree_growth import grow_tree, shares_in_leaves
 
 RANDOM = np.random.default_rng(0)
 Y = (RANDOM.random(200) < 0.3).astype(int)
@@ -77,7 +77,7 @@ def test_ridge_discriminants_find_a_signal_in_a_tiny_difference_between_columns(
 
 
 def test_ridge_discriminants_learn_from_a_sample_of_a_long_table_and_score_every_row(monkeypatch):
-    monkeypatch.setattr("ipt_engine.methods.additive._MAX_ROWS", 200)
+    monkeypatch.setattr("ipt_engine.methods.stacked.additive._MAX_ROWS", 200)
     y = NOISE[:, 0] * NOISE[:, 1] > 0
     scores = built("ridge_discriminants", pairs=6).fit_transform(NOISE, y)[:, 0]
     assert len(np.unique(scores)) == len(y)

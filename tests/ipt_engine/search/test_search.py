@@ -14,10 +14,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
+from ipt_engine.methods.step import Step
 from ipt_engine.problems import planted_faults
 from ipt_engine.search.strategies import STRATEGIES
-from ipt_engine.sequence import Sequence, Step
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
 from recommender import search
 from tests.ipt_engine.awkward import TABLES, production_rows, table_named
@@ -96,7 +97,7 @@ def test_a_few_copied_rows_are_noticed():
 
 
 def test_an_interrupt_returns_the_best_so_far(monkeypatch):
-    monkeypatch.setattr("ipt_engine.search.bench._PROGRESS_SECONDS", 0)
+    monkeypatch.setattr("ipt_engine.search.trial_queue._PROGRESS_SECONDS", 0)
 
     def stop_once_ahead(progress):
         if progress.score and progress.score > progress.baseline_score + 0.08:
@@ -137,7 +138,7 @@ def test_one_evaluation_is_one_even_with_a_pin():
 
 
 def test_pinned_steps_that_were_never_measured_do_not_get_the_defaults_score(monkeypatch):
-    monkeypatch.setattr("ipt_engine.search.bench._PROGRESS_SECONDS", 0)
+    monkeypatch.setattr("ipt_engine.search.trial_queue._PROGRESS_SECONDS", 0)
 
     def stop_after_the_default(progress):
         if progress.score:
@@ -148,7 +149,7 @@ def test_pinned_steps_that_were_never_measured_do_not_get_the_defaults_score(mon
 
 
 def test_a_winner_need_only_beat_the_pinned_steps_and_not_the_default(monkeypatch):
-    monkeypatch.setattr("ipt_engine.search.verdict.FINALISTS", 1)
+    monkeypatch.setattr("ipt_engine.search.final_check.FINALISTS", 1)
     steps = {"a": [], "b": [], "c": [Step.of("quantile")], "d": [Step.of("log", offset=0.01)], None: []}
     options = {"pin": HARMFUL_PIN, "warm_start": usual().sequence.with_steps(steps), "evaluations": 3}
     result = cold(*planted_faults(["non-linear"], rows=600), **options)

@@ -5,15 +5,16 @@ from random import Random
 import numpy as np
 import pytest
 
-from ipt_engine.constraints import Constraints
-from ipt_engine.facts import gather_facts
-from ipt_engine.plan import make_plan
+from ipt_engine.evidence.facts import gather_facts
+from ipt_engine.methods.step import Step
+from ipt_engine.pipeline.plan import make_plan
 from ipt_engine.problems import noise_columns
 from ipt_engine.search.optimisers import OPTIMISERS, Tried
 from ipt_engine.search.penalty import length_penalty
 from ipt_engine.search.space import Space
 from ipt_engine.search.strategies import STRATEGIES
-from ipt_engine.sequence import Sequence, Step
+from ipt_engine.sequences.constraints import Constraints
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
 from tests.ipt_engine.awkward import everywhere, table_named
 

@@ -10,10 +10,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import FunctionTransformer
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import NUMBERS, Method, Stage, register, unregister
 from ipt_engine.problems import planted_faults
-from ipt_engine.search.bench import Bench
+from ipt_engine.search.trial_queue import TrialQueue
 from recommender import search
 
 X, Y = planted_faults(["non-linear"], rows=200)
@@ -104,13 +104,13 @@ def test_a_failing_candidate_is_recorded_and_the_search_goes_on(own, function, r
 
 
 def test_a_hanging_candidate_is_stopped_and_the_search_goes_on(own, monkeypatch):
-    submit = Bench.submit
+    submit = TrialQueue.submit
 
     def impatient(bench, trial, patience=math.inf):
         # Only the hanging candidate's patience is cut short, so that load cannot fail another.
         submit(bench, trial, patience / 1000 if "hang" in str(trial.sequence) else patience)
 
-    monkeypatch.setattr(Bench, "submit", impatient)
+    monkeypatch.setattr(TrialQueue, "submit", impatient)
     methods = [own("hang", lambda values: time.sleep(10 * AMPLE)), "quantile"]
     result = cold(methods=methods, time_budget=AMPLE, max_evaluations=4)
     assert {entry.failure for entry in result.history} == {None, "It was too slow for the time budget."}

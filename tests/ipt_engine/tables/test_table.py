@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from ipt_engine.tables import Kind, ReadOptions, make_table
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import requests
 
-from tests.recommender.report.samples import customers
+from tests.recommender.views.samples import customers
 
 ROOT = Path(__file__).parents[3]
 TOKEN = "a-token-for-tests"

@@ -16,15 +16,15 @@ import psutil
 import pytest
 from flask import Flask, request
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from recommender.service.access import check_access
 from recommender.service.fields import MAX_JSON_BYTES
 from recommender.service.problems import Refusal
 from recommender.service.service import running
-from recommender.service.settings import Settings
+from recommender.service.settings import ServiceSettings
 from recommender.service.workers import MOST_WAITING, Pool
-from tests.recommender.report.samples import wide
 from tests.recommender.service.serving import CSV, PATIENCE, ROOT, TOKEN, detail
+from tests.recommender.views.samples import wide
 
 
 def test_only_loopback_is_listened_on(server):
@@ -67,11 +67,11 @@ def test_the_token_guards_all_but_the_page_and_health(strict, given):
 )
 def test_being_reachable_needs_a_real_token(given):
     with pytest.raises(InputError, match="token"):
-        Settings(**given)
+        ServiceSettings(**given)
 
 
 def test_off_loopback_the_token_admits_any_host_name():
-    settings = Settings(host="0.0.0.0", token=TOKEN)
+    settings = ServiceSettings(host="0.0.0.0", token=TOKEN)
     with Flask(__name__).test_request_context(
         headers={"Host": "lab.test", "Authorization": f"Bearer {TOKEN}"}
     ):
@@ -84,11 +84,11 @@ def test_off_loopback_the_token_admits_any_host_name():
 
 
 def test_a_folder_serves_one_service_and_a_database_must_exist(server, tmp_path):
-    with pytest.raises(InputError, match="Another service"), running(Settings(state=server.state)):
+    with pytest.raises(InputError, match="Another service"), running(ServiceSettings(state=server.state)):
         pass
     with (
         pytest.raises(InputError, match="no meta-database"),
-        running(Settings(state=tmp_path, db=tmp_path / "no")),
+        running(ServiceSettings(state=tmp_path, db=tmp_path / "no")),
     ):
         pass
 

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from ipt_engine.errors import InputError
+from ipt_engine.messages.errors import InputError
 from recommender.service.answers import Upload
 from recommender.service.fields import QuestionFields
 from recommender.service.jobs import FORMAT_VERSION, Jobs, Products

@@ -9,12 +9,12 @@ from hypothesis import HealthCheck, Phase, given, settings
 
 from recommender.service.app import create_app
 from recommender.service.openapi import describe
-from recommender.service.settings import Settings
+from recommender.service.settings import ServiceSettings
 from tests.recommender.service.serving import PATIENCE, SHORT
 
 OPERATIONS = [
     (path, method.upper())
-    for path, item in describe(Settings())["paths"].items()
+    for path, item in describe(ServiceSettings())["paths"].items()
     for method in item
     if method != "parameters"
 ]
@@ -29,7 +29,7 @@ def test_the_description_is_valid_and_names_every_route(schema):
     schema.validate()
     routes = {
         (re.sub("<(.+)>", r"{\1}", rule.rule), method)
-        for rule in create_app(SimpleNamespace(settings=Settings(), jobs=None)).url_map.iter_rules()
+        for rule in create_app(SimpleNamespace(settings=ServiceSettings(), jobs=None)).url_map.iter_rules()
         for method in rule.methods - {"HEAD", "OPTIONS"}
         if rule.endpoint != "static"
     }

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.recommender.report.samples import HOSTILE, hostile, wide
 from tests.recommender.service.serving import CSV, LONG, PATIENCE, TOKEN
+from tests.recommender.views.samples import HOSTILE, hostile, wide
 
 expect.set_options(timeout=1000 * PATIENCE)
 

@@ -1,10 +1,10 @@
 import re
 import runpy
 
-from ipt_engine.sequence import Sequence
+from ipt_engine.sequences.sequence import Sequence
 from recommender.service.jobs import Jobs
-from tests.recommender.report.samples import HOSTILE, hostile
 from tests.recommender.service.serving import LONG, PATIENCE, SHORT, alive, detail, eventually, serving
+from tests.recommender.views.samples import HOSTILE, hostile
 
 
 def test_a_search_ends_with_a_result_to_download(server):

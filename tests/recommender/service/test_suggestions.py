@@ -14,10 +14,10 @@ from ipt_engine.tables import read_table
 from metadb.store import SHIPPED, read_learned, summary
 from metadb.store.encoding import pack_array
 from recommender import suggest
-from recommender.documents import methods_document, suggestions_document
 from recommender.report import render_report
-from tests.recommender.report.samples import customers
+from recommender.views.documents import methods_document, suggestions_document
 from tests.recommender.service.serving import CSV, detail, eventually
+from tests.recommender.views.samples import customers
 
 
 def test_the_service_answers_as_the_library_does(server):

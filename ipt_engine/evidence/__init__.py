@@ -1,0 +1,1 @@
+"""What a table shows about its columns, before any step is tried."""

@@ -1,0 +1,1 @@
+"""Errors, and the phrases that messages are made of."""

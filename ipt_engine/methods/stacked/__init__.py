@@ -1,0 +1,1 @@
+"""Methods that hold a model of the classes over many columns."""

@@ -1,0 +1,1 @@
+"""The models that sequences are judged with, their families and their metrics."""

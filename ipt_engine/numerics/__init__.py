@@ -1,0 +1,1 @@
+"""Array types, samples of rows and linear algebra."""

@@ -1,0 +1,1 @@
+"""Steps in running order, and the scikit-learn pipeline that runs them."""

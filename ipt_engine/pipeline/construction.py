@@ -1,0 +1,103 @@
+"""A plan as an ordinary scikit-learn pipeline."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from ipt_engine.methods.step import Steps
+from ipt_engine.models.catalogue import make_classifier
+from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.pipeline.guards import Bounded, Densify
+from ipt_engine.pipeline.joined_columns import SPARSE_BELOW, Cells, JoinedColumns, own_name
+from ipt_engine.pipeline.plan import Branch, Construction, make_plan
+from ipt_engine.sequences.sequence import Sequence
+
+_Named = list[tuple[str, Estimator]]
+
+
+def to_pipeline(sequence: Sequence, classifier: Estimator | str | None = None) -> Estimator:
+    """scikit-learn's Pipeline, or imbalanced-learn's if a step changes the training rows."""
+    plan = make_plan(sequence)
+    steps = [
+        ("typed", sequence.schema.transformer()),
+        *_built(plan.table),
+        _joined(plan.branches, plan.constructions),
+        ("bounded", Bounded()),
+        *_built(plan.matrix),
+    ]
+    if plan.matrix:
+        # As in the search. It also lets a pipeline whose last method changes rows transform.
+        steps.append(("bounded", Bounded()))
+    if classifier is not None:
+        classifier = make_classifier(classifier)
+        if not accepts_sparse(classifier):
+            steps.append(("dense", Densify()))
+        steps.append(("classifier", clone(classifier)))
+    if any(hasattr(estimator, "fit_resample") for _, estimator in steps):
+        from imblearn.pipeline import Pipeline as ResamplingPipeline
+
+        return ResamplingPipeline(_numbered(steps))
+    return Pipeline(_numbered(steps))
+
+
+def accepts_sparse(classifier: Estimator) -> bool:
+    return bool(get_tags(classifier).input_tags.sparse)
+
+
+def _built(steps: Steps) -> _Named:
+    # imbalanced-learn refuses a pipeline within a pipeline, so a method's own is spliced in.
+    built = [(step.method, step.build()) for step in steps]
+    return [
+        (name, part)
+        for name, estimator in built
+        for part in (
+            [part for _, part in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
+        )
+    ]
+
+
+def _joined(branches: Iterable[Branch], constructions: Iterable[Construction] = ()) -> tuple[str, Estimator]:
+    parts = [
+        (_title(branch.steps), [("cells", Cells()), *_built(branch.steps)], list(branch.columns))
+        for branch in branches
+    ]
+    for inputs, sharing in groupby(constructions, key=lambda each: each.inputs):
+        columns = [name for branch in inputs for name in branch.columns]
+        parts.append(("constructed", _constructed(inputs, [each.steps for each in sharing]), columns))
+    return "columns", _joiner(parts, SPARSE_BELOW)
+
+
+def _constructed(inputs: tuple[Branch, ...], chains: list[Steps]) -> _Named:
+    """The inputs, prepared once, and then each chain on all of them."""
+    bound = [] if chains[0][0].declaration.unscaled else [("bounded", Bounded())]
+    parts = [(chain[0].method, _built(chain), slice(0, None)) for chain in chains]
+    # Sparse if any part is, because the join that holds this one decides.
+    return [_joined(inputs), *bound, ("methods", _joiner(parts, 1.0))]
+
+
+def _joiner(parts: list[tuple[str, _Named, Any]], sparse_below: float) -> Estimator:
+    named = _numbered([(name, Pipeline(_numbered(steps))) for name, steps, _ in parts])
+    return JoinedColumns(
+        [(name, pipeline, columns) for (name, pipeline), (*_, columns) in zip(named, parts, strict=True)],
+        sparse_threshold=sparse_below,
+        verbose_feature_names_out=own_name,
+    )
+
+
+def _title(steps: Steps) -> str:
+    telling = [step.method for step in steps if step.method not in ("median", "z_score")]
+    return "_".join(telling) or "numeric"
+
+
+def _numbered(steps: _Named) -> _Named:
+    seen: Counter[str] = Counter()
+    numbered = []
+    for name, estimator in steps:
+        seen[name] += 1
+        numbered.append((name if seen[name] == 1 else f"{name}{seen[name]}", estimator))
+    return numbered

@@ -1,0 +1,113 @@
+"""A sequence completed with the default and put in running order.
+
+The pipeline, the exported script and the search's evaluator all run this one plan.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ipt_engine.messages.errors import InputError
+from ipt_engine.methods import CATEGORIES, NUMBERS, Stage
+from ipt_engine.methods.step import Step, Steps
+from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables import Kind
+
+_MEDIAN, _Z_SCORE = Step.of("median"), Step.of("z_score")
+_ONE_HOT, _NGRAMS = Step.of("one_hot"), Step.of("text_ngrams")
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Columns that each go through the same steps."""
+
+    columns: tuple[str, ...]
+    steps: Steps
+
+
+@dataclass(frozen=True)
+class Construction:
+    """Steps that make new columns from the joined output of `inputs`."""
+
+    inputs: tuple[Branch, ...]
+    steps: Steps
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`table` runs on the typed table, then the branches and constructions side by side, then `matrix`."""
+
+    table: Steps
+    branches: tuple[Branch, ...]
+    constructions: tuple[Construction, ...]
+    matrix: Steps
+
+
+def make_plan(sequence: Sequence) -> Plan:
+    kinds = sequence.schema.kinds
+    chains = {name: _chains(kind, sequence.steps(name)) for name, kind in kinds.items()}
+    kept = {name: kinds[name] for name in kinds if chains[name]}
+    if not kept:
+        raise InputError("The sequence drops every column. Keep at least one.")
+    steps = _in_stage_order(sequence.global_steps)
+    if any(step.method == "smote_categorical" for step in steps) and any(
+        step.declaration.cross_fitted for _, step in sequence
+    ):
+        # Rows made from a row's neighbours would carry its label into the other folds.
+        late = [
+            Step("smote", step.parameters) if step.method == "smote_categorical" else step for step in steps
+        ]
+        steps = _in_stage_order(tuple(late))
+    beside = [step for step in steps if step.declaration.stage is Stage.BESIDE]
+    # Those that read the same inputs stand together, so that a pipeline prepares those once.
+    beside.sort(key=lambda step: step.declaration.unscaled)
+    constructions = [_construction(step, kept) for step in beside]
+    return Plan(
+        table=tuple(step for step in steps if step.declaration.stage < Stage.BESIDE),
+        branches=_grouped(chains),
+        constructions=tuple(dict.fromkeys(each for each in constructions if each.inputs)),
+        matrix=tuple(step for step in steps if step.declaration.stage > Stage.BESIDE),
+    )
+
+
+def _in_stage_order(steps: Steps) -> list[Step]:
+    return sorted((step for step in steps if step.enabled), key=lambda step: step.declaration.stage)
+
+
+def _grouped(chains: Mapping[str, tuple[Steps, ...]]) -> tuple[Branch, ...]:
+    columns = defaultdict(list)
+    for name, its_chains in chains.items():
+        for chain in its_chains:
+            columns[chain].append(name)
+    return tuple(Branch(tuple(names), chain) for chain, names in columns.items())
+
+
+def _construction(step: Step, kept: Mapping[str, Kind]) -> Construction:
+    if step.declaration.unscaled:
+        inputs = _grouped({name: ((_MEDIAN,),) for name, kind in kept.items() if kind in NUMBERS})
+    else:
+        inputs = _grouped({name: _chains(kind, ()) for name, kind in kept.items()})
+    step, weight = step.split_weight()
+    return Construction(inputs, (step,) if weight == 1 else (step, Step("scale", (("factor", weight),))))
+
+
+@lru_cache(maxsize=4096)
+def _chains(kind: Kind, subsequence: Steps) -> tuple[Steps, ...]:
+    """What a column goes through: its main chain, then one for each addition. Nothing if it is dropped."""
+    steps = _in_stage_order(subsequence)
+    if any(step.method == "drop" for step in steps):
+        return ()
+    at = {stage: [step for step in steps if step.declaration.stage is stage] for stage in Stage}
+    # After one imputer no gap is left, and after one encoder no category.
+    imputer, transforms = at[Stage.IMPUTATION][:1], at[Stage.COLUMN]
+    if kind in NUMBERS:
+        imputer = imputer or [_MEDIAN]
+    else:
+        transforms = transforms[:1] or [_ONE_HOT if kind in CATEGORIES else _NGRAMS]
+    main = (*_scaled(imputer + transforms), *at[Stage.WEIGHT])
+    return (main, *dict.fromkeys(_scaled([step]) for step in at[Stage.BESIDE]))
+
+
+def _scaled(steps: list[Step]) -> Steps:
+    return tuple(steps) if steps[-1].declaration.scaled else (*steps, _Z_SCORE)

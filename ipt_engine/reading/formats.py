@@ -1,0 +1,220 @@
+"""A path or an upload to a DataFrame: recognise the format, keep to the limits, and explain any failure."""
+
+import io
+import json
+import lzma
+import re
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, TypeAlias
+
+import pandas as pd
+
+from ipt_engine.messages.errors import InputError, unknown
+from ipt_engine.reading import parsers
+from ipt_engine.reading.arff import read_arff
+from ipt_engine.reading.layout import HEAD_ROWS, delimited_layout, grid_layout
+from ipt_engine.reading.options import Limits, Reading
+from ipt_engine.reading.parser_notices import mending_notices, padded_columns
+from ipt_engine.reading.parsers import is_utf8
+from ipt_engine.tables.options import ReadOptions
+
+Source: TypeAlias = str | Path | bytes | IO[bytes]
+
+_COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY", "xz": rb"\xfd7zXZ", "zip": rb"PK\x03\x04"}
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_NOT_TABLES = {
+    "a PDF": rb"%PDF",
+    "a web page or XML": rb"(?i)\s*<(!doctype|html|\?xml)",
+    "a Git LFS pointer": rb"version https://git-lfs",
+    "a tar archive": rb"(?s).{257}ustar",
+    "a pickle": rb"\x80[\x02-\x05]",
+    "a Zstandard archive": rb"\x28\xb5\x2f\xfd",
+    "an Arrow file": rb"ARROW1",
+    "a SQLite database": rb"SQLite format",
+}
+_FORMATS = "Use delimited text, ARFF, Parquet, xlsx or JSON."
+_CHUNK_BYTES = 1 << 24
+# What the decompressors and parsers raise on damaged input.
+_DAMAGE = (
+    ValueError,
+    OSError,
+    EOFError,
+    RuntimeError,
+    OverflowError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+)
+
+
+def source_name(source: Source, name: str | None) -> str:
+    return name or (str(source) if isinstance(source, str | Path) else "the file")
+
+
+def read_bytes(source: Source, limits: Limits) -> bytes:
+    if isinstance(source, bytes | bytearray):
+        limits.check("bytes", len(source))
+        return bytes(source)
+    if not isinstance(source, str | Path):
+        return _read_within(source, limits)
+    try:
+        path = Path(source).expanduser()
+        limits.check("bytes", path.stat().st_size)
+        with path.open("rb") as stream:
+            return stream.read() if path.is_file() else _read_within(stream, limits)
+    except OSError as error:
+        raise InputError(f"Cannot read {str(source)!r}: {error.strerror}.") from error
+
+
+def _read_within(stream: IO[bytes], limits: Limits) -> bytes:
+    content = io.BytesIO()
+    while chunk := stream.read(min(_CHUNK_BYTES, limits.max_bytes + 1)):
+        content.write(chunk)
+        limits.check("bytes", content.tell())
+    return content.getvalue()
+
+
+def open_table(
+    data: bytes, name: str, options: ReadOptions, limits: Limits, verbatim: tuple[str, ...] = ()
+) -> tuple[pd.DataFrame, Reading]:
+    """The file's cells. The content decides the format, and `name` only helps.
+
+    The frame's `attrs` may hold the "target" that the file declares, "notices" of the parser, and the
+    columns of numbers that were "padded" with zeros.
+    """
+    try:
+        compression = next((kind for kind, magic in _COMPRESSIONS.items() if re.match(magic, data)), None)
+        if compression == "zip" and _is_workbook(data, name, limits):
+            compression = None
+        if compression:
+            data = _read_within(parsers.decompressing(data, compression), limits)
+        if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
+            frame, reading = _open_parquet(data, limits), Reading("parquet")
+        elif data.startswith(_OLD_EXCEL) or (
+            data.startswith(b"PK\x03\x04") and _is_workbook(data, name, limits)
+        ):
+            frame, reading = _open_workbook(data, options)
+        else:
+            frame, reading = _open_text(data, name, options, limits, verbatim)
+        limits.check("rows", len(frame))
+        limits.check("columns", frame.shape[1])
+        return frame, replace(reading, compression=compression)
+    except InputError:
+        raise
+    except MemoryError:
+        raise InputError(f"The cells of {name} do not fit in memory, or within --max-bytes.") from None
+    except (*_DAMAGE, pd.errors.ParserWarning) as error:
+        raise InputError(f"Cannot read {name}: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    message = " ".join(str(error).split())[:200].rstrip(".")
+    if isinstance(error, UnicodeError):
+        return "its bytes are not text in that encoding. Name the right one with --encoding."
+    if isinstance(error, json.JSONDecodeError):
+        return f"it is not valid JSON ({error.msg}: line {error.lineno}, column {error.colno})."
+    remedy = "Quote cells that hold the separator, or set --separator or --skip-rows."
+    if fields := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", message):
+        return f"line {fields[2]} has {fields[3]} fields where the table has {fields[1]}. {remedy}"
+    if isinstance(error, pd.errors.ParserWarning):
+        return f"a row has more fields than the header. {remedy}"
+    if quote := re.search(r"EOF inside string starting at row (\d+)", message):
+        return f"the quote that opens in line {int(quote[1]) + 1} is never closed."
+    return f"{message or 'it is damaged'}."
+
+
+def _is_workbook(data: bytes, name: str, limits: Limits) -> bool:
+    """Tell a workbook from a zipped table, and refuse either if it would unpack to too much."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    limits.check("bytes", sum(member.file_size for member in archive.infolist()))
+    members = parsers.archive_members(archive)
+    if "content.xml" in members or any(member.startswith("xl/workbook.") for member in members):
+        for member in members:
+            if member.startswith("xl/worksheets/"):
+                limits.check("bytes", _declared_cells(archive.open(member).read(4096)))
+        return True
+    if len(members) != 1:
+        raise InputError(f"The archive {name} holds {len(members)} files. Unpack it and name the table.")
+    return False
+
+
+def _declared_cells(sheet_start: bytes) -> int:
+    """One stray cell far from the table makes the parser allocate the whole rectangle up to it."""
+    corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet_start)
+    if corner is None:
+        return 0
+    return int(corner[2]) * sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+
+
+def _open_parquet(data: bytes, limits: Limits) -> pd.DataFrame:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        footer = pyarrow.parquet.read_metadata(io.BytesIO(data))
+        limits.check("rows", footer.num_rows)
+        limits.check("columns", footer.num_columns)
+        unpacked = sum(footer.row_group(group).total_byte_size for group in range(footer.num_row_groups))
+        limits.check("bytes", max(unpacked, footer.num_rows * footer.num_columns))
+        return parsers.read_parquet(data)
+    except (pyarrow.ArrowException, KeyError, TypeError) as error:
+        raise ValueError(f"it is not valid Parquet ({error})") from error
+
+
+def _open_workbook(data: bytes, options: ReadOptions) -> tuple[pd.DataFrame, Reading]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        names = CalamineWorkbook.from_filelike(io.BytesIO(data)).sheet_names
+        if options.sheet is not None and options.sheet not in names:
+            raise unknown("--sheet", options.sheet, names)
+        sheets = parsers.read_sheets(data, options.sheet)
+    except CalamineError as error:
+        raise ValueError(f"it is not a valid workbook, or it has a password ({error})") from error
+    sheet = max(sheets, key=lambda name: sheets[name].count().sum())
+    head = sheets[sheet].iloc[: (options.skip_rows or 0) + HEAD_ROWS].dropna(axis=1, how="all")
+    rows = [["" if pd.isna(cell) else str(cell).strip() for cell in row] for row in head.to_numpy()]
+    reading = Reading("excel", decimal=options.decimal, sheet=sheet, sheets=len(names))
+    reading = grid_layout(rows, reading, options)
+    return parsers.cut_sheet(sheets[sheet], reading.header, reading.skip_rows, reading.units_rows), reading
+
+
+def _open_text(
+    data: bytes, name: str, options: ReadOptions, limits: Limits, verbatim: tuple[str, ...]
+) -> tuple[pd.DataFrame, Reading]:
+    for what, magic in _NOT_TABLES.items():
+        if re.match(magic, data[:512]):
+            raise InputError(f"Cannot read {name}: it is {what}. {_FORMATS}")
+    encoding = options.encoding or _encoding(data, name)
+    text = parsers.plain_text(data, encoding)
+    if not text or text.isspace():
+        raise InputError(f"Cannot read {name}: it is empty.")
+    reading = Reading("csv", encoding=encoding, decimal=options.decimal)
+    if re.match(rb"(?i)(?:\s++|%[^\n]*+)*+@(?:relation|attribute)\s", text):
+        # Each cell of a sparse file takes eight bytes once it is written out.
+        return read_arff(text, limits.max_bytes / 8), replace(reading, format="arff")
+    if re.match(rb'\s*(\[\s*[\[{\]]|\{\s*["}])', text) or re.search(r"(?i)\.(nd)?jsonl?(\.\w+)?$", name):
+        frame = parsers.read_json(text)
+        return frame, replace(reading, format="json", header=not isinstance(frame.columns, pd.RangeIndex))
+    reading = delimited_layout(text, reading, options, limits)
+    frame = parsers.read_delimited(
+        text, **reading.delimited(), verbatim=verbatim, most_rows=limits.max_rows + 1
+    )
+    frame.attrs["notices"] = mending_notices(text, reading, frame)
+    frame.attrs["padded"] = padded_columns(text, reading, frame)
+    return frame, reading
+
+
+def _encoding(data: bytes, name: str) -> str:
+    if is_utf8(data):
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    # Left to choose among all code pages, it misreads short Western text about half of the time.
+    match = from_bytes(data, cp_isolation=["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]).best()
+    if match is None or (match.encoding.startswith("utf") and b"\0" not in data):
+        raise InputError(f"Cannot read {name}: it is not text in a usual encoding. Name one with --encoding.")
+    return match.encoding

@@ -1,0 +1,225 @@
+"""The end of a search: check the finalists afresh, remove what does not pay, and say what is left."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ipt_engine.fitness.evaluator import Measurement, Trial
+from ipt_engine.fitness.folds import Folds
+from ipt_engine.models.scoring import Difference
+from ipt_engine.search.outcome import Contribution
+from ipt_engine.search.penalty import Penalty
+from ipt_engine.search.rounds import Round
+from ipt_engine.search.space import Space
+from ipt_engine.search.trial_queue import TrialQueue
+from ipt_engine.sequences.genes import Gene, genes, replaced
+from ipt_engine.sequences.sequence import Sequence
+
+FINALISTS = 3
+# Leads that are needed, in standard errors. On development tables of 200 and 800 rows the top suggestion
+# did better on unseen rows than a search free to leave it, so what was suggested needs less evidence.
+DEPARTURE_ERRORS = 1.7
+STEP_ERRORS, SUGGESTED_STEP_ERRORS = 0.7, -1.3
+WINNER_ERRORS, SUGGESTED_WINNER_ERRORS = 1.0, 0.0
+# Standard errors above chance that show the target to be predictable at all: for one of the first
+# few candidates, and for a winner picked from many. Chosen on tables with shuffled labels.
+EARLY_SIGNAL = 3.0
+WINNER_SIGNAL = 4.5
+# Where the search has seen every row, its winner is partly luck. Taking off this many standard
+# errors made the reported gain match the gain on unseen rows of the development datasets.
+OPTIMISM_ERRORS, SUGGESTED_OPTIMISM_ERRORS = 1.1, 0.3
+# A winner has passed its checks, so not all of its gain is put down to luck.
+_LEAST_KEPT = 0.25
+
+_Comparison = Callable[[Round, Measurement, Measurement], Difference]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    sequence: Sequence
+    score: float
+    baseline_score: float
+    error: float
+    contributions: tuple[Contribution, ...] = ()
+    notice: str | None = None
+
+
+def _clears(lead: Difference, errors: float) -> bool:
+    # A single split of a custom score has no standard error, and then only the sign can decide.
+    return lead.mean > (errors * lead.error if math.isfinite(lead.error) else 0.0)
+
+
+def _mean_over(rounds: list[Round], value: Callable[[Round], float]) -> float:
+    return float(np.average([value(each) for each in rounds], weights=[len(each.splits) for each in rounds]))
+
+
+class FinalCheck:
+    """Each stage refines `_round` and `_winner`, so there is an answer wherever time runs out.
+
+    The anchor of a `resumed` search was itself chosen on these rows, so it is doubted like any other winner.
+    """
+
+    def __init__(
+        self,
+        queue: TrialQueue,
+        folds: Folds,
+        space: Space,
+        rounds: list[Round],
+        penalty: Penalty,
+        resumed: bool,
+    ) -> None:
+        self._resumed = resumed
+        self._queue, self._folds, self._space, self._penalty = queue, folds, space, penalty
+        self._rounds = rounds
+        # A round cut short before the survivors were measured again knows less than the one before it.
+        reopened = len(rounds) > 1 and rounds[-2].leader not in rounds[-1].tried
+        self._round = rounds[-2] if reopened else rounds[-1]
+        self._winner = self._round.leader if self._round.fitness else space.start
+        self._default = Sequence(space.start.schema)
+        self._contributions: dict[Gene, Contribution] = {}
+        self._unseen, self._stand_in, self._suggested = False, True, False
+        self._has_stand_in = False
+
+    def run(self, stand_in_speedup: float) -> None:
+        self._has_stand_in = stand_in_speedup > 1
+        if self._winner == self._default and self._penalty.anchor in self._round.fitness:
+            # One round's luck must not decide against it: the verdict weighs them all.
+            self._winner = self._penalty.anchor
+        if self._winner != self._default and self._round.fitness:
+            self._compare_afresh(stand_in_speedup)
+            self._hold_to_anchor()
+            # A removal changes what the other steps contribute, so they are weighed again.
+            before = None
+            while before != self._winner:
+                before = self._winner
+                self._prune()
+
+    def _compare_afresh(self, stand_in_speedup: float) -> None:
+        queue, searched = self._queue, self._round
+        splits = self._folds.for_check(len(self._rounds), searched.splits[0].rows)
+        left = queue.budget - queue.elapsed
+        stand_in = 1.2 * searched.check_seconds(stand_in_speedup) >= left
+        cost = searched.check_seconds(1 if stand_in else stand_in_speedup)
+        if 1.1 * cost > left:
+            return
+        splits = splits if 2 * cost < left else splits[: len(searched.splits)]
+        finalists = searched.ranked()[: FINALISTS if 5 * cost < left else 1]
+        finalists += [self._penalty.anchor] if self._penalty.anchor in searched.fitness else []
+        finalists = [each for each in finalists if each != self._default]
+        # With pinned steps the winner's rival is those steps alone, and not the default.
+        pinned = [self._space.start] if self._space.start in queue.fitted else []
+        entrants = dict.fromkeys((self._default, *finalists, *pinned))
+        ended = queue.measure([Trial(each, splits, stand_in=stand_in) for each in entrants], queue.budget)
+        ended = {sequence: each for sequence, each in ended.items() if not each.failure}
+        if self._default not in ended or self._winner not in ended:
+            return
+        fresh = Round(splits, searched.independent, ended)
+        for sequence, measurement in ended.items():
+            if sequence in finalists:
+                again = fresh.lead(measurement, fresh.baseline).mean - self._penalty(sequence)
+                fresh.fitness[sequence] = (again + searched.fitness[sequence]) / 2
+        self._round, self._winner, self._stand_in = fresh, fresh.leader, stand_in
+        self._unseen = self._folds.searched < self._folds.count
+
+    def _hold_to_anchor(self) -> None:
+        """Of many candidates some beat the suggestion by luck, so it yields only to a clear lead."""
+        anchor = self._penalty.anchor
+        both = (self._round, *reversed(self._rounds))
+        round = next((each for each in both if {anchor, self._winner} <= each.measurements.keys()), None)
+        if round and anchor != self._space.start:
+            lead = round.lead(round.measurements[self._winner], round.measurements[anchor])
+            if not _clears(lead, DEPARTURE_ERRORS):
+                self._unseen &= round is self._round
+                self._stand_in |= round is not self._round
+                self._round, self._winner, self._suggested = round, anchor, not self._resumed
+
+    def _prune(self) -> None:
+        queue, round = self._queue, self._round
+        suggested = {gene.step.method for gene in genes(self._penalty.anchor)}
+        for gene in self._space.free_genes(self._winner):
+            without = replaced(self._winner, gene, None)
+            if without not in round.measurements:
+                if without not in queue.fitted and len(queue.fitted) >= queue.max_evaluations:
+                    return
+                trial = Trial(without, round.splits, stand_in=self._stand_in)
+                if not (measurement := queue.measure([trial], queue.budget).get(without)):
+                    return
+                queue.record(without, measurement, round)
+                if measurement.failure:
+                    continue
+                round.measurements[without] = measurement
+            pair = round.measurements[self._winner], round.measurements[without]
+            lead, gain = round.lead(*pair), round.gain(*pair)
+            if gene.step.method in suggested:
+                pays = _clears(lead, SUGGESTED_STEP_ERRORS) and (gain.error > 0 or gain.mean > 0)
+            else:
+                pays = _clears(lead, STEP_ERRORS) and gain.mean > 0
+            if pays:
+                self._contributions[gene] = Contribution(gene, gain.mean, gain.error)
+            else:
+                self._winner, self._contributions = without, {}
+
+    def verdict(self) -> Verdict:
+        round, start = self._round, self._space.start
+        baseline = round.baseline.score
+        winner = round.measurements.get(self._winner)
+        doubt = self._doubt() if self._winner != start else None
+        if doubt or not winner:
+            # Pinned steps stay whatever they are worth.
+            pinned = next((each for each in (round, *self._rounds) if start in each.measurements), None)
+            gain = pinned.gain(pinned.measurements[start], pinned.baseline).mean if pinned else 0.0
+            return Verdict(start, baseline + gain, baseline, 0.0, notice=doubt)
+        measured = self._over(round.baseline, Round.gain)
+        error = measured.error if math.isfinite(measured.error) else 0.0
+        errors = SUGGESTED_OPTIMISM_ERRORS if self._suggested else OPTIMISM_ERRORS
+        optimism = 0.0 if self._unseen or self._winner == start else errors * error
+        gain = min(measured.mean, max(measured.mean - optimism, _LEAST_KEPT * measured.mean))
+        rounds = self._pooled_rounds()
+        baseline = _mean_over(rounds, lambda each: each.baseline.score)
+        # The suggestion is pooled and its pruned form is not, so their sum could pass a perfect score.
+        highest = max(
+            winner.score, *(each.measurements.get(self._penalty.anchor, winner).score for each in rounds)
+        )
+        luck = f"The winner measured a gain of {measured.mean:+.4g}, but much of that may be luck."
+        return Verdict(
+            self._winner,
+            min(baseline + gain, max(highest, baseline)),
+            baseline,
+            error,
+            tuple(self._contributions.values()),
+            luck if 0 < gain < measured.mean / 2 else None,
+        )
+
+    def _pooled_rounds(self) -> list[Round]:
+        """No split chose the suggestion, so for it every round on as many rows counts, which is steadier."""
+        last, anchor = self._round, self._penalty.anchor
+        if not self._suggested or (self._has_stand_in and not self._stand_in):
+            return [last]
+        others = (each for each in self._rounds if each.splits != last.splits and anchor in each.measurements)
+        return [last, *(each for each in others if each.splits[0].rows == last.splits[0].rows)]
+
+    def _over(self, rival: Measurement, compare: _Comparison) -> Difference:
+        """How far the winner is ahead of `rival`."""
+        last, rounds = self._round, self._pooled_rounds()
+        found = compare(last, last.measurements[self._winner], rival)
+        if len(rounds) == 1 or rival is not last.baseline:
+            return found
+
+        def suggested(each: Round) -> float:
+            return compare(each, each.measurements[self._penalty.anchor], each.baseline).mean
+
+        return replace(found, mean=found.mean + _mean_over(rounds, suggested) - suggested(last))
+
+    def _doubt(self) -> str | None:
+        round = self._round
+        winner = round.measurements[self._winner]
+        early = list(self._rounds[0].measurements.values())[:4]
+        if max(each.signal for each in early) < EARLY_SIGNAL and winner.signal < WINNER_SIGNAL:
+            return "Nothing predicted the target better than chance, so the default is kept."
+        rival = round.measurements.get(self._space.start, round.baseline)
+        needed = SUGGESTED_WINNER_ERRORS if self._suggested else WINNER_ERRORS
+        if not _clears(self._over(rival, Round.lead), needed) or self._over(rival, Round.gain).mean <= 0:
+            return "No sequence beat the default by more than the noise, so the default is kept."
+        return None

@@ -1,0 +1,46 @@
+"""The standings on one set of splits."""
+
+from dataclasses import dataclass, field
+
+from ipt_engine.fitness.evaluator import Measurement
+from ipt_engine.fitness.folds import Split
+from ipt_engine.models.scoring import Difference, difference
+from ipt_engine.sequences.sequence import Sequence
+
+
+@dataclass
+class Round:
+    """The candidates measured in full on one set of splits, with their fitness. The first is the default."""
+
+    splits: tuple[Split, ...]
+    independent: float
+    measurements: dict[Sequence, Measurement] = field(default_factory=dict)
+    fitness: dict[Sequence, float] = field(default_factory=dict)
+    tried: set[Sequence] = field(default_factory=set)
+
+    @property
+    def baseline(self) -> Measurement:
+        return next(iter(self.measurements.values()))
+
+    @property
+    def leader(self) -> Sequence:
+        return max(self.fitness, key=self.fitness.__getitem__)
+
+    @property
+    def leading(self) -> Measurement:
+        return self.measurements[self.leader] if self.fitness else self.baseline
+
+    def check_seconds(self, stand_in_speedup: float) -> float:
+        """What measuring the leader and the default afresh would take, with the real classifier."""
+        return len(self.splits) * (self.leading.seconds + (2 * stand_in_speedup - 1) * self.baseline.seconds)
+
+    def ranked(self) -> list[Sequence]:
+        return sorted(self.fitness, key=self.fitness.__getitem__, reverse=True)
+
+    def lead(self, new: Measurement, old: Measurement) -> Difference:
+        """In the steering score."""
+        return difference(new.steering, old.steering, self.independent)
+
+    def gain(self, new: Measurement, old: Measurement) -> Difference:
+        """In the user's score."""
+        return difference(new.scores, old.scores, self.independent)

@@ -1,0 +1,1 @@
+"""Sequences: their steps, their constraints and their size."""

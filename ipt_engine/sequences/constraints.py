@@ -1,0 +1,50 @@
+"""What the user allows in a sequence."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from ipt_engine.methods import Method, Stage, get_method
+from ipt_engine.methods.step import Step
+from ipt_engine.sequences.sequence import Sequence
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """`pin` fixes the whole subsequence of some columns; an empty one keeps the column's default.
+
+    `methods`, if given, are the only methods to use.
+    """
+
+    readable: bool = False
+    exclude: Collection[str] = ()
+    methods: Collection[str] | None = None
+    pin: Mapping[str, Iterable[Step]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in (*self.exclude, *(self.methods or ())):
+            get_method(name)
+
+    def allows(self, method: Method) -> bool:
+        return not (
+            method.name in self.exclude
+            or (self.methods is not None and method.name not in self.methods)
+            or (self.readable and not method.readable)
+            # It would fill a pinned column's gaps before that column's own imputer saw them.
+            or (method.stage is Stage.IMPUTATION and not method.is_local and self._pins_imputer)
+        )
+
+    @property
+    def _pins_imputer(self) -> bool:
+        return any(
+            step.declaration.stage is Stage.IMPUTATION for steps in self.pin.values() for step in steps
+        )
+
+    def impose(self, sequence: Sequence) -> Sequence:
+        """The sequence without the steps that are not allowed, and with those that are pinned."""
+        subsequences = (*sequence.local_steps, (None, sequence.global_steps))
+        allowed = {
+            column: [step for step in steps if self.allows(step.declaration)]
+            for column, steps in subsequences
+            if not all(self.allows(step.declaration) for step in steps)
+        }
+        return sequence.with_steps({**allowed, **self.pin}) if allowed or self.pin else sequence

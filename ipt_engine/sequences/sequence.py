@@ -1,0 +1,143 @@
+"""Steps and sequences: immutable values with a versioned JSON form."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ipt_engine.messages.errors import InputError, unknown
+from ipt_engine.methods.step import Step, Steps
+from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.tables import Schema
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Sequence:
+    """One local subsequence per column, and one global subsequence.
+
+    The empty sequence is the default: median imputation, standard scaling and one-hot encoding.
+    `local_steps` lists only the columns that have steps, in the schema's order. Wherever a method
+    takes a `column`, None stands for the global subsequence.
+    """
+
+    schema: Schema = field(hash=False, repr=False)
+    local_steps: tuple[tuple[str, Steps], ...] = ()
+    global_steps: Steps = ()
+
+    @cached_property
+    def _subsequences(self) -> dict[str | None, Steps]:
+        return dict([*self.local_steps, (None, self.global_steps)])
+
+    def steps(self, column: str | None) -> Steps:
+        return self._subsequences.get(column, ())
+
+    def with_steps(self, changes: Mapping[Any, Iterable[Step]]) -> Sequence:
+        """A copy with some subsequences replaced: `with_steps({"age": [Step.of("log")], None: []})`."""
+        kinds = self.schema.kinds
+        merged = dict(self._subsequences)
+        for column, given in changes.items():
+            if column is not None and column not in kinds:
+                raise unknown("column", column, kinds)
+            merged[column] = tuple(given)
+            for step in merged[column]:
+                step.declaration.check_place(column, None if column is None else kinds[column])
+        local_steps = tuple((name, merged[name]) for name in kinds if merged.get(name))
+        return Sequence(self.schema, local_steps, merged[None])
+
+    def __iter__(self) -> Iterator[tuple[str | None, Step]]:
+        """Each enabled step with its column."""
+        for column, steps in self._subsequences.items():
+            yield from ((column, step) for step in steps if step.enabled)
+
+    @property
+    def is_default(self) -> bool:
+        return next(iter(self), None) is None
+
+    @property
+    def readable(self) -> bool:
+        """Whether a person can say what each output column means."""
+        return all(step.declaration.readable for _, step in self)
+
+    def without_disabled(self) -> Sequence:
+        return self.with_steps(
+            {
+                column: [step for step in steps if step.enabled]
+                for column, steps in self._subsequences.items()
+                if not all(step.enabled for step in steps)
+            }
+        )
+
+    def to_pipeline(self, classifier: Estimator | str | None = None) -> Estimator:
+        """An unfitted pipeline over raw tables that ends in a copy of `classifier`, if one is given."""
+        from ipt_engine.pipeline.construction import to_pipeline
+
+        return to_pipeline(self, classifier)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT_VERSION,
+            "schema": self.schema.to_dict(),
+            "local": {column: [step.to_dict() for step in steps] for column, steps in self.local_steps},
+            "global": [step.to_dict() for step in self.global_steps],
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Sequence:
+        try:
+            if stored["format"] > FORMAT_VERSION:
+                raise InputError(
+                    f"The sequence has format {stored['format']} and this version reads up to "
+                    f"{FORMAT_VERSION}. Upgrade ipt-recommender."
+                )
+            subsequences = {**stored["local"], None: stored["global"]}
+            return cls(Schema.from_dict(stored["schema"])).with_steps(
+                {column: map(Step.from_dict, steps) for column, steps in subsequences.items()}
+            )
+        except InputError:
+            raise
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            raise InputError(f"This is not a saved sequence ({type(error).__name__}: {error}).") from error
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Sequence:
+        try:
+            stored = json.loads(text)
+        except ValueError as error:
+            raise InputError(f"This is not a saved sequence, because it is not JSON: {error}.") from error
+        return cls.from_dict(stored)
+
+    def save(
+        self, path: str | Path, model: Estimator | str | None = None, options: Mapping[str, Any] | None = None
+    ) -> None:
+        """`model` is the classifier that `ipt apply --predict` and `ipt export` will use. Of an object only
+        the class's name is kept. `options` are what `ipt search --resume` will start from."""
+        stored = self.to_dict()
+        if model is not None:
+            stored["model"] = model if isinstance(model, str) else type(model).__name__
+        if options:
+            stored["options"] = dict(options)
+        Path(path).write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | Path) -> Sequence:
+        try:
+            return cls.from_json(Path(path).read_bytes())
+        except OSError as error:
+            raise InputError(f"Cannot read {str(path)!r}: {error.strerror}.") from error
+
+    def __str__(self) -> str:
+        lines = [
+            f"{'(all columns)' if column is None else column}: {' → '.join(map(str, steps))}"
+            for column, steps in self._subsequences.items()
+            if steps
+        ]
+        return "\n".join(lines) or "the default"

@@ -1,0 +1,1 @@
+"""Deciding each column's kind from its cells."""

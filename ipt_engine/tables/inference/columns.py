@@ -1,0 +1,102 @@
+"""Decide each column's kind on a bounded sample, looking at the whole only to count or to leave one out."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ipt_engine.messages.errors import InputError
+from ipt_engine.reading.cells import cell_text, distinct_cells, holds_numbers
+from ipt_engine.tables.inference.decisions import SAMPLE_ROWS, Conventions, Decision, sample_rows
+from ipt_engine.tables.inference.quantities import (
+    as_numbers,
+    as_stored_dates,
+    as_written_dates,
+    decide_block,
+    written_kind,
+)
+from ipt_engine.tables.inference.words import as_words
+from ipt_engine.tables.kinds import Kind
+
+
+def decide_all(
+    frame: pd.DataFrame, given: Conventions, usual: Conventions, keep: set[str], kinds: dict[str, Kind]
+) -> list[Decision]:
+    """Decide every column, in table order. The user has `given` some conventions; `usual` are the file's."""
+    names = frame.columns.tolist()
+    numeric = [
+        dtype.kind in "fiu" and name not in kinds for name, dtype in zip(names, frame.dtypes, strict=True)
+    ]
+    block = decide_block(frame if all(numeric) else frame.loc[:, numeric], keep) if any(numeric) else []
+    decided = {decision.column.name: decision for decision in block}
+    for name in names:
+        if name not in decided:
+            decided[name] = decide(name, frame[name], given, usual, name in keep, kinds.get(name))
+    if doubtful := [name for name in names if decided[name].doubt]:
+        # One person wrote the whole table, so a column that shows a convention settles it for the others.
+        marks = {decision.shows.decimal for decision in decided.values()} - {None}
+        orders = {decision.shows.day_first for decision in decided.values()} - {None}
+        shown = Conventions(
+            marks.pop() if len(marks) == 1 else None, orders.pop() if len(orders) == 1 else None
+        )
+        for name in doubtful:
+            decided[name] = decide(
+                name, frame[name], given, shown.otherwise(usual), name in keep, kinds.get(name)
+            )
+    for name, kind in kinds.items():
+        if decided[name].column.kind is not kind:
+            raise InputError(
+                f"Column {name!r} has no value that reads as {kind}, so --kind cannot make it so."
+            )
+        decided[name] = replace(decided[name], column=replace(decided[name].column, reason="set by --kind"))
+    return [decided[name] for name in names]
+
+
+def decide(
+    name: str, cells: pd.Series, given: Conventions, usual: Conventions, keep: bool, kind: Kind | None = None
+) -> Decision:
+    """Decide a column of any dtype. Given the user's `kind`, work out only how its cells are written."""
+    keep = keep or kind is not None
+    if cells.dtype == object and not isinstance(cells.iloc[0], str):
+        cells = cells.infer_objects()
+    stored = _stored_kind(cells)
+    if (kind or stored) is Kind.DATE and stored:
+        return as_stored_dates(name, cells, keep)
+    if (kind or stored) is Kind.NUMERIC and stored:
+        return as_numbers(name, cells, [], Conventions(), Conventions(), keep)
+    codes, distinct = distinct_cells(_present_sample(cells))
+    counts: dict[str, int] = {}
+    for cell, count in zip(distinct, np.bincount(codes[codes >= 0]).tolist(), strict=True):
+        if (text := cell_text(cell)) is not None:
+            counts[text] = counts.get(text, 0) + count
+    written = kind or (None if isinstance(cells.dtype, pd.CategoricalDtype) else written_kind(counts))
+    if written is Kind.NUMERIC:
+        return as_numbers(
+            name, cells, [cell for cell in distinct if isinstance(cell, str)], given, usual, keep
+        )
+    if written is Kind.DATE and (
+        dates := as_written_dates(name, cells, list(counts), given, usual, keep, bool(kind))
+    ):
+        return dates
+    return Decision(as_words(name, cells, counts, keep, kind))
+
+
+def _stored_kind(cells: pd.Series) -> Kind | None:
+    if cells.dtype.kind == "M" or isinstance(cells.dtype, pd.PeriodDtype):
+        return Kind.DATE
+    return (
+        Kind.NUMERIC
+        if cells.dtype.kind == "m" or (holds_numbers(cells.dtype) and cells.dtype.kind != "b")
+        else None
+    )
+
+
+def _present_sample(cells: pd.Series) -> pd.Series:
+    """A sample that sees the values of a column even when nearly all of it is missing."""
+    if len(cells) <= SAMPLE_ROWS:
+        return cells
+    sample = cells.take(sample_rows(len(cells)))
+    if sample.count() >= SAMPLE_ROWS / 2:
+        return sample
+    present = cells.dropna()
+    return present.take(sample_rows(len(present)))

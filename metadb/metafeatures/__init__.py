@@ -1,0 +1,1 @@
+"""The measures that describe a table and each of its attributes."""

@@ -1,0 +1,1 @@
+"""The map and the trees, and how they are learned."""

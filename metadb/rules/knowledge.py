@@ -1,0 +1,65 @@
+"""What a meta-database has learned, loaded once and again whenever its file changes."""
+
+import os
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+
+from ipt_engine.messages.errors import InputError
+from ipt_engine.numerics.arrays import Floats
+from metadb.rules.attribute_map import AttributeMap
+from metadb.rules.column_rules import ColumnRule
+from metadb.rules.recipe_rules import RecipeRules
+from metadb.store import SHIPPED, read_learned
+from metadb.store.records import Learned
+
+
+class Knowledge:
+    def __init__(self, learned: Learned) -> None:
+        self._learned = learned
+        self.column_rules = cache(self._column_rules)
+
+    @cached_property
+    def map(self) -> AttributeMap:
+        return AttributeMap.load(self._learned)
+
+    @property
+    def families(self) -> list[str]:
+        return list(self._learned["families"].tolist())
+
+    @property
+    def dataset_quantiles(self) -> Floats:
+        """The lowest, median and highest value of each dataset meta-feature in the corpus."""
+        return self._learned["datasets/quantiles"]
+
+    def knows(self, family: str, metric: str) -> bool:
+        return f"{family}/recipes/{metric}/names" in self._learned
+
+    def recipe_rules(self, family: str, metric: str) -> RecipeRules:
+        self._require(family)
+        return RecipeRules.load(self._learned, family, metric)
+
+    def _column_rules(self, family: str) -> list[ColumnRule]:
+        self._require(family)
+        methods = self._learned[f"{family}/columns/methods"].tolist()
+        return [ColumnRule.load(self._learned, family, method) for method in methods]
+
+    def _require(self, family: str) -> None:
+        if family not in self.families:
+            raise InputError(
+                f"This meta-database knows {', '.join(self.families)} but not {family}. "
+                f"Add it with `ipt build CORPUS --db FILE --model {family}`."
+            )
+
+
+def load_knowledge(db: str | Path | None = None) -> Knowledge:
+    path = SHIPPED if db is None else Path(db)
+    try:
+        status = os.stat(path)
+    except OSError:
+        return Knowledge(read_learned(path))  # raises the store's own explanation
+    return _load(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=4)
+def _load(path: Path, identity: tuple[int, int, int]) -> Knowledge:
+    return Knowledge(read_learned(path))

@@ -1,0 +1,1 @@
+"""A saved sequence put to work on new rows."""

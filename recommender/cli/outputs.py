@@ -1,0 +1,85 @@
+"""Where an answer goes: files, checked before the work starts, and standard output."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ipt_engine.messages.errors import InputError
+from recommender.cli.console import note
+from recommender.cli.options import OUTPUT, bundle, json_option
+from recommender.cli.saved_options import given_options
+
+if TYPE_CHECKING:
+    from ipt_engine.sequences.sequence import Sequence
+    from recommender.results import SearchResult, Suggestions
+
+
+@dataclass(frozen=True)
+class GivenOutputs:
+    out: Path | None
+    report: Path | None
+    as_json: bool
+
+    @property
+    def files(self) -> dict[str, Path | None]:
+        return {"--out": self.out, "--report": self.report}
+
+    def save(self, answer: Suggestions | SearchResult, sequence: Sequence) -> None:
+        if self.out:
+            with writing(self.out):
+                sequence.save(self.out, answer.question.model, given_options())
+        if self.report:
+            from recommender.report import render_report
+
+            page = render_report(answer)
+            with writing(self.report):
+                self.report.write_text(page, encoding="utf-8")
+
+
+output_options = bundle(
+    "outputs",
+    GivenOutputs,
+    click.option("--out", type=OUTPUT, metavar="SEQUENCE.json", help="Save the sequence."),
+    click.option("--report", type=OUTPUT, metavar="FILE.html", help="Save the answer as one web page."),
+    json_option,
+)
+
+
+def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse a file that cannot be written, that is an input, or that two options name."""
+    taken = [(path, "an input of this command") for path in inputs if path]
+    for option, path in outputs.items():
+        if path is None:
+            continue
+        target = os.path.realpath(path)
+        folder = os.path.dirname(target)
+        if os.path.isdir(target):
+            raise InputError(f"{option} {path} is a folder. Name a file.")
+        if not os.path.isdir(folder):
+            raise InputError(f"{option} {path} cannot be written: there is no folder {folder}.")
+        if not os.access(path if os.path.exists(path) else folder, os.W_OK):
+            raise InputError(f"{option} {path} cannot be written: permission denied.")
+        for other, role in taken:
+            linked = os.path.exists(path) and os.path.exists(other) and os.path.samefile(path, other)
+            if linked or target == os.path.realpath(other):
+                raise InputError(f"{option} {path} is also {role}. Choose another name.")
+        taken.append((path, f"the file of {option}"))
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """For what no check can foresee, such as a full disk."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
+    note(f"Wrote {path}.")

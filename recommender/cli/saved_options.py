@@ -1,0 +1,42 @@
+"""The options that a sequence file keeps, so that a resumed search answers the same question."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from recommender.views.printable import printable
+
+# Which columns are used, as what, and which one groups the rows, is kept in the sequence itself.
+_KEPT = (
+    *("scoring", "readable", "exclude", "methods", "pins", "order_by"),
+    *("separator", "encoding", "decimal", "header", "skip_rows", "sheet", "day_first"),
+)
+
+
+def given_options() -> dict[str, Any]:
+    """Those of the running command that did not keep their defaults."""
+    context = click.get_current_context()
+    return {
+        name: context.params[name]
+        for name in _KEPT
+        if context.get_parameter_source(name) not in (None, ParameterSource.DEFAULT)
+        and context.params[name] is not None
+    }
+
+
+def resume_options(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """The callback of an eager option: what the file keeps becomes the default of the other options."""
+    if path:
+        from recommender.cli.sequence_file import load_saved
+
+        saved = load_saved(path)
+        kept = {name: saved.options[name] for name in _KEPT if name in saved.options}
+        if kept:
+            click.echo(printable(f"Saved options, where no others are given: {kept}"), err=True)
+        schema = saved.sequence.schema
+        # Labels that came from Python without a name say nothing about this file.
+        named = schema.reading or schema.target != "target"
+        context.default_map = {**kept, "target": schema.target if named else None}
+    return path

@@ -1,0 +1,39 @@
+"""A sequence file as the command line uses it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ipt_engine.messages.errors import InputError
+from ipt_engine.models.catalogue import CLASSIFIERS
+from ipt_engine.sequences.sequence import Sequence
+from recommender.cli.console import note
+
+
+@dataclass(frozen=True)
+class Saved:
+    """`model` names the classifier that it was found for, and `options` what else the command was given."""
+
+    sequence: Sequence
+    model: str | None
+    options: dict[str, Any]
+
+    def classifier(self, chosen: str | None) -> str:
+        if chosen is not None:
+            return chosen
+        if self.model is None:
+            note("The sequence names no classifier, so logistic is used. --model chooses another.")
+            return "logistic"
+        if self.model not in CLASSIFIERS:
+            raise InputError(f"The sequence was found for {self.model!r}. Choose a classifier with --model.")
+        return self.model
+
+
+def load_saved(path: Path) -> Saved:
+    text = path.read_bytes()
+    sequence, stored = Sequence.from_json(text), json.loads(text)
+    model, options = stored.get("model"), stored.get("options")
+    return Saved(
+        sequence, None if model is None else str(model), options if isinstance(options, dict) else {}
+    )

@@ -1,0 +1,65 @@
+"""One search, as its worker runs it."""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from ipt_engine.export import export_script
+from ipt_engine.search.outcome import Progress
+from recommender.report import render_report
+from recommender.searching import search
+from recommender.service.jobs import Jobs, Point, Products, Status
+from recommender.service.settings import ServiceSettings
+from recommender.views.documents import progress_document, search_document
+
+# Someone is waiting for each suggestion, so searches give way to them when cores are short.
+_NICENESS = 5
+_RECORD_SECONDS = 0.25
+
+
+def run_job(id: str, jobs: Jobs, settings: ServiceSettings, db: Path | None) -> tuple[Status, Products]:
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
+    upload = jobs.upload(id)
+    asked = upload.fields
+    result = search(
+        upload.read(settings),
+        model=asked.model,
+        time_budget=asked.search_seconds,
+        max_evaluations=asked.search_evaluations,
+        random_state=asked.seed,
+        scoring=asked.scoring,
+        readable=asked.readable,
+        db=db,
+        progress=_recorder(id, jobs),
+    )
+    document = search_document(result)
+    options = asked.model_dump(include={"scoring", "readable"})
+    products = Products(
+        result=json.dumps(document),
+        sequence=json.dumps({**document["sequence"], "options": options}, indent=2),
+        script=export_script(result.sequence, asked.model),
+        report=render_report(result),
+    )
+    return "cancelled" if result.interrupted else "done", products
+
+
+def _recorder(id: str, jobs: Jobs) -> Callable[[Progress], None]:
+    trace: list[Point] = []
+    recorded = -math.inf
+
+    def record(progress: Progress) -> None:
+        nonlocal recorded
+        if progress.score is not None and progress.baseline_score is not None:
+            gain = progress.score - progress.baseline_score
+            if math.isfinite(gain) and (not trace or gain != trace[-1]["gain"]):
+                trace.append({"seconds": round(progress.seconds, 3), "gain": gain})
+        if progress.seconds - recorded >= _RECORD_SECONDS:
+            recorded = progress.seconds
+            if not jobs.record(id, progress_document(progress), trace):
+                raise KeyboardInterrupt
+
+    return record

@@ -1,0 +1,1 @@
+"""Answers as JSON, as text, as HTML and as pictures."""

@@ -1,0 +1,86 @@
+"""A sequence column by column, as the terminal, the reports and the JSON answers all show it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ipt_engine.messages.phrases import counted, listed
+from ipt_engine.methods.step import Step, Steps
+from ipt_engine.pipeline.plan import make_plan
+from ipt_engine.sequences.genes import genes
+from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables import Kind
+from metadb.advice.proposals import Reason
+
+
+@dataclass(frozen=True)
+class Explained:
+    """A step and why it is there. After a search, `contribution` is what the score loses without it."""
+
+    step: Step
+    reason: str
+    contribution: float | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    """Columns of one kind that have the same steps for the same reasons.
+
+    `default` holds the parts of the default that they get besides. With no `steps`, that is all they get.
+    """
+
+    columns: tuple[str, ...]
+    kind: Kind
+    steps: tuple[Explained, ...]
+    default: Steps
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Groups with steps come first, then those left at the default. Steps are in running order."""
+
+    groups: tuple[Group, ...]
+    global_steps: tuple[Explained, ...]
+
+
+def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
+    """A step for which there is no reason, such as a pinned one, is explained by its method's summary."""
+    given: dict[tuple[str | None, Step], Explained] = {}
+    for reason in reasons:
+        for column in reason.columns or (None,):
+            given.setdefault((column, reason.step), Explained(reason.step, reason.text, reason.contribution))
+
+    def explained(column: str | None) -> tuple[Explained, ...]:
+        steps = (step for step in sequence.steps(column) if step.enabled)
+        return tuple(
+            given.get((column, step)) or Explained(step, step.declaration.summary)
+            for step in sorted(steps, key=lambda step: step.declaration.stage)
+        )
+
+    planned: dict[str, dict[Step, None]] = defaultdict(dict)
+    for branch in make_plan(sequence).branches:
+        for name in branch.columns:
+            planned[name].update(dict.fromkeys(branch.steps))
+    columns = defaultdict(list)
+    for name, kind in sequence.schema.features:
+        default = tuple(step for step in planned[name] if step not in sequence.steps(name))
+        columns[kind, explained(name), default].append(name)
+    groups = [Group(tuple(names), *shared) for shared, names in columns.items()]
+    return Layout(tuple(sorted(groups, key=lambda group: not group.steps)), explained(None))
+
+
+def outline(sequence: Sequence) -> str:
+    """One line, however many columns there are: "log on 3 columns, pca"."""
+    places: dict[str, dict[str, None]] = defaultdict(dict)
+    for gene in genes(sequence):
+        if gene.step.enabled:
+            places[gene.step.method].update({name: None for name in gene.columns if name is not None})
+    parts = [
+        f"{method} on {counted(len(columns), 'column')}" if columns else method
+        for method, columns in places.items()
+    ]
+    return ", ".join(parts) or "the default"
+
+
+def some_names(names: tuple[str, ...], most: int = 12) -> str:
+    return listed(names, most, quoted=False)

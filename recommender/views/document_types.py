@@ -1,0 +1,177 @@
+"""The shapes of the JSON answers. `documents` fills them, and the service describes them."""
+
+from typing import Any, Literal
+
+# pydantic can read the standard library's TypedDict only from Python 3.12.
+from typing_extensions import TypedDict
+
+
+class StepDocument(TypedDict):
+    """A method with its parameters."""
+
+    method: str
+    parameters: dict[str, bool | int | float | str]
+
+
+class ExplainedDocument(StepDocument):
+    """A step and why it is there. After a search, `contribution` is what the score loses without it."""
+
+    reason: str
+    contribution: float | None
+
+
+class GroupDocument(TypedDict):
+    """Columns with the same steps for the same reasons. `default` is what the default adds to those."""
+
+    columns: list[str]
+    kind: str
+    steps: list[ExplainedDocument]
+    default: list[StepDocument]
+
+
+class SequenceFields(TypedDict):
+    """`sequence` is the saved form, which `ipt apply` and `ipt export` read."""
+
+    outline: str
+    readable: bool
+    groups: list[GroupDocument]
+    global_steps: list[ExplainedDocument]
+    sequence: dict[str, Any]
+
+
+class QuestionFields(TypedDict):
+    """`family` is the classifier family whose knowledge served `model`."""
+
+    target: str
+    rows: int
+    features: int
+    classes: int
+    model: str
+    family: str
+    scoring: str
+    notices: list[str]
+
+
+class SuggestionDocument(SequenceFields):
+    """Gains are over the default, in the metric's own units: 0.02 is two points of accuracy."""
+
+    rank: int
+    name: str
+    expected_gain: float | None
+    gain_range: list[float | None]
+    width: int
+    cost: float | None
+
+
+class PlacementDocument(TypedDict):
+    """Where a column falls on the map, and the attributes seen before that lie nearest."""
+
+    column: str
+    cell: list[int]
+    cluster: int
+    precedents: list[str]
+    unusual: bool
+
+
+class SuggestionsDocument(QuestionFields):
+    """Suggestions, best first. `clusters` is the map: the cluster of each cell, row by row."""
+
+    suggestions: list[SuggestionDocument]
+    placements: list[PlacementDocument]
+    clusters: list[list[int]]
+
+
+class EvaluationDocument(TypedDict):
+    """One candidate. These scores steered the search, so the best is higher than new rows will give."""
+
+    number: int
+    outline: str
+    status: Literal["complete", "raced out", "failed"]
+    seconds: float
+    score: float | None
+    baseline: float | None
+    leads: bool
+    failure: str | None
+
+
+class SearchDocument(QuestionFields, SequenceFields):
+    """`score` is what to expect on new rows. The scores are null if nothing could be measured in time.
+
+    A long `history` is thinned, keeping the candidates that took the lead.
+    """
+
+    measured: bool
+    score: float | None
+    baseline_score: float | None
+    gain: float | None
+    gain_error: float | None
+    width: int
+    warm_start: bool
+    evaluations: int
+    seconds: float
+    interrupted: bool
+    history: list[EvaluationDocument]
+
+
+class ProgressDocument(TypedDict):
+    """A running search and its best sequence so far. `fraction` is of the budget."""
+
+    fraction: float
+    seconds: float
+    evaluations: int
+    score: float | None
+    baseline_score: float | None
+    outline: str
+    sequence: dict[str, Any]
+
+
+class ColumnDocument(TypedDict):
+    """`missing` counts cells. `used` means used as a feature, so never the target."""
+
+    name: str
+    kind: str
+    missing: int
+    used: bool
+    reason: str
+    meta_features: dict[str, float | None]
+
+
+class ProfileDocument(TypedDict):
+    """`rows` counts those with a label. There are meta-features only if the target holds classes."""
+
+    rows: int
+    unlabelled: int
+    target: str
+    reading: dict[str, Any] | None
+    notices: list[str]
+    columns: list[ColumnDocument]
+    meta_features: dict[str, float | None]
+
+
+class ParameterDocument(TypedDict):
+    """`values` says in words what is allowed."""
+
+    name: str
+    default: bool | int | float | str
+    values: str
+
+
+class MethodDocument(TypedDict):
+    """A local method works on columns of its `kinds`, and a global one on the whole table."""
+
+    name: str
+    family: str
+    summary: str
+    scope: Literal["local", "global"]
+    kinds: list[str]
+    stage: str
+    readable: bool
+    changes_rows: bool
+    parameters: list[ParameterDocument]
+
+
+class MethodsDocument(TypedDict):
+    """The catalogue: every registered method, and the classifiers known by name."""
+
+    methods: list[MethodDocument]
+    models: list[str]

@@ -1,0 +1,214 @@
+"""The one JSON form of each answer, which the command line prints and the service returns."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from ipt_engine.messages.errors import InputError
+from ipt_engine.methods import Method, all_methods
+from ipt_engine.methods.step import Step
+from ipt_engine.models.catalogue import CLASSIFIERS
+from ipt_engine.search.outcome import Evaluation, Progress
+from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables import Limits, Table
+from ipt_engine.tables.target_checks import check_target
+from metadb.advice.proposals import Reason
+from recommender.results import Question, SearchResult, Suggestions
+from recommender.views import document_types
+from recommender.views.column_groups import Explained, lay_out, outline
+
+# Enough points to draw a search's course, in about 100 kB.
+MAX_HISTORY = 500
+
+
+def suggestions_document(suggestions: Suggestions) -> document_types.SuggestionsDocument:
+    """It holds no timing, so the same question always gets the same document."""
+    return {
+        **_question(suggestions.question, suggestions.notices),
+        "suggestions": [
+            {
+                "rank": rank,
+                "name": each.name,
+                "expected_gain": _number(each.expected_gain),
+                "gain_range": [_number(end) for end in each.gain_range],
+                "width": int(each.width),
+                "cost": _number(each.cost),
+                **_sequence(each.sequence, each.reasons, suggestions.question),
+            }
+            for rank, each in enumerate(suggestions, 1)
+        ],
+        "placements": [
+            {
+                "column": each.column,
+                "cell": [int(index) for index in each.cell],
+                "cluster": int(each.cluster),
+                "precedents": list(each.precedents),
+                "unusual": bool(each.unusual),
+            }
+            for each in suggestions.placements
+        ],
+        "clusters": [[int(cluster) for cluster in row] for row in suggestions.clusters],
+    }
+
+
+def search_document(result: SearchResult) -> document_types.SearchDocument:
+    return {
+        **_question(result.question, result.notices),
+        "measured": result.measured,
+        "score": _number(result.score),
+        "baseline_score": _number(result.baseline_score),
+        "gain": _number(result.gain),
+        "gain_error": _number(result.gain_error),
+        "width": int(result.width),
+        "warm_start": result.suggestions is not None,
+        "evaluations": result.evaluations,
+        "seconds": round(result.seconds, 3),
+        "interrupted": result.interrupted,
+        **_sequence(result.sequence, result.reasons, result.question),
+        "history": _history(result.history),
+    }
+
+
+def progress_document(progress: Progress) -> document_types.ProgressDocument:
+    return {
+        "fraction": round(progress.fraction, 3),
+        "seconds": round(progress.seconds, 3),
+        "evaluations": progress.evaluations,
+        "score": _number(progress.score),
+        "baseline_score": _number(progress.baseline_score),
+        "outline": outline(progress.best),
+        "sequence": progress.best.to_dict(),
+    }
+
+
+def profile_document(table: Table) -> document_types.ProfileDocument:
+    """The table may have any target. If that holds no classes, a notice says so."""
+    notices = list(table.notices)
+    of_dataset: dict[str, float | None] = {}
+    of_columns: dict[str, dict[str, float | None]] = {}
+    target = next(column for column in table.columns if column.name == table.schema.target)
+    try:
+        check_target(target, table.y, table.classes, Limits())
+    except InputError as error:
+        notices.append(f"There are no meta-features. {error}")
+    else:
+        if table.schema.features:
+            of_dataset, of_columns = _meta_features(table)
+    return {
+        "rows": len(table),
+        "unlabelled": table.unlabelled,
+        "target": table.schema.target,
+        "reading": asdict(table.schema.reading) if table.schema.reading else None,
+        "notices": notices,
+        "columns": [
+            {
+                "name": column.name,
+                "kind": column.kind.value,
+                "missing": int(column.missing),
+                "used": column.used,
+                "reason": column.reason,
+                "meta_features": of_columns.get(column.name, {}),
+            }
+            for column in table.columns
+        ],
+        "meta_features": of_dataset,
+    }
+
+
+def methods_document() -> document_types.MethodsDocument:
+    return {"methods": [_method(each) for each in all_methods()], "models": list(CLASSIFIERS)}
+
+
+def _meta_features(table: Table) -> tuple[dict[str, float | None], dict[str, dict[str, float | None]]]:
+    from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, characterise
+
+    measured = characterise(table)
+    return dict(zip(DATASET_FEATURES, map(_number, measured.dataset), strict=True)), {
+        column: dict(zip(ATTRIBUTE_FEATURES, map(_number, values), strict=True))
+        for column, values in zip(measured.columns, measured.attributes, strict=True)
+    }
+
+
+def _number(value: float | None) -> float | None:
+    """JSON has no NaN or infinity."""
+    return None if value is None or not math.isfinite(value) else float(value)
+
+
+def _question(question: Question, notices: Iterable[str]) -> document_types.QuestionFields:
+    table = question.table
+    return {
+        "target": table.schema.target,
+        "rows": len(table),
+        "features": len(table.schema.features),
+        "classes": len(table.classes),
+        "model": question.model,
+        "family": question.family,
+        "scoring": question.scoring,
+        "notices": list(notices),
+    }
+
+
+def _sequence(
+    sequence: Sequence, reasons: Iterable[Reason], question: Question
+) -> document_types.SequenceFields:
+    layout = lay_out(sequence, reasons)
+    return {
+        "outline": outline(sequence),
+        "readable": sequence.readable,
+        "groups": [
+            {
+                "columns": list(group.columns),
+                "kind": group.kind.value,
+                "steps": [_explained(each) for each in group.steps],
+                "default": [_step(step) for step in group.default],
+            }
+            for group in layout.groups
+        ],
+        "global_steps": [_explained(each) for each in layout.global_steps],
+        "sequence": {**sequence.to_dict(), "model": question.model},
+    }
+
+
+def _step(step: Step) -> document_types.StepDocument:
+    return {"method": step.method, "parameters": dict(step.parameters)}
+
+
+def _explained(each: Explained) -> document_types.ExplainedDocument:
+    return {**_step(each.step), "reason": each.reason, "contribution": _number(each.contribution)}
+
+
+def _history(history: tuple[Evaluation, ...]) -> list[document_types.EvaluationDocument]:
+    leaders = [index for index, each in enumerate(history) if each.leads][-MAX_HISTORY // 2 :]
+    stride = math.ceil(len(history) / (MAX_HISTORY - len(leaders))) if len(history) > MAX_HISTORY else 1
+    kept = {*leaders, *range(0, len(history), stride)}
+    return [
+        {
+            "number": index + 1,
+            "outline": outline(each.sequence),
+            "status": each.status,
+            "seconds": round(each.seconds, 3),
+            "score": _number(each.score),
+            "baseline": _number(each.baseline),
+            "leads": bool(each.leads),
+            "failure": each.failure,
+        }
+        for index, each in enumerate(history)
+        if index in kept
+    ]
+
+
+def _method(method: Method) -> document_types.MethodDocument:
+    return {
+        "name": method.name,
+        "family": method.family,
+        "summary": method.summary,
+        "scope": "local" if method.is_local else "global",
+        "kinds": sorted(kind.value for kind in method.kinds),
+        "stage": method.stage.name.lower(),
+        "readable": method.readable,
+        "changes_rows": method.changes_rows,
+        "parameters": [
+            {"name": name, "default": space.default, "values": str(space)}
+            for name, space in method.parameters.items()
+        ],
+    }

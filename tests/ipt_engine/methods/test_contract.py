@@ -1,0 +1,92 @@
+"""One contract for every registered method, alone and in random sequences."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from ipt_engine.methods import all_methods
+from ipt_engine.methods.step import Step
+from ipt_engine.sequences.sequence import Sequence
+from tests.ipt_engine.awkward import TABLES, everywhere, places, table_named
+from tests.ipt_engine.contract import (
+    assert_fit_for_production,
+    assert_gives_frames,
+    assert_script_predicts_the_same,
+    assert_search_sees_the_same,
+    assert_survives_json,
+)
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:The number of unique classes")
+every_method = pytest.mark.parametrize("method", all_methods(), ids=lambda method: method.name)
+
+
+def seeded(examples):
+    return settings(
+        max_examples=examples,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
+
+
+@st.composite
+def cases(draw):
+    """An awkward table, and up to five steps with any parameters in any places."""
+    table = table_named(draw(st.sampled_from(list(TABLES))), draw(st.integers(0, 3)))
+    sequence = Sequence(table.schema)
+    allowed = {method.name: places(method, table.schema)[method.name == "drop" :] for method in all_methods()}
+    names = st.sampled_from([name for name, columns in allowed.items() if columns])
+    for name in draw(st.lists(names, min_size=2, max_size=5)):
+        spaces = Step.of(name).declaration.parameters
+        step = Step.of(name, **{key: space.at(draw(st.floats(0, 1))) for key, space in spaces.items()})
+        columns = draw(st.lists(st.sampled_from(allowed[name]), min_size=1, max_size=3, unique=True))
+        sequence = sequence.with_steps({column: [*sequence.steps(column), step] for column in columns})
+    return sequence, table
+
+
+@every_method
+def test_a_method_keeps_the_contract(method):
+    table = table_named("mixed")
+    sequence = everywhere(table.schema, method.name)
+    assert not sequence.is_default
+    assert_survives_json(sequence)
+    assert_fit_for_production(sequence, table)
+    assert_search_sees_the_same(sequence, table)
+    assert_script_predicts_the_same(sequence, table)
+
+
+@every_method
+def test_a_method_gives_a_dataframe_when_asked(method):
+    table = table_named("mixed")
+    assert_gives_frames(everywhere(table.schema, method.name), table)
+
+
+@every_method
+@pytest.mark.parametrize("name", ["extremes", "hollow"])
+def test_a_method_copes_with_extreme_and_empty_columns(method, name):
+    table = table_named(name)
+    assert_fit_for_production(everywhere(table.schema, method.name), table)
+
+
+@every_method
+def test_a_declaration_matches_what_it_builds(method):
+    assert method.summary.endswith(".")
+    built = Step.of(method.name).split_weight()[0].build()
+    assert hasattr(built, "fit_resample") == method.changes_rows
+    for space in method.parameters.values():
+        assert space.at(space.position(space.default)) == space.default
+
+
+@seeded(30)
+@given(cases())
+def test_a_random_sequence_keeps_the_contract(case):
+    assert_survives_json(case[0])
+    assert_fit_for_production(*case)
+    assert_search_sees_the_same(*case)
+
+
+@seeded(10)
+@given(cases())
+def test_a_random_sequence_is_exported_exactly(case):
+    assert_script_predicts_the_same(*case, classifier="tree")

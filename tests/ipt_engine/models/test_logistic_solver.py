@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+from ipt_engine.models.logistic_solver import logistic_probabilities
+
+
+@pytest.mark.filterwarnings("ignore:divide by zero encountered in remainder")
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(
+    ("solid", "thin", "C"),
+    [(6, 0, 1), (6, 0, 0.01), (6, 0, 100), (0, 80, 1), (6, 80, 1), (200, 0, 1), (1000, 0, 0.1)],
+    ids=["dense", "tight", "loose", "sparse", "both", "wide", "very wide"],
+)
+def test_the_fast_solver_finds_scikit_learns_optimum(solid, thin, C, classes):
+    random = np.random.default_rng(0)
+    values = (
+        random.normal(size=(200, solid)) * random.uniform(0.3, 3, solid) + random.normal(size=(200, 1)) + 2
+    )
+    flags = (random.random((200, thin)) < 0.05).astype(float)
+    X = np.hstack([values, flags])
+    y = (X[:, :classes] - X[:, :classes].mean(axis=0) + random.gumbel(size=(200, classes))).argmax(axis=1)
+    blocks = [block for block in (values[:, :2], sparse.csr_matrix(flags), values[:, 2:]) if block.shape[1]]
+
+    ours = logistic_probabilities(
+        [each[:150] for each in blocks], y[:150], [each[150:] for each in blocks], C
+    )
+    reference = LogisticRegression(C=C, solver="newton-cg", tol=1e-8).fit(X[:150], y[:150])
+    errors = np.abs(ours - reference.predict_proba(X[150:]))
+    assert errors.mean() < 0.005
+    assert errors.max() < 0.05

@@ -1,0 +1,45 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pymfe.info_theory import MFEInfoTheory
+from scipy.stats import skew
+
+from ipt_engine.tables import make_table
+from metadb.builder.runs import study
+from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, characterise
+from metadb.store.records import METRICS, Effort
+
+RANDOM = np.random.default_rng(0)
+X = pd.DataFrame(RANDOM.normal(size=(500, 3)), columns=["bent", "noise", "twin"])
+X["twin"] = X["noise"] + RANDOM.normal(0, 0.01, 500)
+X["skewed"] = np.exp(RANDOM.normal(size=500))
+X["gappy"] = np.where(np.arange(500) % 5 == 0, np.nan, RANDOM.normal(size=500))
+X["level"] = RANDOM.choice(list("abc"), 500, p=[0.6, 0.3, 0.1])
+y = X["bent"].abs() + RANDOM.normal(0, 0.2, 500) > 0.7
+
+
+def test_measures_have_their_textbook_values():
+    features = characterise(make_table(X, y))
+    found = pd.DataFrame(features.attributes, features.columns, ATTRIBUTE_FEATURES)
+    assert found.loc["skewed", "skewness"] == pytest.approx(skew(X["skewed"]), abs=1e-4)
+    assert found.loc["gappy", "missing share"] == 0.2
+    assert found.loc["level", "commonest value's share"] == pytest.approx((X["level"] == "a").mean())
+    entropy = MFEInfoTheory.ft_attr_ent(X[["level"]].to_numpy(str))[0]
+    assert found.loc["level", "entropy"] == pytest.approx(entropy, abs=1e-4)
+    assert found.loc["twin", "highest correlation with another column"] > 0.99
+
+
+def test_landmarks_see_the_curve_that_a_line_misses():
+    features = characterise(make_table(X, y))
+    curves = features.attributes[:, ATTRIBUTE_FEATURES.index("linear model's error that its bins explain")]
+    assert curves[0] > 0.4 > 0.05 > curves[1:].max()
+    assert features.dataset[DATASET_FEATURES.index("splines' lead over a linear model")] > 0.2
+
+
+def test_a_study_measures_that_splines_pay_and_on_which_column():
+    run = study(make_table(X[:250], y[:250]), "logistic", Effort(evaluations=2, columns=3))
+    splines = {p.column: p.effects for p in run.probes if p.name == "splines" and p.kind != "contribution"}
+    assert set(splines[None]) == set(METRICS)
+    assert splines[None]["accuracy"].gain > 0.2
+    assert splines["bent"]["accuracy"].gain > 0.2 > 0.1 > splines["noise"]["accuracy"].gain
+    assert run.best["accuracy"].gain > 0.2

@@ -1,0 +1,86 @@
+import json
+from contextlib import nullcontext
+
+import pytest
+from click.testing import CliRunner
+
+from ipt_engine.messages.errors import InputError
+from metadb import builder
+from metadb.rules.learning import learn
+from metadb.store import read_experience, read_learned
+from recommender.cli.build import build
+from tests.metadb.stand_ins import PROCEDURES, VERSIONS, make_frame, write_corpus
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(build, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def workers():
+    with builder.open_workers(1) as started:
+        yield started
+
+
+@pytest.fixture
+def corpus(tmp_path, workers, monkeypatch):
+    monkeypatch.setattr(builder, "open_workers", lambda *_: nullcontext(workers))
+    return write_corpus(tmp_path / "corpus", small=100, large=300)
+
+
+@pytest.fixture
+def stand_ins(monkeypatch):
+    monkeypatch.setattr(builder.Procedures, "standard", lambda: PROCEDURES)
+
+
+@pytest.mark.usefixtures("stand_ins")
+def test_json_goes_to_stdout_and_progress_to_stderr(corpus, tmp_path):
+    db = tmp_path / "meta.sqlite"
+    options = "--fresh --model knn --model svm --only large --rows 120 --evaluations 4 --copies 1 --json"
+    result = invoke(corpus, "--db", db, *options.split(), "--full-share", 1)
+    report = json.loads(result.stdout)
+    assert (report["runs"], report["learned"], report["database"]["models"]) == (6, True, ["knn", "svm"])
+    assert "6/6" in result.stderr
+    assert "left" in result.stderr
+    run = read_experience(db, VERSIONS)[0].runs[0]
+    assert (run.rows, run.evaluations) == (120, 4)
+    assert "Runs added: 0" in invoke("--db", db, "--relearn").stdout
+
+
+@pytest.mark.usefixtures("stand_ins")
+def test_failures_are_listed_and_are_an_error_if_nothing_else_came_of_the_build(corpus, tmp_path):
+    make_frame(extra="raises").to_csv(corpus / "odd.csv", index=False)
+    arguments = [corpus, "--db", tmp_path / "meta.sqlite", "--fresh", "--model", "tree"]
+    with pytest.raises(InputError, match=r"No run succeeded.* odd: ZeroDivisionError"):
+        invoke(*arguments, "--only", "odd")
+    lines = invoke(*arguments).stdout.splitlines()
+    assert lines[0] == "Failed odd (original tree): ZeroDivisionError: no luck in stand_ins.py"
+    assert lines[-1].endswith("holds datasets: 2, tables: 2, runs: 2.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "Nothing to build from"),
+        ("absent", "is not a folder"),
+        (". --model forrest", "Closest: 'forest'"),
+        (". --jobs 2 --scheduler nonsense://", "--jobs is for local builds"),
+    ],
+)
+def test_bad_input_is_explained_before_a_file_is_made(tmp_path, arguments, message):
+    with pytest.raises(InputError, match=message):
+        invoke(*arguments.split(), "--db", tmp_path / "meta.sqlite")
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_real_build_can_be_read_back(corpus, tmp_path):
+    db = tmp_path / "meta.sqlite"
+    options = "--fresh --model logistic --rows 100 --evaluations 4 --columns 2 --json"
+    report = json.loads(invoke(corpus, "--db", db, *options.split()).stdout)
+    assert (report["runs"], report["failures"]) == (2, [])
+    for table in read_experience(db):
+        (run,) = table.runs
+        assert table.features.columns == ("a", "b", "c")
+        assert run.baseline["accuracy"] > 0.6
+        assert {probe.column for probe in run.probes} <= {None, "a", "b", "c"}
+    assert read_learned(db).keys() == learn(read_experience(db)).keys()
