@@ -3,67 +3,32 @@
 import doctest
 import re
 import runpy
-import shlex
-import shutil
-import subprocess
-import sys
 from importlib import import_module
 
 import pandas as pd
 import pytest
 
-from tests.recommender.running import ROOT, succeed
+from tests.recommender.manual import beside_the_examples, curl, follow, run_python
+from tests.recommender.running import ROOT
 from tests.recommender.service.serving import serving
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "examples" / "README.md"]
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    shutil.copytree(ROOT / "examples", "examples")
-    yield tmp_path
-    sys.modules.pop("pipeline", None)
-
-
-def blocks(page):
-    return re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
-
-
-def run_python(page):
-    names = {"__name__": "manual"}
-    exec("\n".join(code for language, code in blocks(page) if language == "python"), names)
-    return names
+def folder(tmp_path):
+    with beside_the_examples(ROOT, tmp_path):
+        yield tmp_path
 
 
 def test_the_quick_start(folder):
-    names, served, requests = {"__name__": "manual"}, [], []
-    for language, code in blocks("docs/quick-start.md"):
-        if language == "python":
-            exec(code, names)
-        for line in code.splitlines() if language == "sh" else ():
-            if line.startswith("ipt serve"):
-                served = [folder / word if word.endswith(".sqlite") else word for word in line.split()[2:]]
-            elif line.startswith("ipt"):
-                succeed(*shlex.split(line)[1:])
-            elif line.startswith("curl"):
-                requests.append(line)
-            else:
-                subprocess.run(line, shell=True, check=True)
+    names, served, requests = follow(ROOT / "docs/quick-start.md")
     assert pd.read_csv("predictions.csv")["prediction"].tolist() == names["new"]["churned"].tolist()
     assert "branch" not in names["result"].sequence.schema.kinds
     assert runpy.run_path("found.py")["build_pipeline"]()[-1].n_estimators == 40
 
-    if not shutil.which("curl"):
-        pytest.skip("The requests need curl.")
     with serving(folder, "--workers", 1, *served) as server:
-        held, answer = (
-            subprocess.check_output(
-                [*line.replace("http://127.0.0.1:8000", server.url).split(), "--noproxy", "*"]
-            )
-            for line in requests
-        )
+        held, answer = (curl(line, server) for line in requests)
     assert b'"datasets": 169' in held
     assert b'"suggestions": [{"rank": 1' in answer
 
@@ -80,12 +45,11 @@ def test_the_quick_start(folder):
     ],
 )
 def test_a_pages_python(page, holds):
-    assert eval(holds, run_python(page))
+    assert eval(holds, run_python(ROOT / page))
 
 
 def test_the_command_line_page():
-    for line in blocks("docs/command-line.md")[0][1].splitlines():
-        succeed(*shlex.split(line)[1:])
+    follow(ROOT / "docs/command-line.md")
     truth = pd.read_csv("examples/wine.csv")["cultivar"]
     assert (pd.read_csv("predictions.csv")["prediction"] == truth).mean() > 0.95
 
