@@ -1,5 +1,6 @@
 """The recommender as a scikit-learn transformer."""
 
+import time
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Self
@@ -15,11 +16,14 @@ from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import all_methods
 from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.pipeline.guards import Densify
+from ipt_engine.question import pose
+from ipt_engine.search.settings import SearchSettings
+from ipt_engine.sequences.constraints import Pins
 from ipt_engine.tables.typed_columns import as_frame
 from recommender.applying.application import fit_transform_rows
 from recommender.results import SearchResult, Suggestions
-from recommender.searching import search
-from recommender.suggesting import Pins, suggest
+from recommender.searching import search_for
+from recommender.suggesting import suggest_for
 
 
 class AutoPreprocessor(TransformerMixin, BaseEstimator):
@@ -87,21 +91,31 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Matrix, y: Any = None, groups: Any = None) -> Matrix:
         if y is None:
             raise InputError("AutoPreprocessor requires y to be passed, but the target y is None.")
-        frame = self._checked(X, reset=True)
+        started, frame = time.monotonic(), self._checked(X, reset=True)
+        excluded = [self.exclude] if isinstance(self.exclude, str) else list(self.exclude)
+        excluded += [each.name for each in all_methods() if each.changes_rows]
+        allowed: dict[str, Any] = {"readable": self.readable, "methods": self.methods, "pin": self.pin}
         # `set_output` is for our output. The steps inside pass sparse matrices, which no DataFrame holds.
         with config_context(transform_output="default"):
+            question = pose(
+                frame, y, self.model, self.scoring, exclude=excluded, groups=groups, cv=self.cv, **allowed
+            )
             answer: Suggestions | SearchResult
             if self.time_budget == 0 and self.max_evaluations is None:
-                answer = suggest(frame, y, **self._question())
+                answer = suggest_for(question, self.db)
                 self.sequence_ = answer[0].sequence
             else:
-                answer = search(frame, y, groups=groups, **self._question(), **self._effort())
+                budget = self.time_budget or None, self.max_evaluations
+                settings = SearchSettings.of(
+                    *budget, self.strategy, self.optimiser, self.n_jobs, self.random_state
+                )
+                answer = search_for(question, settings, db=self.db, started=started)
                 self.sequence_ = answer.sequence
-            self.answer_, table = str(answer), answer.question.table
+            self.answer_, table = str(answer), question.table
             self.pipeline_ = self.sequence_.to_pipeline()
             if not self.sparse_output:
                 self.pipeline_.steps.append(("dense", Densify()))
-            return fit_transform_rows(self.pipeline_, frame, table.labelled, table.classes[table.y])
+            return fit_transform_rows(self.pipeline_, frame, table.labelled, table.target.labels)
 
     def transform(self, X: Matrix) -> Matrix:
         """Named columns are found by name, so they may come in any order and among others."""
@@ -124,29 +138,6 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
         if reset or not named:
             validate_data(self, X, reset=reset, skip_check_array=True)
         return as_frame(X)
-
-    def _question(self) -> dict[str, Any]:
-        excluded = [self.exclude] if isinstance(self.exclude, str) else list(self.exclude)
-        return {
-            "model": self.model,
-            "scoring": self.scoring,
-            "readable": self.readable,
-            "db": self.db,
-            "exclude": [*excluded, *(each.name for each in all_methods() if each.changes_rows)],
-            "methods": self.methods,
-            "pin": self.pin,
-        }
-
-    def _effort(self) -> dict[str, Any]:
-        return {
-            "time_budget": self.time_budget or None,
-            "max_evaluations": self.max_evaluations,
-            "cv": self.cv,
-            "strategy": self.strategy,
-            "optimiser": self.optimiser,
-            "n_jobs": self.n_jobs,
-            "random_state": self.random_state,
-        }
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,8 @@
 """An answer as one web page."""
 
-from recommender.views.html.rendering import render_report
+from recommender.results import SearchResult, Suggestions
 
-__all__ = ["render_report"]
+
+def render_report(answer: Suggestions | SearchResult) -> str:
+    """A whole HTML document with no script, which loads nothing and styles nothing outside itself."""
+    return answer.to_html()

@@ -8,20 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ipt_engine.fitness.user_splits import aligned_groups, aligned_splits
 from ipt_engine.messages.errors import InputError
-from ipt_engine.models.catalogue import make_classifier
-from ipt_engine.models.scoring import scoring_for
 from ipt_engine.numerics.arrays import Estimator, Matrix
-from ipt_engine.numerics.sampling import stratified_rows
-from ipt_engine.search.outcome import Outcome, Progress, SearchSettings
-from ipt_engine.sequences.footprint import count_levels, output_width
-from ipt_engine.sequences.genes import genes
+from ipt_engine.question import Question, pose
+from ipt_engine.search.outcome import Progress
+from ipt_engine.search.settings import SearchSettings
+from ipt_engine.sequences.constraints import Pins
 from ipt_engine.sequences.sequence import Sequence
-from ipt_engine.tables import ReadOptions, Table
-from metadb.advice.proposals import Reason
-from recommender.results import Question, SearchResult, Suggestion, Suggestions
-from recommender.suggesting import Pins, as_table, make_constraints, pose, suggest
+from ipt_engine.tables import Table
+from recommender.results import SearchResult, Suggestion
+from recommender.suggesting import suggest_for
 
 
 def search(
@@ -58,63 +54,53 @@ def search(
     >>> result.score >= result.baseline_score
     True
     """
-    started = time.monotonic()
+    started, earlier = time.monotonic(), _earlier(warm_start)
+    settings = SearchSettings.of(time_budget, max_evaluations, strategy, optimiser, n_jobs, random_state)
+    question = pose(
+        X,
+        y,
+        model,
+        scoring,
+        readable=readable,
+        exclude=exclude,
+        methods=methods,
+        pin=pin,
+        groups=groups,
+        cv=cv,
+        earlier=earlier.schema if earlier else None,
+    )
+    was_split = (
+        warm_start.question.split_as_asked
+        if isinstance(warm_start, SearchResult)
+        else earlier and earlier.schema.group
+    )
+    if was_split and not question.split_as_asked:
+        notice = "The earlier search had its own groups or splits, and this one has none."
+        question = replace(question, notices=(*question.notices, notice))
+    return search_for(question, settings, earlier or bool(warm_start), db, progress, started)
+
+
+def search_for(
+    question: Question,
+    settings: SearchSettings,
+    start: Sequence | bool = True,
+    db: str | Path | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    started: float | None = None,
+) -> SearchResult:
+    """`start` is a sequence to go on from, or whether to start from the suggestions."""
+    started = time.monotonic() if started is None else started
     # The engine imports much of scikit-learn, which suggesting alone should not pay for.
     from ipt_engine.search.run import run_search
 
-    constraints = make_constraints(readable, exclude, methods, pin)
-    seed = np.random.RandomState() if random_state is None else random_state
-    seed = int(seed.randint(2**31 - 1)) if isinstance(seed, np.random.RandomState) else seed
-    jobs = 1 if n_jobs is None else n_jobs
-    settings = SearchSettings(
-        time_budget, max_evaluations, strategy, optimiser, constraints, n_jobs=jobs, seed=seed
-    )
-    earlier = _earlier(warm_start)
-    like = earlier.schema if earlier else None
-    table = as_table(X, y, ReadOptions(group=groups if isinstance(groups, str) else None, earlier=like))
-    if groups is None:
-        groups = table.schema.group
-    split_as_asked = cv is not None or groups is not None
-    given_rows = None if isinstance(X, Table) else len(table) + table.unlabelled
-    settings = replace(
-        settings, cv=aligned_splits(cv, table, given_rows), groups=aligned_groups(groups, table, given_rows)
-    )
-    question, notices = pose(table, model, scoring)
-    classifier, (scorer, _) = make_classifier(model), scoring_for(scoring, table)
-    check_measurable(question, classifier)
-    if not split_as_asked and (getattr(warm_start, "split_as_asked", False) or (like and like.group)):
-        notices += ("The earlier search had its own groups or splits, and this one has none.",)
-
-    seeds, suggestions = [_carried_over(earlier, table)] if earlier else [], None
-    if earlier or warm_start:
-        options: dict[str, Any] = {"exclude": exclude, "methods": methods, "pin": constraints.pin}
-        suggestions = suggest(table, None, model, scoring, readable, db, **options)
-        seeds += suggestions.seeds
-
-    resumed = bool(seeds and suggestions and seeds[0] != suggestions[0].sequence)
-    outcome = run_search(table, classifier, scorer, settings, seeds, progress, started, resumed=resumed)
-    levels = count_levels(table, table.take(stratified_rows(table.y, 300)).typed().nunique().to_dict())
-    return SearchResult(
-        question,
-        outcome.sequence,
-        outcome.score,
-        outcome.baseline_score,
-        outcome.gain_error,
-        _reasons(outcome, suggestions),
-        output_width(outcome.sequence, levels, len(table.classes)),
-        outcome.history,
-        outcome.evaluations,
-        time.monotonic() - started,
-        outcome.interrupted,
-        notices + outcome.notices,
-        suggestions,
-        split_as_asked,
-    )
-
-
-def check_measurable(question: Question, model: Estimator | str) -> None:
-    if question.scoring == "neg_log_loss" and not hasattr(make_classifier(model), "predict_proba"):
-        raise InputError(f"Log loss needs probabilities, and {question.model} gives none. Try roc_auc.")
+    seeds = [_carried_over(start, question.table)] if isinstance(start, Sequence) else []
+    advice = suggest_for(question, db).advice if start else None
+    resumed = bool(seeds and advice and seeds[0] != advice.proposals[0].sequence)
+    seeds += advice.seeds if advice else ()
+    outcome = run_search(question, settings, seeds, progress, started, resumed=resumed)
+    if not outcome.measured and advice and advice.proposals[0].sequence == outcome.sequence:
+        outcome = replace(outcome, reasons=advice.proposals[0].reasons)
+    return SearchResult(**vars(outcome), advice=advice)
 
 
 def _earlier(warm_start: Any) -> Sequence | None:
@@ -136,17 +122,3 @@ def _carried_over(earlier: Sequence, table: Table) -> Sequence:
         raise InputError("The sequence to go on from is for another table: they share no column.")
     local = {column: steps for column, steps in earlier.local_steps if column in table.schema.kinds}
     return Sequence(table.schema).with_steps({**local, None: earlier.global_steps})
-
-
-def _reasons(outcome: Outcome, suggestions: Suggestions | None) -> tuple[Reason, ...]:
-    if outcome.score is None and suggestions and suggestions[0].sequence == outcome.sequence:
-        return suggestions[0].reasons
-    measured = {each.gene.step: each for each in outcome.contributions}
-    reasons = []
-    for gene in genes(outcome.sequence):
-        text, found = gene.step.declaration.summary, measured.get(gene.step)
-        columns = tuple(column for column in gene.columns if column is not None)
-        if found:
-            text += f" Leaving it out changes the score by {-found.gain:+.4f} (± {found.error:.4f})."
-        reasons.append(Reason(columns, gene.step, text, found.gain if found else None))
-    return tuple(reasons)

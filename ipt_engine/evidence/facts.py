@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
-from ipt_engine.numerics.arrays import Integers
 from ipt_engine.tables import Schema
 from ipt_engine.tables.kinds import NUMBERS
+from ipt_engine.tables.target import Target
 
 
 @dataclass(frozen=True)
@@ -43,15 +42,15 @@ def imbalanced(facts: Facts) -> bool:
     return facts.imbalance >= 1.5
 
 
-def gather_facts(frame: pd.DataFrame, y: Integers, schema: Schema) -> dict[str | None, Facts]:
+def gather_facts(frame: pd.DataFrame, target: Target, schema: Schema) -> dict[str | None, Facts]:
     """For each column of a typed table, and under None for the whole."""
-    gaps, counts = frame.isna().to_numpy(), np.bincount(y)
+    gaps = frame.isna().to_numpy()
     numbers = sum(kind in NUMBERS for kind in schema.kinds.values())
     whole = Facts(
-        rows=len(y),
+        rows=len(target),
         numbers=numbers,
         categories=len(schema.kinds) - numbers,
-        imbalance=float(counts.max() / counts[counts > 0].min()),
+        imbalance=target.imbalance,
         missing=float(gaps.any(axis=1).mean()),
     )
     facts: dict[str | None, Facts] = {None: whole}

@@ -13,25 +13,21 @@ from sklearn import config_context
 from ipt_engine.fitness.feature_cache import Features
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.fitness.learner import Learner, Prediction
-from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.models.scoring import (
     ROW_METRICS,
-    Scoring,
     association,
     brier_skill,
     class_weights,
     difference,
     soft_accuracy,
 )
-from ipt_engine.numerics.arrays import Estimator, Floats, Integers
-from ipt_engine.pipeline.plan import Plan, make_plan
+from ipt_engine.numerics.arrays import Floats, Integers
+from ipt_engine.pipeline.plan import Plan
+from ipt_engine.question import Question
 from ipt_engine.sequences.sequence import Sequence
-from ipt_engine.tables import Table
 
 # A candidate is dropped once it trails the leader by this many standard errors.
 RACE_ERRORS = 0.8
-# How much of the steering score is the Brier score, by classifier family.
-_BRIER_SHARE = {"logistic": 0.3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,21 +78,14 @@ def quietly() -> Iterator[None]:
 
 
 class Evaluator:
-    def __init__(
-        self,
-        table: Table,
-        folds: Folds,
-        classifier: Estimator,
-        scoring: Scoring,
-        features: Features | None = None,
-    ) -> None:
+    def __init__(self, question: Question, folds: Folds, features: Features | None = None) -> None:
         self.folds = folds
-        self.schema = table.schema
-        self.learner = Learner(classifier, table.classes, whole=scoring.scorer is not None)
-        self._features = features or Features(folds, table.schema)
-        self._classes = table.classes
-        self._scoring = scoring
-        self._brier_share = _BRIER_SHARE.get(resolve_model(classifier).family, 0.0)
+        self.schema = question.table.schema
+        self._classes = question.table.classes
+        self._scoring = question.scoring
+        self.learner = Learner(question.model, self._classes, whole=self._scoring.scorer is not None)
+        self._features = features or Features(folds, self.schema)
+        self._brier_share = question.model.family.brier_share
 
     def predict(self, plan: Plan, split: Split, stand_in: bool = True) -> tuple[Prediction, float]:
         """The prediction for the split's test rows, and the seconds that it takes with nothing cached."""
@@ -114,12 +103,12 @@ class Evaluator:
             return Measurement(failure=f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
 
     def _measure(self, trial: Trial) -> Measurement:
-        plan, start = make_plan(trial.sequence), perf_counter()
+        plan, start = trial.sequence.plan(), perf_counter()
         scores, steering, signals, seconds = [], [], [], 0.0
         for split in trial.splits:
             prediction, spent = self.predict(plan, split, trial.stand_in)
             seconds += spent
-            y = self.folds.y[self.folds.rows(split)[1]]
+            y = self.folds.target.y[self.folds.rows(split)[1]]
             scores.append(self._scores(y, prediction))
             if not np.isfinite(scores[-1]).all() or not np.isfinite(prediction.support).all():
                 raise ValueError("The score is not a finite number.")
@@ -130,7 +119,7 @@ class Evaluator:
         if not any(map(len, scores)):
             raise ValueError("No split has two classes among its test rows, which this score needs.")
         terms = np.concatenate(signals)
-        independent = min(self.folds.independent_rows / len(self.folds.y), 1.0)
+        independent = min(self.folds.independent_rows / len(self.folds.target), 1.0)
         signal = terms.sum() / np.sqrt(terms @ terms / independent + 1e-12)
         return Measurement(tuple(scores), tuple(steering), seconds / len(scores), float(signal))
 

@@ -120,7 +120,7 @@ class Features:
         if isinstance(source := self._cache.get(key), _Source):
             return source
         train, test = self._folds.rows(split)
-        cells, y, seconds = self._cells, self._folds.y[train], 0.0
+        cells, y, seconds = self._cells, self._folds.target.y[train], 0.0
         if steps:
             block = Block(self._folds.frame.iloc[train], self._folds.frame.iloc[test])
             for step in steps:

@@ -1,6 +1,5 @@
 """Which rows train and which test: the sample, its folds, and their renewal."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -11,8 +10,9 @@ import pandas as pd
 from ipt_engine.fitness.row_copies import number_copies, unseen_rows
 from ipt_engine.messages.errors import InputError
 from ipt_engine.numerics.arrays import Integers
-from ipt_engine.numerics.sampling import stratified_rows
+from ipt_engine.question import Question
 from ipt_engine.tables import Table
+from ipt_engine.tables.target import Target
 
 FOLDS = 5
 # A search holds at most this much of a table. The pipeline is later fitted on all of it.
@@ -40,7 +40,7 @@ class Folds:
     """
 
     frame: pd.DataFrame
-    y: Integers
+    target: Target
     groups: Integers
     independent_rows: int
     given: tuple[tuple[Integers, Integers], ...] = ()
@@ -55,12 +55,12 @@ class Folds:
     @property
     def searched(self) -> int:
         """How many folds the search scores on. On a long table the others stay unseen until the end."""
-        needed = max(2, -(-ENOUGH_TEST_ROWS * self.count // len(self.y)))
+        needed = max(2, -(-ENOUGH_TEST_ROWS * self.count // len(self.target)))
         return needed if needed <= self.count - 2 and not self.given else self.count
 
     @property
     def training_rows(self) -> int:
-        return max(len(train) for train, _ in self.given) if self.given else len(self.y) * 4 // 5 + 1
+        return max(len(train) for train, _ in self.given) if self.given else len(self.target) * 4 // 5 + 1
 
     def for_search(self, renewal: int, rows: int) -> tuple[Split, ...]:
         shuffle = renewal if self.searched == self.count and not self.given else 0
@@ -75,15 +75,15 @@ class Folds:
         if split not in self._made:
             train, test = self.given[split.fold] if self.given else self._deal(split)
             self._made[split] = (
-                train[stratified_rows(self.y[train], split.rows, split.fold)],
-                test[stratified_rows(self.y[test], max(1500, split.rows // 2), split.fold)],
+                train[self.target.take(train).sample(split.rows, split.fold)],
+                test[self.target.take(test).sample(max(1500, split.rows // 2), split.fold)],
             )
         return self._made[split]
 
     def _deal(self, split: Split) -> tuple[Integers, Integers]:
         # Dealing the groups out class by class stratifies them, even where a class has one row.
         random = np.random.default_rng([self.seed, split.shuffle])
-        labels = self.y[np.unique(self.groups, return_index=True)[1]]
+        labels = self.target.strata[np.unique(self.groups, return_index=True)[1]]
         order = np.lexsort((random.random(len(labels)), labels))
         tested = (np.argsort(order) % self.count == split.fold)[self.groups]
         train, test = np.flatnonzero(~tested), np.flatnonzero(tested)
@@ -91,12 +91,13 @@ class Folds:
         return train, unseen if len(unseen) else test
 
 
-def make_folds(table: Table, cv: Any = None, groups: Any = None, seed: int = 0) -> Folds:
-    """`cv` is whatever scikit-learn takes. It and `groups` refer to the table's rows."""
+def make_folds(question: Question, seed: int = 0) -> Folds:
+    table, groups = question.table, question.groups
+    cv = question.cv if question.order is None else _ordered_splits(question.order)
     most = min(MAX_SAMPLE_ROWS, max(MAX_SAMPLE_CELLS // len(table.schema.kinds), MIN_SAMPLE_ROWS))
-    sample = stratified_rows(table.y, most, seed)
-    frame, y = table.take(sample).typed(), table.y[sample]
-    copies = number_copies(frame, y)
+    sample = table.target.sample(most, seed)
+    frame, target = table.take(sample).typed(), table.target.take(sample)
+    copies = number_copies(frame, target.strata)
     together = (
         copies if groups is None else pd.factorize(np.asarray(groups)[sample], use_na_sentinel=False)[0]
     )
@@ -108,7 +109,7 @@ def make_folds(table: Table, cv: Any = None, groups: Any = None, seed: int = 0) 
         unseen = ((train, unseen_rows(train, test, copies)) for train, test in given)
         given = tuple((train, test) for train, test in unseen if len(test)) or given
     parted = copies if repeated and groups is not None else None
-    return Folds(frame, y, together, int(copies.max()) + 1, given, seed, parted)
+    return Folds(frame, target, together, int(copies.max()) + 1, given, seed, parted)
 
 
 def _given_splits(
@@ -130,12 +131,9 @@ def _given_splits(
     return tuple((train, test) for train, test in kept if len(train) and len(test))
 
 
-def ordered_splits(values: Iterable[Any]) -> list[tuple[Integers, Integers]]:
-    """Splits that train on earlier rows and test on later ones. Equal `values` stay on one side."""
+def _ordered_splits(ranks: Integers) -> list[tuple[Integers, Integers]]:
+    """Splits that train on earlier rows and test on later ones. Equal ranks stay on one side."""
     from sklearn.model_selection import TimeSeriesSplit
 
-    ranks, distinct = pd.factorize(pd.Series(values), sort=True)
-    if ranks.min() < 0 or len(distinct) < 3:
-        raise InputError("The column to order by must have no gaps and at least three different values.")
-    spans = TimeSeriesSplit(min(FOLDS, len(distinct) - 1)).split(distinct)
+    spans = TimeSeriesSplit(min(FOLDS, int(ranks.max()))).split(np.arange(ranks.max() + 1))
     return [(np.flatnonzero(ranks < later[0]), np.flatnonzero(np.isin(ranks, later))) for _, later in spans]

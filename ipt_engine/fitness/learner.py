@@ -7,20 +7,27 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.fitness.feature_cache import Block, join
-from ipt_engine.models.logistic_solver import logistic_probabilities
-from ipt_engine.models.small_forest import FORESTS, STAND_IN_TREES, stand_in_probabilities
+from ipt_engine.models.catalogue import Model
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
 from ipt_engine.pipeline.construction import accepts_sparse
 from ipt_engine.pipeline.guards import Densify, bounded
 
 # These predict the class that they score highest, so one pass over the test rows gives both.
-_PLAIN = (*FORESTS, LogisticRegression, KNeighborsClassifier, DecisionTreeClassifier, SVC)
+_PLAIN = (
+    ExtraTreesClassifier,
+    RandomForestClassifier,
+    LogisticRegression,
+    KNeighborsClassifier,
+    DecisionTreeClassifier,
+    SVC,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +43,8 @@ class Prediction:
 class Learner:
     """`whole` asks for a really fitted classifier on the real labels, which a custom scorer needs."""
 
-    def __init__(self, classifier: Estimator, classes: Any, whole: bool = False) -> None:
-        self._classifier = clone(classifier)
+    def __init__(self, model: Model, classes: Any, whole: bool = False) -> None:
+        self._classifier = classifier = clone(model.build())
         settings = self._classifier.get_params()
         # Candidates are compared in pairs, which works best when they share the classifier's luck.
         self._classifier.set_params(
@@ -56,44 +63,32 @@ class Learner:
             # An SVC's probabilities can disagree with the class that it predicts.
             and settings.get("probability") is not True
         )
-        self._solvable = self._plain and type(classifier) is LogisticRegression and _is_plain_l2(settings)
         self._sparse = accepts_sparse(classifier)
         if self._plain and "n_jobs" in settings:
             self._classifier.set_params(n_jobs=None)
-
-    @property
-    def stand_in_speedup(self) -> float:
-        return (
-            max(self._classifier.n_estimators / STAND_IN_TREES, 1.0)
-            if type(self._classifier) in FORESTS
-            else 1.0
-        )
+        self._solver = model.family.solver(classifier) if self._plain else None
+        self._stand_in = model.family.stand_in(self._classifier, self._plain)
+        self.stand_in_speedup = self._stand_in.speedup if self._stand_in else 1.0
 
     def predict(self, blocks: list[Block], y: Integers, stand_in: bool = False) -> Prediction:
         present = np.flatnonzero(np.bincount(y))
-        if self._solvable and len(present) > 1:
+        if self._solver and len(present) > 1:
             train, test = [block.train for block in blocks], [bounded(block.test) for block in blocks]
-            return self._spread(
-                logistic_probabilities(train, present.searchsorted(y), test, self._classifier.C), present
-            )
+            return self._spread(self._solver(train, present.searchsorted(y), test), present)
         block = join(blocks)
         train, test = bounded(block.train), bounded(block.test)
         if not self._sparse:
             densify = Densify().fit(train)
             train, test = densify.transform(train), densify.transform(test)
-        # A plain classifier is never handed out, so one object serves every fit.
-        classifier = self._classifier if self._plain else clone(self._classifier)
+        classifier = self._stand_in.estimator if stand_in and self._stand_in else self._classifier
         if len(present) == 1:
             from sklearn.dummy import DummyClassifier
 
             classifier = DummyClassifier()
-        elif stand_in and self.stand_in_speedup > 1:
-            if self._plain and not classifier.class_weight:
-                return self._spread(stand_in_probabilities(classifier, train, y, test), present)
-            classifier = clone(classifier).set_params(n_estimators=STAND_IN_TREES)
+        # A plain classifier is never handed out, so one object serves every fit.
         if self._plain:
             return self._spread(_support(classifier.fit(train, y), test), present)
-        classifier.fit(train, self._classes[y])
+        classifier = clone(classifier).fit(train, self._classes[y])
         order = np.argsort(self._classes, kind="stable")
         chosen, known = (
             order[self._classes[order].searchsorted(np.ravel(labels))]
@@ -107,17 +102,6 @@ class Learner:
         full = np.zeros((len(support), len(self._classes)))
         full[:, present] = support
         return Prediction(full.argmax(axis=1), full)
-
-
-def _is_plain_l2(settings: dict[str, Any]) -> bool:
-    return bool(
-        settings.get("penalty", "l2") in ("l2", "deprecated")
-        and not settings["l1_ratio"]
-        and settings["class_weight"] is None
-        and settings["fit_intercept"]
-        and settings["solver"] != "liblinear"
-        and settings["C"] <= 1e4
-    )
 
 
 def _support(classifier: Estimator, test: Matrix) -> Floats:

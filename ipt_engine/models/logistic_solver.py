@@ -1,12 +1,16 @@
 """The optimum that scikit-learn's L2 LogisticRegression finds, reached in far fewer and cheaper steps."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 from scipy.optimize import fmin_l_bfgs_b
 from scipy.special import expit
 
-from ipt_engine.numerics.arrays import Floats, Integers, Matrix
+from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
 from ipt_engine.numerics.matrices import inverse_root, moments
 
 # Up to these widths, Newton's method and whitening each cost less than the iterations that they save.
@@ -14,6 +18,25 @@ _NEWTON_WIDTH = 120
 _WHITENED_WIDTH = 900
 # The fit stops when a step improves the loss, summed over the rows, by less than this.
 _TOLERANCE = 0.01
+
+
+# From blocks of training columns, their target and blocks of test columns to the predictions.
+Solver: TypeAlias = Callable[[list[Matrix], Integers, list[Matrix]], Floats]
+
+
+def logistic_solver(estimator: Estimator) -> Solver | None:
+    """None unless the estimator is a logistic regression with a plain L2 penalty."""
+    settings = estimator.get_params()
+    is_plain = (
+        type(estimator).__name__ == "LogisticRegression"
+        and settings.get("penalty", "l2") in ("l2", "deprecated")
+        and not settings["l1_ratio"]
+        and settings["class_weight"] is None
+        and settings["fit_intercept"]
+        and settings["solver"] != "liblinear"
+        and settings["C"] <= 1e4
+    )
+    return partial(logistic_probabilities, C=settings["C"]) if is_plain else None
 
 
 def logistic_probabilities(train: list[Matrix], y: Integers, test: list[Matrix], C: float) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.numerics.arrays import Floats, Integers
-from ipt_engine.tables import Table
+from ipt_engine.tables.target import Target
 
 # A row whose class wins by this much probability counts as about three quarters right.
 _SOFT_MARGIN = 0.1
@@ -123,9 +123,9 @@ def resolve_scoring(scoring: Any) -> Scoring:
     return Scoring(name, get_scorer(name))
 
 
-def scoring_for(scoring: Any, table: Table) -> tuple[Scoring, tuple[str, ...]]:
+def scoring_for(scoring: Any, target: Target) -> tuple[Scoring, tuple[str, ...]]:
     """With remarks for the user. scikit-learn's `f1` and its kin assume two classes, of which one is 1."""
-    resolved, labels = resolve_scoring(scoring), table.classes.tolist()
+    resolved, labels = resolve_scoring(scoring), target.classes.tolist()
     name = resolved.name
     if name not in _ONE_SIDED or (len(labels) == 2 and 1 in labels):
         return resolved, ()
@@ -134,7 +134,7 @@ def scoring_for(scoring: Any, table: Table) -> tuple[Scoring, tuple[str, ...]]:
         return averaged, (f"With more than two classes, {name} is the mean over the classes.",)
     from sklearn import metrics
 
-    positive = labels[-1 - int(np.bincount(table.y)[::-1].argmin())]
+    positive = labels[-1 - int(np.bincount(target.y)[::-1].argmin())]
     response = ("decision_function", "predict_proba") if name == "average_precision" else "predict"
     scorer = metrics.make_scorer(
         getattr(metrics, f"{name}_score"), response_method=response, pos_label=positive

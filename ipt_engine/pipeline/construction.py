@@ -10,21 +10,20 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from ipt_engine.methods.step import Steps
-from ipt_engine.models.catalogue import make_classifier
+from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.pipeline.guards import Bounded, Densify
 from ipt_engine.pipeline.joined_columns import SPARSE_BELOW, Cells, JoinedColumns, own_name
-from ipt_engine.pipeline.plan import Branch, Construction, make_plan
-from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.pipeline.plan import Branch, Construction, Plan
+from ipt_engine.tables import Schema
 
 _Named = list[tuple[str, Estimator]]
 
 
-def to_pipeline(sequence: Sequence, classifier: Estimator | str | None = None) -> Estimator:
+def to_pipeline(schema: Schema, plan: Plan, classifier: Estimator | str | None = None) -> Estimator:
     """scikit-learn's Pipeline, or imbalanced-learn's if a step changes the training rows."""
-    plan = make_plan(sequence)
     steps = [
-        ("typed", sequence.schema.transformer()),
+        ("typed", schema.transformer()),
         *_built(plan.table),
         _joined(plan.branches, plan.constructions),
         ("bounded", Bounded()),
@@ -34,7 +33,7 @@ def to_pipeline(sequence: Sequence, classifier: Estimator | str | None = None) -
         # As in the search. It also lets a pipeline whose last method changes rows transform.
         steps.append(("bounded", Bounded()))
     if classifier is not None:
-        classifier = make_classifier(classifier)
+        classifier = resolve_model(classifier).build()
         if not accepts_sparse(classifier):
             steps.append(("dense", Densify()))
         steps.append(("classifier", clone(classifier)))

@@ -11,7 +11,6 @@ from functools import lru_cache
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import CATEGORIES, NUMBERS, Stage
 from ipt_engine.methods.step import Step, Steps
-from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind
 
 _MEDIAN, _Z_SCORE = Step.of("median"), Step.of("z_score")
@@ -44,15 +43,15 @@ class Plan:
     matrix: Steps
 
 
-def make_plan(sequence: Sequence) -> Plan:
-    kinds = sequence.schema.kinds
-    chains = {name: _chains(kind, sequence.steps(name)) for name, kind in kinds.items()}
+def make_plan(kinds: Mapping[str, Kind], subsequences: Mapping[str | None, Steps]) -> Plan:
+    """`subsequences` has the steps of some columns, and under None the global ones."""
+    chains = {name: _chains(kind, subsequences.get(name, ())) for name, kind in kinds.items()}
     kept = {name: kinds[name] for name in kinds if chains[name]}
     if not kept:
         raise InputError("The sequence drops every column. Keep at least one.")
-    steps = _in_stage_order(sequence.global_steps)
+    steps = _in_stage_order(subsequences[None])
     if any(step.method == "smote_categorical" for step in steps) and any(
-        step.declaration.cross_fitted for _, step in sequence
+        step.enabled and step.declaration.cross_fitted for its in subsequences.values() for step in its
     ):
         # Rows made from a row's neighbours would carry its label into the other folds.
         late = [

@@ -16,10 +16,9 @@ from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.reading import parsers
 from ipt_engine.reading.arff import read_arff
 from ipt_engine.reading.layout import HEAD_ROWS, delimited_layout, grid_layout
-from ipt_engine.reading.options import Limits, Reading
+from ipt_engine.reading.options import FileOptions, Limits, Reading
 from ipt_engine.reading.parser_notices import mending_notices, padded_columns
 from ipt_engine.reading.parsers import is_utf8
-from ipt_engine.tables.options import ReadOptions
 
 Source: TypeAlias = str | Path | bytes | IO[bytes]
 
@@ -78,7 +77,7 @@ def _read_within(stream: IO[bytes], limits: Limits) -> bytes:
 
 
 def open_table(
-    data: bytes, name: str, options: ReadOptions, limits: Limits, verbatim: tuple[str, ...] = ()
+    data: bytes, name: str, options: FileOptions, limits: Limits, verbatim: tuple[str, ...] = ()
 ) -> tuple[pd.DataFrame, Reading]:
     """The file's cells. The content decides the format, and `name` only helps.
 
@@ -164,7 +163,7 @@ def _open_parquet(data: bytes, limits: Limits) -> pd.DataFrame:
         raise ValueError(f"it is not valid Parquet ({error})") from error
 
 
-def _open_workbook(data: bytes, options: ReadOptions) -> tuple[pd.DataFrame, Reading]:
+def _open_workbook(data: bytes, options: FileOptions) -> tuple[pd.DataFrame, Reading]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -183,7 +182,7 @@ def _open_workbook(data: bytes, options: ReadOptions) -> tuple[pd.DataFrame, Rea
 
 
 def _open_text(
-    data: bytes, name: str, options: ReadOptions, limits: Limits, verbatim: tuple[str, ...]
+    data: bytes, name: str, options: FileOptions, limits: Limits, verbatim: tuple[str, ...]
 ) -> tuple[pd.DataFrame, Reading]:
     for what, magic in _NOT_TABLES.items():
         if re.match(magic, data[:512]):

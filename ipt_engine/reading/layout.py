@@ -11,8 +11,7 @@ from itertools import islice, pairwise
 from ipt_engine.messages.errors import InputError
 from ipt_engine.reading.cells import MISSING_MARKERS, cell_text, parse_number
 from ipt_engine.reading.notation import decimal_votes, is_blank, is_date, is_number
-from ipt_engine.reading.options import Limits, Reading
-from ipt_engine.tables.options import ReadOptions
+from ipt_engine.reading.options import FileOptions, Limits, Reading
 
 HEAD_ROWS = 200
 # Wide tables show their layout in fewer rows, and in the columns at either end.
@@ -26,7 +25,7 @@ _QUOTINGS = (('"', None), ('"', "\\"), ("'", "\\"))
 Rows = list[list[str]]
 
 
-def delimited_layout(text: bytes, reading: Reading, options: ReadOptions, limits: Limits) -> Reading:
+def delimited_layout(text: bytes, reading: Reading, options: FileOptions, limits: Limits) -> Reading:
     lines = _head(text, options.skip_rows or 0)
     declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.ASCII)
     separator = options.separator or (declared[1] if declared else None)
@@ -106,7 +105,7 @@ def _judged(row: list[str]) -> list[str]:
     return row if len(row) <= _COLUMNS_JUDGED else row[:half] + row[-half:]
 
 
-def grid_layout(rows: Rows, reading: Reading, options: ReadOptions, start: int = 0) -> Reading:
+def grid_layout(rows: Rows, reading: Reading, options: FileOptions, start: int = 0) -> Reading:
     """Where the table starts among `rows`, and whether it has a header and a row of units."""
     filled = [number for number in range(options.skip_rows or start, len(rows)) if any(rows[number])]
     if not filled:

@@ -1,4 +1,4 @@
-"""The limits of a file, and the record of how one was read."""
+"""What the user may say about a file, its limits, and the record of how one was read."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +12,38 @@ _FORMAT_NAMES = {
     "excel": "workbook",
     "json": "JSON",
 }
+
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """Whatever is None is worked out from the file. `skip_rows` counts the lines above the header."""
+
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    sheet: str | None = None
+    day_first: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.separator is not None:
+            separator = _SEPARATOR_NAMES.get(self.separator.lower(), self.separator)
+            if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+                raise InputError(f"--separator takes one character, 'tab' or 'space', not {separator!r}.")
+            object.__setattr__(self, "separator", separator)
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise InputError(f"--skip-rows takes a count of lines, not {self.skip_rows}.")
+        if self.encoding is not None:
+            try:
+                "".encode(self.encoding)
+            except (LookupError, ValueError):
+                raise InputError(f"Unknown --encoding {self.encoding!r}. Try utf-8 or cp1252.") from None
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class Exploration:
         stand_in_speedup: float,
     ) -> None:
         self.rounds: list[Round] = []
-        self.penalty = Penalty(anchor, len(folds.y), strategy.space.selects_only)
+        self.penalty = Penalty(anchor, len(folds.target), strategy.space.selects_only)
         self._queue = queue
         self._folds = folds
         self._strategy = strategy
@@ -102,7 +102,9 @@ class Exploration:
         return bool(baseline and not baseline.failure and self._begin(splits, baseline))
 
     def _begin(self, splits: tuple[Split, ...], baseline: Measurement) -> Round:
-        round = Round(splits, self._folds.independent_rows / len(self._folds.y), {self._default: baseline})
+        round = Round(
+            splits, self._folds.independent_rows / len(self._folds.target), {self._default: baseline}
+        )
         rows_scored = sum(len(self._folds.rows(split)[1]) for split in splits)
         # A custom scorer gives one number a split, on a scale of its own.
         unit = max(abs(baseline.score), 1.0) if all(len(terms) == 1 for terms in baseline.scores) else 1.0

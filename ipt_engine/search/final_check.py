@@ -1,20 +1,20 @@
 """The end of a search: check the finalists afresh, remove what does not pay, and say what is left."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ipt_engine.fitness.evaluator import Measurement, Trial
 from ipt_engine.fitness.folds import Folds
+from ipt_engine.methods.step import Step
 from ipt_engine.models.scoring import Difference
-from ipt_engine.search.outcome import Contribution
 from ipt_engine.search.penalty import Penalty
 from ipt_engine.search.rounds import Round
 from ipt_engine.search.space import Space
 from ipt_engine.search.trial_queue import TrialQueue
-from ipt_engine.sequences.genes import Gene, genes, replaced
+from ipt_engine.sequences.genes import genes, replaced
 from ipt_engine.sequences.sequence import Sequence
 
 FINALISTS = 3
@@ -38,12 +38,14 @@ _Comparison = Callable[[Round, Measurement, Measurement], Difference]
 
 @dataclass(frozen=True)
 class Verdict:
+    """`contributions` say what the score loses without each step."""
+
     sequence: Sequence
-    score: float
-    baseline_score: float
-    error: float
-    contributions: tuple[Contribution, ...] = ()
-    notice: str | None = None
+    score: float | None = None
+    baseline_score: float | None = None
+    error: float | None = None
+    contributions: Mapping[Step, Difference] = field(default_factory=dict)
+    notice: str = ""
 
 
 def _clears(lead: Difference, errors: float) -> bool:
@@ -78,7 +80,7 @@ class FinalCheck:
         self._round = rounds[-2] if reopened else rounds[-1]
         self._winner = self._round.leader if self._round.fitness else space.start
         self._default = Sequence(space.start.schema)
-        self._contributions: dict[Gene, Contribution] = {}
+        self._contributions: dict[Step, Difference] = {}
         self._unseen, self._stand_in, self._suggested = False, True, False
         self._has_stand_in = False
 
@@ -157,7 +159,7 @@ class FinalCheck:
             else:
                 pays = _clears(lead, STEP_ERRORS) and gain.mean > 0
             if pays:
-                self._contributions[gene] = Contribution(gene, gain.mean, gain.error)
+                self._contributions[gene.step] = gain
             else:
                 self._winner, self._contributions = without, {}
 
@@ -165,7 +167,7 @@ class FinalCheck:
         round, start = self._round, self._space.start
         baseline = round.baseline.score
         winner = round.measurements.get(self._winner)
-        doubt = self._doubt() if self._winner != start else None
+        doubt = self._doubt() if self._winner != start else ""
         if doubt or not winner:
             # Pinned steps stay whatever they are worth.
             pinned = next((each for each in (round, *self._rounds) if start in each.measurements), None)
@@ -188,8 +190,8 @@ class FinalCheck:
             min(baseline + gain, max(highest, baseline)),
             baseline,
             error,
-            tuple(self._contributions.values()),
-            luck if 0 < gain < measured.mean / 2 else None,
+            self._contributions,
+            luck if 0 < gain < measured.mean / 2 else "",
         )
 
     def _pooled_rounds(self) -> list[Round]:
@@ -212,7 +214,7 @@ class FinalCheck:
 
         return replace(found, mean=found.mean + _mean_over(rounds, suggested) - suggested(last))
 
-    def _doubt(self) -> str | None:
+    def _doubt(self) -> str:
         round = self._round
         winner = round.measurements[self._winner]
         early = list(self._rounds[0].measurements.values())[:4]
@@ -222,4 +224,4 @@ class FinalCheck:
         needed = SUGGESTED_WINNER_ERRORS if self._suggested else WINNER_ERRORS
         if not _clears(self._over(rival, Round.lead), needed) or self._over(rival, Round.gain).mean <= 0:
             return "No sequence beat the default by more than the noise, so the default is kept."
-        return None
+        return ""

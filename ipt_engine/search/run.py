@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from random import Random
 
@@ -12,25 +12,25 @@ from ipt_engine.evidence.facts import gather_facts
 from ipt_engine.fitness.evaluator import Evaluator
 from ipt_engine.fitness.folds import make_folds
 from ipt_engine.messages.errors import InputError
-from ipt_engine.models.catalogue import resolve_model
-from ipt_engine.models.scoring import Scoring
-from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.messages.gains import amount, with_unit
+from ipt_engine.question import Question
 from ipt_engine.search.exploration import Exploration
-from ipt_engine.search.final_check import FinalCheck
+from ipt_engine.search.final_check import FinalCheck, Verdict
 from ipt_engine.search.optimisers import OPTIMISERS
-from ipt_engine.search.outcome import Outcome, Progress, SearchSettings
+from ipt_engine.search.outcome import Outcome, Progress
+from ipt_engine.search.settings import SearchSettings
 from ipt_engine.search.space import Space
 from ipt_engine.search.strategies import STRATEGIES
 from ipt_engine.search.trial_queue import TrialQueue
 from ipt_engine.search.workers import TOO_SLOW, start_workers
+from ipt_engine.sequences.footprint import count_levels, output_width
+from ipt_engine.sequences.genes import genes
+from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
-from ipt_engine.tables import Table
 
 
 def run_search(
-    table: Table,
-    classifier: Estimator,
-    scoring: Scoring,
+    question: Question,
     settings: SearchSettings,
     seeds: Iterable[Sequence] = (),
     report: Callable[[Progress], None] | None = None,
@@ -46,20 +46,12 @@ def run_search(
     that the first seed is an earlier search's winner.
     """
     started = time.monotonic() if started is None else started
-    lent = evaluator is not None
-    if evaluator is None:
-        evaluator = Evaluator(
-            table, make_folds(table, settings.cv, settings.groups, settings.seed), classifier, scoring
-        )
+    question.check_measurable()
+    table, lent = question.table, evaluator is not None
+    evaluator = evaluator or Evaluator(question, make_folds(question, settings.seed))
     folds, jobs = evaluator.folds, effective_n_jobs(settings.n_jobs)
-    space = Space(
-        table.schema,
-        gather_facts(folds.frame, folds.y, table.schema),
-        settings.constraints,
-        order_only=resolve_model(classifier).family in ("tree", "forest"),
-        favours_balance=scoring.nearest == "balanced_accuracy",
-    )
-    seeds = [settings.constraints.impose(seed).without_disabled() for seed in seeds] or [space.start]
+    space = Space(question, gather_facts(folds.frame, folds.target, table.schema))
+    seeds = [question.constraints.impose(seed).without_disabled() for seed in seeds] or [space.start]
     strategy = STRATEGIES[settings.strategy](
         space, OPTIMISERS[settings.optimiser], Random(int(settings.seed))
     )
@@ -77,30 +69,43 @@ def run_search(
         except KeyboardInterrupt:
             interrupted = True
 
-    history, notices = tuple(queue.history), ["The search was stopped early."] if interrupted else []
-    tally = history, len(queue.fitted), queue.elapsed, interrupted
-    if not exploration.rounds:
-        notices.append("Not even the default could be measured in the time, so this answer is unmeasured.")
-        return Outcome(seeds[0], None, None, None, (), *tally, tuple(notices))
-    verdict = (
-        check or FinalCheck(queue, folds, space, exploration.rounds, exploration.penalty, resumed)
-    ).verdict()
-    notices += [verdict.notice] if verdict.notice else []
-    if failures := [entry.failure for entry in history if entry.failure]:
-        if len(failures) == len(history) - len(exploration.rounds) and TOO_SLOW.failure not in failures:
+    verdict = Verdict(
+        seeds[0], notice="Not even the default could be measured in the time, so this answer is unmeasured."
+    )
+    if exploration.rounds:
+        check = check or FinalCheck(queue, folds, space, exploration.rounds, exploration.penalty, resumed)
+        verdict = check.verdict()
+        if all(entry.sequence != verdict.sequence or entry.failure for entry in queue.history):
+            unreached = "The budget did not reach to the pinned steps, so this answer is unmeasured."
+            verdict = Verdict(verdict.sequence, notice=unreached)
+    notices = ["The search was stopped early."] * interrupted + [verdict.notice] * bool(verdict.notice)
+    if failures := [entry.failure for entry in queue.history if entry.failure]:
+        if len(failures) == len(queue.history) - len(exploration.rounds) and TOO_SLOW.failure not in failures:
             raise InputError(f"All {len(failures)} candidates failed. The first: {failures[0]}")
         notices.append(f"{len(failures)} of the candidates failed; the history has their reasons.")
-    if folds.independent_rows < len(folds.y):
+    if folds.independent_rows < len(folds.target):
         notices.append("Some rows are copies of others. No row was scored by a model that had seen its copy.")
-    if all(entry.sequence != verdict.sequence or entry.failure for entry in history):
-        notices.append("The budget did not reach to the pinned steps, so this answer is unmeasured.")
-        return Outcome(verdict.sequence, None, None, None, (), *tally, tuple(notices))
+    levels = count_levels(table, folds.frame.iloc[folds.target.sample(300)].nunique().to_dict())
     return Outcome(
+        question,
         verdict.sequence,
         verdict.score,
         verdict.baseline_score,
         verdict.error,
-        verdict.contributions,
-        *tally,
-        tuple(notices),
+        tuple(_reasons(verdict, question.scoring.name)),
+        output_width(verdict.sequence, levels, table.target.outputs),
+        tuple(queue.history),
+        len(queue.fitted),
+        queue.elapsed,
+        interrupted,
+        (*question.notices, *notices),
     )
+
+
+def _reasons(verdict: Verdict, metric: str) -> Iterator[Reason]:
+    for gene in genes(verdict.sequence):
+        text, found = gene.step.declaration.summary, verdict.contributions.get(gene.step)
+        if found:
+            change = f"{with_unit(-found.mean, metric)} (± {amount(found.error, metric)})"
+            text += f" Leaving it out changes the score by {change}."
+        yield Reason(tuple(filter(None, gene.columns)), gene.step, text, found.mean if found else None)

@@ -9,10 +9,9 @@ import numpy as np
 
 from ipt_engine.methods import Facts, Method, Stage, all_methods
 from ipt_engine.methods.step import Step
-from ipt_engine.sequences.constraints import Constraints
+from ipt_engine.question import Question
 from ipt_engine.sequences.genes import Gene, added, genes, replaced
 from ipt_engine.sequences.sequence import Sequence
-from ipt_engine.tables import Schema
 
 # How often each family is proposed: roughly how often it was in a winner on development data.
 _PROMISE = {"construction": 4.0, "projection": 2.5, "selection": 2.5, "reduction": 0.3, "outliers": 0.3}
@@ -24,22 +23,15 @@ _SCREENS, _SCREEN_SHARE = 100, 0.08
 
 
 class Space:
-    """`order_only` is for classifiers that see only each column's order, as trees do."""
-
-    def __init__(
-        self,
-        schema: Schema,
-        facts: Mapping[str | None, Facts],
-        constraints: Constraints,
-        order_only: bool = False,
-        favours_balance: bool = False,
-    ) -> None:
+    def __init__(self, question: Question, facts: Mapping[str | None, Facts]) -> None:
+        schema, constraints = question.table.schema, question.constraints
+        favours_balance = question.scoring.nearest == "balanced_accuracy"
         self.constraints = constraints
         self.start = constraints.impose(Sequence(schema))
         self.places: dict[str, tuple[str | None, ...]] = {}
         self._methods: list[Method] = []
         for method in all_methods():
-            if not constraints.allows(method) or (order_only and method.monotone):
+            if not constraints.allows(method) or not question.model.family.responds_to(method):
                 continue
             candidates: list[str | None] = [None]
             if method.is_local:

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from ipt_engine.fitness.evaluator import Measurement, Trial
-from ipt_engine.search.outcome import Evaluation, Progress, SearchSettings
+from ipt_engine.search.outcome import Evaluation, Progress
 from ipt_engine.search.rounds import Round
+from ipt_engine.search.settings import SearchSettings
 from ipt_engine.search.workers import InProcess, Processes
 from ipt_engine.sequences.sequence import Sequence
 

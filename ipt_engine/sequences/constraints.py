@@ -2,10 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any, Self, TypeAlias
 
 from ipt_engine.methods import Method, Stage, get_method
 from ipt_engine.methods.step import Step
+from ipt_engine.reading.cells import plain_spelling
 from ipt_engine.sequences.sequence import Sequence
+
+Pins: TypeAlias = Mapping[str, Iterable[Step | str]]
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,23 @@ class Constraints:
     exclude: Collection[str] = ()
     methods: Collection[str] | None = None
     pin: Mapping[str, Iterable[Step]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, readable: bool, exclude: Collection[str], methods: Collection[str] | None, pin: Pins | None
+    ) -> Self:
+        """As users give them: a name may stand for a list of one, and for its step."""
+
+        def listed(given: Any) -> tuple[Any, ...]:
+            return (given,) if isinstance(given, str | Step) else tuple(given)
+
+        pinned = {
+            plain_spelling(column): tuple(
+                Step.of(step) if isinstance(step, str) else step for step in listed(steps)
+            )
+            for column, steps in (pin or {}).items()
+        }
+        return cls(readable, listed(exclude), None if methods is None else listed(methods), pinned)
 
     def __post_init__(self) -> None:
         for name in (*self.exclude, *(self.methods or ())):

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from ipt_engine.methods.encoding import MAX_LEVELS
 from ipt_engine.methods.step import Steps
-from ipt_engine.pipeline.plan import Branch, make_plan
+from ipt_engine.models.families import ModelFamily
+from ipt_engine.pipeline.plan import Branch
 from ipt_engine.reading.cells import distinct_cells
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Table
@@ -37,20 +38,11 @@ def output_width(sequence: Sequence, levels: Mapping[str, int], classes: int) ->
     def joined(branches: tuple[Branch, ...]) -> float:
         return sum(through(branch.steps, 1, levels[name]) for branch in branches for name in branch.columns)
 
-    plan = make_plan(sequence)
+    plan = sequence.plan()
     added = sum(through(each.steps, joined(each.inputs)) for each in plan.constructions)
     return max(round(through(plan.matrix, joined(plan.branches) + added)), 1)
 
 
-# A unit of work as a multiple of the default's fitting time at 1,000 rows, and the power of the rows with
-# which that grows. Fitted to 213 timed suggestions on 28 training sets.
-_PRICE_OF_WORK = {
-    "logistic": (0.71, 0.33),
-    "knn": (1.9, 0.42),
-    "tree": (1.0, 0.1),
-    "svm": (0.51, -0.5),
-    "forest": (0.08, 0.04),
-}
 _WORK_PER_TREE, _WORK_PER_LANDMARK, _WORK_PER_GLOBAL_STEP = 0.08, 0.012, 0.5
 
 
@@ -61,9 +53,11 @@ def global_work(sequence: Sequence) -> float:
     return _WORK_PER_GLOBAL_STEP * len(given) + _WORK_PER_TREE * trees + _WORK_PER_LANDMARK * landmarks
 
 
-def relative_cost(sequence: Sequence, width: int, default_width: int, rows: int, family: str) -> float:
+def relative_cost(
+    sequence: Sequence, width: int, default_width: int, rows: int, family: ModelFamily
+) -> float:
     """Roughly how many times the default's fitting time the sequence needs."""
-    price, power = _PRICE_OF_WORK[family]
+    price, power = family.price_of_work
     steps = global_work(sequence) * price * (rows / 1000) ** power
     # Leaves are sparse and fixed costs are large, so time grows more slowly than width.
     return float(f"{((width + 30) / (default_width + 30)) ** 0.43 + steps:.2g}")

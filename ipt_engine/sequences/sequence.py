@@ -12,6 +12,7 @@ from typing import Any
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.methods.step import Step, Steps
 from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.pipeline.plan import Plan, make_plan
 from ipt_engine.tables import Schema
 
 FORMAT_VERSION = 1
@@ -73,11 +74,14 @@ class Sequence:
             }
         )
 
+    def plan(self) -> Plan:
+        return make_plan(self.schema.kinds, self._subsequences)
+
     def to_pipeline(self, classifier: Estimator | str | None = None) -> Estimator:
         """An unfitted pipeline over raw tables that ends in a copy of `classifier`, if one is given."""
         from ipt_engine.pipeline.construction import to_pipeline
 
-        return to_pipeline(self, classifier)
+        return to_pipeline(self.schema, self.plan(), classifier)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -24,6 +24,7 @@ from ipt_engine.tables.leaks import find_leaks
 from ipt_engine.tables.options import ReadOptions, in_python
 from ipt_engine.tables.schema import Schema
 from ipt_engine.tables.table import Table
+from ipt_engine.tables.target import Target
 from ipt_engine.tables.target_checks import check_target, describe_target
 from ipt_engine.tables.typed_columns import as_frame
 
@@ -133,7 +134,7 @@ def assemble(
     )
     ordered = list(columns.values())
     ordered.insert(len(ordered) if target_position is None else target_position, target_column)
-    return Table(frame, codes, classes, labelled, schema, tuple(ordered), tuple(said))
+    return Table(frame, Target(codes, classes), labelled, schema, tuple(ordered), tuple(said))
 
 
 class _Overrides(NamedTuple):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ipt_engine.numerics.arrays import Integers
 from ipt_engine.tables.kinds import Column
 from ipt_engine.tables.schema import Schema
+from ipt_engine.tables.target import Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +22,22 @@ class Table:
     """
 
     raw: pd.DataFrame
-    y: Integers
-    classes: NDArray[Any]
+    target: Target
     labelled: Integers
     schema: Schema
     columns: tuple[Column, ...]
     notices: tuple[str, ...] = ()
 
     def __len__(self) -> int:
-        return len(self.y)
+        return len(self.target)
+
+    @property
+    def y(self) -> Integers:
+        return self.target.y
+
+    @property
+    def classes(self) -> NDArray[Any]:
+        return self.target.classes
 
     @property
     def unlabelled(self) -> int:
@@ -39,7 +47,7 @@ class Table:
     def take(self, rows: Any) -> Table:
         """Some rows, by positions, a mask or a slice, under the same schema and classes."""
         raw = self.raw.iloc[rows].reset_index(drop=True)
-        return replace(self, raw=raw, y=self.y[rows], labelled=self.labelled[rows])
+        return replace(self, raw=raw, target=self.target.take(rows), labelled=self.labelled[rows])
 
     def typed(self) -> pd.DataFrame:
         """The used columns as a pipeline's later steps see them."""

@@ -2,25 +2,26 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from ipt_engine.evidence.facts import gather_facts
+from ipt_engine.messages.gains import with_unit
 from ipt_engine.messages.phrases import listed
 from ipt_engine.methods.step import Step
+from ipt_engine.question import Question
 from ipt_engine.search.penalty import WORK_PENALTY
-from ipt_engine.sequences.constraints import Constraints
 from ipt_engine.sequences.footprint import count_levels, global_work, output_width, relative_cost
 from ipt_engine.sequences.genes import Gene, added, genes
+from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
-from ipt_engine.tables import Kind, Table
+from ipt_engine.tables import Kind
 from metadb.advice.column_advice import ColumnAdvice
-from metadb.advice.proposals import Advice, Placement, Proposal, Reason
+from metadb.advice.proposals import Advice, P, Placement
 from metadb.metafeatures.measures import DATASET_FEATURES, characterise_sample, draw_sample
 from metadb.rules import explanations
 from metadb.rules.attribute_map import SIDE
-from metadb.rules.knowledge import Knowledge, load_knowledge
+from metadb.rules.knowledge import Knowledge
 from metadb.rules.recipes import Recipe
 
 # A smaller expected gain is not worth any step, so the default goes first.
@@ -45,23 +46,22 @@ class _Candidate:
     recipe: int | None = None
 
 
-def advise(
-    table: Table, family: str, metric: str, constraints: Constraints, db: str | Path | None = None
-) -> Advice:
-    return Adviser(load_knowledge(db), table, family, metric, constraints).advice()
-
-
 class Adviser:
-    def __init__(
-        self, knowledge: Knowledge, table: Table, family: str, metric: str, constraints: Constraints
-    ) -> None:
-        self._knowledge, self._table, self._family, self._constraints = knowledge, table, family, constraints
-        self._notices: list[str] = []
+    def __init__(self, knowledge: Knowledge, question: Question) -> None:
+        table, family, constraints = question.table, question.model.family.name, question.constraints
+        self._knowledge, self._question, self._table, self._constraints = (
+            knowledge,
+            question,
+            table,
+            constraints,
+        )
+        self._notices, metric = list(question.notices), question.scoring.nearest
         if family in knowledge.families and not knowledge.knows(family, metric):
-            self._notices.append(
-                f"The rules for {family} know nothing of {metric}, so the expected gains are in roc_auc."
-            )
             metric = "roc_auc"
+        if metric != (asked := question.scoring.name):
+            self._notices.append(
+                f"The rules for {family} know nothing of {asked}, so the expected gains are in {metric}."
+            )
         self._metric = metric
         self._default = constraints.impose(Sequence(table.schema))
         sample = draw_sample(table)
@@ -70,7 +70,7 @@ class Adviser:
                 # The rules must not promise what only a column that is pinned out could give.
                 sample.frame[column] = 0.0
         self.features = characterise_sample(sample)
-        self.facts = gather_facts(sample.frame, table.y, table.schema)
+        self.facts = gather_facts(sample.frame, table.target, table.schema)
         self._rules = knowledge.recipe_rules(family, metric)
         self._cells, self._distances = knowledge.map.locate(self.features.attributes)
         self.columns = ColumnAdvice(
@@ -89,7 +89,8 @@ class Adviser:
             )
         self._attributions = self._rules.attributions(self.features.dataset)
 
-    def advice(self) -> Advice:
+    def advice(self, kind: type[P]) -> Advice[P]:
+        """The proposals are made as `kind`."""
         ranked = self._candidates()
         worthy = [
             each for each in ranked if not 0 <= each.gain < WORTH_SUGGESTING or each.sequence == self._default
@@ -99,12 +100,14 @@ class Adviser:
         changed = [each for each in worthy if each.sequence != self._default]
         shown = [*changed[:_SHOWN], *[each for each in changed if each.sequence.readable][:_SHOWN]]
         shown += [each for each in worthy if each.recipe is None]
-        proposals = tuple(self._proposal(each) for each in worthy if any(each is other for other in shown))
+        proposals = tuple(
+            self._proposal(each, kind) for each in worthy if any(each is other for other in shown)
+        )
         seeds = dict.fromkeys([proposals[0].sequence, *(each.sequence for each in ranked)])
         placements = self._placements()
         clusters = tuple(map(tuple, self._knowledge.map.clusters.reshape(SIDE, SIDE).tolist()))
         notices = (*self._notices, *self._novelty(placements))
-        return Advice(proposals, placements, clusters, notices, tuple(seeds)[:_SEEDS])
+        return Advice(self._question, proposals, placements, clusters, notices, tuple(seeds)[:_SEEDS])
 
     def _candidates(self) -> list[_Candidate]:
         """Distinct sequences, the highest expected gain first."""
@@ -143,23 +146,18 @@ class Adviser:
         dates = self._dates
         return self._constraints.impose(added(sequence, Gene(_DATE_PARTS, dates)) if dates else sequence)
 
-    def _proposal(self, candidate: _Candidate) -> Proposal:
+    def _proposal(self, candidate: _Candidate, kind: type[P]) -> P:
         sequence, table = candidate.sequence, self._table
         gain = round(candidate.gain, 5)
         low, high = (0.0, 0.0) if sequence.is_default else self._rules.range(self.features.dataset, gain)
         width, usual = (
-            output_width(each, self._levels, len(table.classes))
+            output_width(each, self._levels, table.target.outputs)
             for each in (sequence, Sequence(table.schema))
         )
-        cost = relative_cost(sequence, width, usual, len(table), self._family)
-        return Proposal(
-            candidate.name,
-            sequence,
-            gain,
-            (round(low, 5), round(high, 5)),
-            self._reasons(candidate),
-            width,
-            cost,
+        cost = relative_cost(sequence, width, usual, len(table), self._question.model.family)
+        likely = round(low, 5), round(high, 5)
+        return kind(
+            candidate.name, sequence, gain, likely, self._reasons(candidate), width, cost, self._metric
         )
 
     def _reasons(self, candidate: _Candidate) -> tuple[Reason, ...]:
@@ -191,7 +189,7 @@ class Adviser:
         """The meta-features whose splits raised this recipe's prediction most."""
         moved, typical = self._attributions[:, recipe], self._knowledge.dataset_quantiles[1]
         deciding = [feature for feature in np.argsort(-moved)[:2].tolist() if moved[feature] >= 0.0005]
-        usual = explanations.points(self._rules.means[recipe], self._metric)
+        usual = with_unit(self._rules.means[recipe], self._metric)
         facts = " and ".join(
             explanations.dataset_fact(feature, self.features.dataset, typical) for feature in deciding
         )

@@ -1,27 +1,16 @@
 """What the knowledge says about one table."""
 
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from ipt_engine.methods.step import Step
+from ipt_engine.question import Question
+from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 
 
 @dataclass(frozen=True)
-class Reason:
-    """Why `step` is there. `columns` share the reason, and are empty for a global step.
-
-    After a search, `contribution` is what the score loses without the step.
-    """
-
-    columns: tuple[str, ...]
-    step: Step
-    text: str
-    contribution: float | None = None
-
-
-@dataclass(frozen=True)
 class Proposal:
-    """Gains are over the default, in the metric's own units: 0.02 is two points of accuracy.
+    """Gains are over the default, in the own units of `metric`: 0.02 is two points of accuracy.
 
     `gain_range` should hold the real gain four times in five. `width` estimates the number of output
     columns, and `cost` the time to fit as a multiple of the default's.
@@ -34,6 +23,7 @@ class Proposal:
     reasons: tuple[Reason, ...]
     width: int
     cost: float
+    metric: str
 
     @property
     def readable(self) -> bool:
@@ -54,14 +44,18 @@ class Placement:
     unusual: bool
 
 
+P = TypeVar("P", bound=Proposal, covariant=True)
+
+
 @dataclass(frozen=True)
-class Advice:
+class Advice(Generic[P]):
     """`proposals` are ranked. `clusters` is the map: the cluster of each cell, row by row.
 
     `seeds` are the sequences worth measuring, in order: the proposals and some runners-up.
     """
 
-    proposals: tuple[Proposal, ...]
+    question: Question
+    proposals: tuple[P, ...]
     placements: tuple[Placement, ...] = ()
     clusters: tuple[tuple[int, ...], ...] = ()
     notices: tuple[str, ...] = ()

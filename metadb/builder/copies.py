@@ -30,7 +30,7 @@ def generator(seed: int, *names: str) -> Generator:
 
 def sample(table: Table, rows: int, rng: Generator) -> Table:
     """At most `rows` rows in their order, stratified, with two of every class if there is room."""
-    return table if len(table.y) <= rows else table.take(_stratified(table.y, rows, rng))
+    return table if len(table) <= rows else table.take(_stratified(table.target.strata, rows, rng))
 
 
 def _stratified(y: Integers, size: int, rng: Generator) -> Integers:
@@ -64,7 +64,7 @@ def modified_copy(table: Table, name: str, number: int, seed: int, rows: int = M
 
 def _fewer_rows(table: Table, rows: int, rng: Generator) -> Table | None:
     least = max(MIN_ROWS, 2 * _ROWS_PER_CLASS * len(table.classes))
-    most = min(rows, _LARGEST_SHARE * len(table.y))
+    most = min(rows, _LARGEST_SHARE * len(table))
     if most < least:
         return None
     return sample(table, round(np.exp(rng.uniform(np.log(least), np.log(most)))), rng)
@@ -107,7 +107,7 @@ def _noise_columns(table: Table, rng: Generator) -> Table:
 def _imbalance(table: Table, rng: Generator) -> Table | None:
     counts = np.bincount(table.y)
     share = rng.uniform(0.1, 0.3)
-    kept = np.ones(len(table.y), dtype=bool)
+    kept = np.ones(len(table), dtype=bool)
     for label in np.argsort(counts, kind="stable")[:-1]:
         size = max(_SMALLEST_MINORITY, round(share * counts[label]))
         kept[rng.permutation(np.flatnonzero(table.y == label))[size:]] = False
@@ -134,7 +134,7 @@ def _remade(table: Table, frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> Tab
     frame = frame.dropna(axis="columns", how="all")  # A sparse column may have no value in these rows.
     kinds = {name: kinds[name] for name in frame}
     # Kinds are not guessed again: a few hundred rows would guess worse than the whole dataset did.
-    return make_table(frame, table.classes[table.y], ReadOptions(kinds=kinds, keep=list(kinds)))
+    return make_table(frame, table.target.labels, ReadOptions(kinds=kinds, keep=list(kinds)))
 
 
 _MODIFICATIONS: dict[str, Callable[[Table, Generator], Table | None]] = {

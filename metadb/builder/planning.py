@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ipt_engine.messages.errors import unknown
-from ipt_engine.models.catalogue import FAMILIES
+from ipt_engine.models.families import FAMILIES
 from metadb.builder.copies import generator
 from metadb.builder.tasks import Task
 from metadb.sources import Source
@@ -18,7 +18,7 @@ from metadb.store.writing import Inventory
 class BuildSettings:
     """The options of `ipt build`. `timeout` is in seconds, for one run."""
 
-    models: tuple[str, ...] = FAMILIES
+    models: tuple[str, ...] = tuple(FAMILIES)
     effort: Effort = field(default_factory=Effort)
     copies: int = 0
     full_share: float = 0.0

@@ -27,7 +27,7 @@ def remember(
     A new file starts as a copy of `base`.
     """
     path, procedures = Path(db_path), procedures or Procedures.standard()
-    name, rows = Path(name).name, len(table.y)
+    name, rows = Path(name).name, len(table)
     variant = Variant(REMEMBERED, rows, seed=0)
     features = procedures.characterise(table)
     with open_writer(path, procedures.versions, usable_base(base, path)) as writer:

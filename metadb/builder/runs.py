@@ -11,12 +11,11 @@ from ipt_engine.fitness.evaluator import Evaluator, quietly
 from ipt_engine.fitness.feature_cache import Features
 from ipt_engine.fitness.folds import make_folds
 from ipt_engine.methods.step import Step
-from ipt_engine.models.catalogue import make_classifier
-from ipt_engine.models.scoring import ROW_METRICS, Scoring, difference
+from ipt_engine.models.scoring import ROW_METRICS, difference
 from ipt_engine.numerics.arrays import Floats
-from ipt_engine.pipeline.plan import make_plan
-from ipt_engine.search.outcome import SearchSettings
+from ipt_engine.question import Question, pose
 from ipt_engine.search.run import run_search
+from ipt_engine.search.settings import SearchSettings
 from ipt_engine.sequences.genes import Gene, added, genes, replaced
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Table
@@ -25,25 +24,13 @@ from metadb.store.records import METRICS, Effect, Effort, Probe, Run
 
 _TREE_PROBES = ("drop", "supervised_bins", "target", "ordinal", "missing_indicator")
 _PROBES = ("drop", "splines", "quantile", "log", "clip", "weight", "target", "frequency", "missing_indicator")
-COLUMN_PROBES = {
-    "logistic": _PROBES,
-    "knn": _PROBES,
-    "svm": _PROBES,
-    "tree": _TREE_PROBES,
-    "forest": _TREE_PROBES,
-}
 # These are probed beside each method's default, so that the map can say which setting suits a column.
 _OTHER_SETTINGS = {
     "splines": (Step.of("splines", pieces=3), Step.of("splines", pieces=12)),
     "weight": (Step.of("weight", factor=0.5),),
 }
-# Slow classifiers get a share of the effort, and the quick one more.
-_EFFORT_SHARE = {"logistic": 2.0, "knn": 1.0, "tree": 1.0, "svm": 0.4, "forest": 0.4}
 # Folds are measured until they hold this many test rows.
 _TEST_ROWS = 1100
-# An SVC's time grows with the square of the rows.
-_MOST_SVM_ROWS = 5000
-
 # A table's runs come one after another, and its fitted columns do not depend on the classifier.
 _LAST_FEATURES: LRUCache[str, Features] = LRUCache(1)
 
@@ -51,25 +38,24 @@ _LAST_FEATURES: LRUCache[str, Features] = LRUCache(1)
 class _Measurer:
     """Paired effects in every metric, all on the same splits."""
 
-    def __init__(self, table: Table, model: str, effort: Effort) -> None:
-        folds = make_folds(table, seed=effort.seed)
-        key = digest((folds.frame, folds.y, table.schema.features, effort.seed))
-        features = _LAST_FEATURES.setdefault(key, Features(folds, table.schema))
-        self.evaluator = Evaluator(table, folds, make_classifier(model), Scoring("accuracy"), features)
-        rows = min(folds.training_rows, _MOST_SVM_ROWS) if model == "svm" else folds.training_rows
-        splits = folds.for_search(0, rows)
-        self.splits = splits[: -(-_TEST_ROWS * folds.count // len(folds.y))]
-        # An SVC gives no probabilities.
-        self._metrics = [metric for metric in METRICS if (model, metric) != ("svm", "neg_log_loss")]
+    def __init__(self, question: Question, effort: Effort) -> None:
+        folds, schema = make_folds(question, effort.seed), question.table.schema
+        key = digest((folds.frame, folds.target.y, schema.features, effort.seed))
+        self.evaluator = Evaluator(question, folds, _LAST_FEATURES.setdefault(key, Features(folds, schema)))
+        splits = folds.for_search(0, min(folds.training_rows, question.model.family.most_rows))
+        self.splits = splits[: -(-_TEST_ROWS * folds.count // len(folds.target))]
+        gives_chances = hasattr(question.model.build(), "predict_proba")
+        self._metrics = [metric for metric in METRICS if gives_chances or metric != "neg_log_loss"]
         self._scores: dict[Sequence, dict[str, list[Floats]]] = {}
 
     def scores(self, sequence: Sequence) -> dict[str, list[Floats]]:
         if sequence not in self._scores:
-            plan, folds = make_plan(sequence), self.evaluator.folds
+            plan, folds = sequence.plan(), self.evaluator.folds
             with quietly():
                 predictions = [self.evaluator.predict(plan, split)[0] for split in self.splits]
             pairs = [
-                (folds.y[folds.rows(s)[1]], each) for s, each in zip(self.splits, predictions, strict=True)
+                (folds.target.y[folds.rows(s)[1]], each)
+                for s, each in zip(self.splits, predictions, strict=True)
             ]
             self._scores[sequence] = {
                 metric: [ROW_METRICS[metric](y, each.chosen, each.support) for y, each in pairs]
@@ -84,9 +70,10 @@ class _Measurer:
 
 
 def study(table: Table, model: str, effort: Effort) -> Run:
-    measurer, default = _Measurer(table, model, effort), Sequence(table.schema)
-    folds, share = measurer.evaluator.folds, _EFFORT_SHARE[model]
-    facts = gather_facts(folds.frame, folds.y, table.schema)
+    question, default = pose(table, model=model), Sequence(table.schema)
+    measurer, family = _Measurer(question, effort), question.model.family
+    folds, share = measurer.evaluator.folds, family.effort_share
+    facts = gather_facts(folds.frame, folds.target, table.schema)
 
     recipes = {recipe.name: recipe.applied(table.schema, facts, len(table)) for recipe in PORTFOLIO[model]}
     probes = [
@@ -99,7 +86,9 @@ def study(table: Table, model: str, effort: Effort) -> Run:
     columns = list(table.schema.kinds)
     Random(effort.seed).shuffle(columns)
     steps = [
-        step for name in COLUMN_PROBES[model] for step in (Step.of(name), *_OTHER_SETTINGS.get(name, ()))
+        step
+        for name in (_TREE_PROBES if family.order_only else _PROBES)
+        for step in (Step.of(name), *_OTHER_SETTINGS.get(name, ()))
     ]
     for column in columns[: round(effort.columns * share)]:
         for step in steps:
@@ -110,8 +99,7 @@ def study(table: Table, model: str, effort: Effort) -> Run:
                 probes.append(Probe("step", step.method, column, step, effects))
 
     settings = SearchSettings(None, max(round(effort.evaluations * share), 2), seed=effort.seed)
-    classifier, scoring = make_classifier(model), Scoring("accuracy")
-    outcome = run_search(table, classifier, scoring, settings, seeds[:2], evaluator=measurer.evaluator)
+    outcome = run_search(question, settings, seeds[:2], evaluator=measurer.evaluator)
     return _run(table, model, measurer, outcome.sequence, outcome.evaluations, probes)
 
 
@@ -119,7 +107,7 @@ def record(table: Table, model: str, sequence: Sequence, evaluations: int = 0) -
     """The run for a search that has already found `sequence`, with the recipes measured beside it."""
     studied = study(table, model, Effort(evaluations=1))
     probes = [probe for probe in studied.probes if probe.kind != "contribution"]
-    return _run(table, model, _Measurer(table, model, Effort()), sequence, evaluations, probes)
+    return _run(table, model, _Measurer(pose(table, model=model), Effort()), sequence, evaluations, probes)
 
 
 def _run(

@@ -49,7 +49,7 @@ def perform(procedures: Procedures, task: Task) -> Characterised | Studied:
     whole = _read(task.source, task.content)
     modification, table = _variant(whole, task.source.dataset.name, task.variant)
     if not task.model:
-        return Characterised(procedures.characterise(table), modification, len(whole.y))
+        return Characterised(procedures.characterise(table), modification, len(whole))
     effort = replace(task.effort, rows=task.variant.row_limit)
     start = time.process_time()
     run = procedures.study(table, task.model, effort)

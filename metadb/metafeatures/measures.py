@@ -17,9 +17,8 @@ from scipy.stats import rankdata
 from ipt_engine.evidence.relevance import relevance
 from ipt_engine.methods import NUMBERS
 from ipt_engine.numerics.arrays import Floats, Integers, Mask
-from ipt_engine.numerics.matrices import indicators
-from ipt_engine.numerics.sampling import stratified_rows
 from ipt_engine.tables import Table
+from ipt_engine.tables.target import Target
 from metadb.metafeatures import landmarks
 
 FEATURES_VERSION = 1
@@ -95,17 +94,16 @@ class Sample:
     """The typed rows that meta-features are computed from, and how many the whole table has."""
 
     frame: pd.DataFrame
-    y: Integers
+    target: Target
     categorical: Integers
     table_rows: int
 
 
 def draw_sample(table: Table) -> Sample:
     # Shuffled, because landmarks hold rows out by position.
-    rows = np.random.default_rng(0).permutation(stratified_rows(table.y, SAMPLE_ROWS))
+    rows = np.random.default_rng(0).permutation(table.target.sample(SAMPLE_ROWS))
     categorical = np.flatnonzero([kind not in NUMBERS for kind in table.schema.kinds.values()])
-    y = np.unique(table.y[rows], return_inverse=True)[1]
-    return Sample(table.take(rows).typed(), y, categorical, len(table))
+    return Sample(table.take(rows).typed(), table.target.take(rows), categorical, len(table))
 
 
 def characterise(table: Table) -> MetaFeatures:
@@ -128,7 +126,8 @@ class _Survey:
     """What the measures of the attributes and of the dataset have in common. `Z` is standardised."""
 
     def __init__(self, sample: Sample) -> None:
-        self.y, self.Y, self.rows = sample.y, indicators(sample.y), len(sample.y)
+        self.y = np.unique(sample.target.strata, return_inverse=True)[1]
+        self.Y, self.rows = sample.target.matrix, len(sample.target)
         self.values, self.gaps = _as_numbers(sample)
         self.log_rows, self.log_width = np.log10([sample.table_rows, MFEGeneral.ft_nr_attr(self.values)])
         self.is_category = np.isin(np.arange(self.values.shape[1]), sample.categorical)

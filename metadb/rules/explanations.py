@@ -16,10 +16,6 @@ _ALONE = {
 }
 
 
-def points(gain: float, metric: str) -> str:
-    return f"{gain:+z.3f} in log loss" if metric == "neg_log_loss" else f"{100 * gain:+z.1f} points"
-
-
 def measure(name: str, value: float) -> tuple[str, str]:
     """A meta-feature's name and value as people read them, without the logarithm."""
     value = 10**value if name.endswith(_LOG) else value

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ipt_engine.models.families import FAMILIES
 from ipt_engine.numerics.arrays import Floats
 from metadb.metafeatures.measures import DATASET_FEATURES
 from metadb.rules.column_rules import family_folds
@@ -19,11 +20,6 @@ _ROWS = DATASET_FEATURES.index("rows (log10)")
 _ERROR = DATASET_FEATURES.index("linear model's error rate")
 _BEST_ERROR = DATASET_FEATURES.index("best model's error rate")
 _RECALL = DATASET_FEATURES.index("minority recall that a linear model lacks")
-_LEADS = {
-    "logistic": "best model's lead over a linear model",
-    "knn": "best model's lead over neighbours",
-    "tree": "best model's lead over one tree",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +59,14 @@ def gather_cases(experience: Sequence[Experience], family: str, metric: str) -> 
 
 def _lead(features: Floats, family: str) -> Floats:
     """How far the best landmark is ahead of the one that is like this family."""
-    return (
-        features[:, DATASET_FEATURES.index(_LEADS[family])] if family in _LEADS else np.zeros(len(features))
-    )
+    if not (landmark := FAMILIES[family].landmark):
+        return np.zeros(len(features))
+    return features[:, DATASET_FEATURES.index(f"best model's lead over {landmark}")]
 
 
 def room(features: Floats, family: str) -> Floats:
     """How large gains can be on each table. The trees predict shares of it, and so can extrapolate."""
-    if family not in _LEADS:
+    if not FAMILIES[family].landmark:
         return np.asarray(0.03 + 0.1 * features[:, _ERROR])
     return np.asarray(0.04 + _lead(features, family).clip(0))
 

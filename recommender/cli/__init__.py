@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 import click
 
 from ipt_engine.messages.errors import InputError, unknown
+from ipt_engine.messages.options import worded
+from recommender.cli.flags import as_flag
 from recommender.views.printable import printable
 
 # Each command's module in this package, and its line in the help.
@@ -57,7 +59,7 @@ class _Program(click.Group):
         except click.ClickException as error:
             _refuse(error.format_message())
         except InputError as error:
-            _refuse(str(error))
+            _refuse(worded(error, as_flag))
         except MemoryError:
             _refuse("There is not enough memory for this table. Try a sample of its rows.")
         except click.Abort:

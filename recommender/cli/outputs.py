@@ -31,14 +31,12 @@ class GivenOutputs:
     def files(self) -> dict[str, Path | None]:
         return {"--out": self.out, "--report": self.report}
 
-    def save(self, answer: Suggestions | SearchResult, sequence: Sequence) -> None:
+    def save(self, answer: Suggestions | SearchResult, sequence: Sequence, model: str) -> None:
         if self.out:
             with writing(self.out):
-                sequence.save(self.out, answer.question.model, given_options())
+                sequence.save(self.out, model, given_options())
         if self.report:
-            from recommender.report import render_report
-
-            page = render_report(answer)
+            page = answer.to_html()
             with writing(self.report):
                 self.report.write_text(page, encoding="utf-8")
 

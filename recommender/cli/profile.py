@@ -4,6 +4,7 @@ import click
 
 from recommender.cli.console import print_json
 from recommender.cli.file_options import GivenFile, GivenLimits, file_options, limit_options
+from recommender.cli.flags import as_flag
 from recommender.cli.options import json_option
 
 
@@ -19,7 +20,7 @@ def profile(source: GivenFile, limits: GivenLimits, as_json: bool) -> None:
     from recommender.views.documents import profile_document
 
     table = source.read(limits, any_target=True)
-    document = profile_document(table)
+    document = profile_document(table, as_flag)
     if as_json:
         print_json(document)
     else:

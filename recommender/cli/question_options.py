@@ -6,17 +6,19 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from ipt_engine.messages.errors import InputError
+from recommender.cli.flags import as_flag
 from recommender.cli.options import bundle, db_option, split_commas
 
 if TYPE_CHECKING:
     from ipt_engine.methods import Value
     from ipt_engine.methods.step import Step
-    from ipt_engine.tables import Schema
+    from ipt_engine.question import Question
+    from ipt_engine.tables import Schema, Table
 
 _STEP = re.compile(r"([\w-]+)\s*(?:\(([^()]*)\))?")
 # A column's name may itself hold "=", so it ends at the first one that only steps follow.
@@ -33,17 +35,20 @@ class GivenQuestion:
     methods: tuple[str, ...]
     pins: tuple[str, ...]
 
-    def arguments(self, schema: Schema) -> dict[str, Any]:
-        """The keyword arguments of `suggest` and `search`."""
-        return {
-            "model": "logistic" if self.model is None else self.model,
-            "scoring": self.scoring,
-            "readable": self.readable,
-            "db": self.db,
-            "exclude": self.exclude,
-            "methods": self.methods or None,
-            "pin": dict(_pin(given, schema) for given in self.pins),
-        }
+    def pose(self, table: Table, order_by: str | None = None) -> Question:
+        from ipt_engine.question import pose
+
+        return pose(
+            table,
+            model="logistic" if self.model is None else self.model,
+            scoring=self.scoring,
+            readable=self.readable,
+            exclude=self.exclude,
+            methods=self.methods or None,
+            pin=dict(_pin(given, table.schema) for given in self.pins),
+            order_by=order_by,
+            wording=as_flag,
+        )
 
 
 def _pin(given: str, schema: Schema) -> tuple[str, list[Step]]:

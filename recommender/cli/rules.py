@@ -28,7 +28,11 @@ def _open(db: Path | None, model: str, scoring: str) -> tuple["Knowledge", str, 
     from metadb.rules.knowledge import load_knowledge
     from metadb.store.records import METRICS
 
-    knowledge, family, metric = load_knowledge(db), resolve_model(model).family, resolve_scoring(scoring).name
+    knowledge, family, metric = (
+        load_knowledge(db),
+        resolve_model(model).family.name,
+        resolve_scoring(scoring).name,
+    )
     if family in knowledge.families and not knowledge.knows(family, metric):
         raise unknown(
             f"metric for {family}", scoring, [each for each in METRICS if knowledge.knows(family, each)]

@@ -85,7 +85,7 @@ def search(
         order_by = click.get_current_context().params["order_by"] = None
     check_outputs(outputs.files, [source.file, resume, question.db])
     check_outputs({"--remember": remember}, [source.file, resume, *outputs.files.values()])
-    from ipt_engine.fitness.user_splits import splits_in_order
+    from ipt_engine.search.settings import SearchSettings
     from recommender import searching
     from recommender.cli.progress import showing_progress
     from recommender.cli.sequence_file import load_saved
@@ -97,23 +97,15 @@ def search(
     saved = load_saved(resume) if resume else None
     if saved and saved.model:
         question = replace(question, model=saved.classifier(question.model))
-    table = source.read(limits, like=saved.sequence.schema if saved else None)
+    budget = _DEFAULT_SECONDS if seconds is None and evaluations is None else seconds
+    settings = SearchSettings(budget, evaluations, strategy, optimiser, jobs, seed)
+    asked = question.pose(source.read(limits, like=saved.sequence.schema if saved else None), order_by)
     with showing_progress() as progress:
-        result = searching.search(
-            table,
-            time_budget=_DEFAULT_SECONDS if seconds is None and evaluations is None else seconds,
-            max_evaluations=evaluations,
-            warm_start=saved.sequence if saved else not cold,
-            cv=splits_in_order(table, order_by) if order_by else None,
-            n_jobs=jobs,
-            random_state=seed,
-            strategy=strategy,
-            optimiser=optimiser,
-            progress=progress,
-            **question.arguments(table.schema),
+        result = searching.search_for(
+            asked, settings, saved.sequence if saved else not cold, question.db, progress
         )
     try:
-        outputs.save(result, result.sequence)
+        outputs.save(result, result.sequence, asked.model.name)
     finally:
         # A full disk must not cost the answer of a long search.
         _print(result, outputs.as_json, in_full)
@@ -126,9 +118,9 @@ def _print(result: SearchResult, as_json: bool, in_full: bool) -> None:
     from recommender.views.terminal import search_view, show
 
     if as_json:
-        print_json(search_document(result))
+        print_json(search_document(result, result.advice))
     else:
-        show(search_view(result, in_full))
+        show(search_view(result, result.advice, in_full))
 
 
 def _remember(result: SearchResult, db: Path, file: Path) -> None:
@@ -140,5 +132,10 @@ def _remember(result: SearchResult, db: Path, file: Path) -> None:
 
     note(f"Measuring what to remember in {db} ...")
     table = result.question.table
-    remember(db, file.name, table, record(table, result.question.family, result.sequence, result.evaluations))
+    remember(
+        db,
+        file.name,
+        table,
+        record(table, result.question.model.family.name, result.sequence, result.evaluations),
+    )
     note(f"Remembered. Use it with --db {db}.")

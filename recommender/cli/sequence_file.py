@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ipt_engine.messages.errors import InputError
-from ipt_engine.models.catalogue import CLASSIFIERS
+from ipt_engine.models.catalogue import MODELS
 from ipt_engine.sequences.sequence import Sequence
 from recommender.cli.console import note
 
@@ -25,7 +25,7 @@ class Saved:
         if self.model is None:
             note("The sequence names no classifier, so logistic is used. --model chooses another.")
             return "logistic"
-        if self.model not in CLASSIFIERS:
+        if self.model not in MODELS:
             raise InputError(f"The sequence was found for {self.model!r}. Choose a classifier with --model.")
         return self.model
 

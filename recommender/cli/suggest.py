@@ -33,16 +33,15 @@ def suggest(
     check_outputs(outputs.files, [source.file, question.db])
     from recommender import suggesting
 
-    table = source.read(limits)
-    suggestions = suggesting.suggest(table, **question.arguments(table.schema))
+    suggestions = suggesting.suggest_for(question.pose(source.read(limits)), question.db)
     if pick > len(suggestions):
         raise InputError(f"--pick {pick} is beyond the last suggestion, number {len(suggestions)}.")
-    outputs.save(suggestions, suggestions[pick - 1].sequence)
+    outputs.save(suggestions, suggestions[pick - 1].sequence, suggestions.advice.question.model.name)
     if outputs.as_json:
         from recommender.views.documents import suggestions_document
 
-        print_json(suggestions_document(suggestions))
+        print_json(suggestions_document(suggestions.advice))
     else:
         from recommender.views.terminal import show, suggestions_view
 
-        show(suggestions_view(suggestions, in_full))
+        show(suggestions_view(suggestions.advice, in_full))

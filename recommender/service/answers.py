@@ -8,13 +8,12 @@ from typing import Generic
 import numpy as np
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.question import Question, pose
 from ipt_engine.tables import Limits, Table, read_table
-from recommender.report import render_report
-from recommender.searching import check_measurable
-from recommender.service.fields import Fields, QuestionFields, TableFields
+from recommender.service.fields import Fields, QuestionFields, TableFields, as_field
 from recommender.service.problems import Refusal
 from recommender.service.settings import ServiceSettings
-from recommender.suggesting import suggest
+from recommender.suggesting import suggest_for
 from recommender.views.documents import profile_document, suggestions_document
 
 
@@ -46,18 +45,25 @@ class Upload(Generic[Fields]):
         return read_table(self.content, self.fields.target, options, limits, self.name, any_target=any_target)
 
 
+def question_of(upload: Upload[QuestionFields], settings: ServiceSettings) -> Question:
+    asked = upload.fields
+    return pose(
+        upload.read(settings), None, asked.model, asked.scoring, readable=asked.readable, wording=as_field
+    )
+
+
 def suggestions(
     upload: Upload[QuestionFields], settings: ServiceSettings, db: Path | None, as_html: bool
 ) -> str:
-    asked = upload.fields
-    answer = suggest(upload.read(settings), None, asked.model, asked.scoring, asked.readable, db)
-    if asked.search_seconds:
-        check_measurable(answer.question, asked.model)
-    return render_report(answer) if as_html else json.dumps(suggestions_document(answer))
+    question = question_of(upload, settings)
+    if upload.fields.search_seconds:
+        question.check_measurable()
+    answer = suggest_for(question, db)
+    return answer.to_html() if as_html else json.dumps(suggestions_document(answer.advice))
 
 
 def profile(upload: Upload[TableFields], settings: ServiceSettings) -> str:
-    return json.dumps(profile_document(upload.read(settings, any_target=True)))
+    return json.dumps(profile_document(upload.read(settings, any_target=True), as_field))
 
 
 def warm_up(db: Path | None) -> None:

@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails, to_json
 
 from ipt_engine.messages.errors import unknown
-from ipt_engine.models.catalogue import CLASSIFIERS
+from ipt_engine.messages.options import Option
+from ipt_engine.models.catalogue import MODELS
 from ipt_engine.models.scoring import ROW_METRICS
 from ipt_engine.tables import ReadOptions
 from recommender.service.problems import Refusal
@@ -46,7 +47,7 @@ class TableFields(BaseModel):
 class QuestionFields(TableFields):
     """The table, the classifier and, with `search_seconds`, the search."""
 
-    model: Name = Field("logistic", json_schema_extra={"enum": [*CLASSIFIERS]}, description="The classifier.")
+    model: Name = Field("logistic", json_schema_extra={"enum": [*MODELS]}, description="The classifier.")
     scoring: Name = Field(
         "accuracy", examples=list(ROW_METRICS), description="The name of any scikit-learn scorer."
     )
@@ -73,6 +74,13 @@ class QuestionRows(QuestionFields, Rows):
 
 Fields = TypeVar("Fields", bound=TableFields)
 JSON_FORMS: dict[type[TableFields], type[Rows]] = {TableFields: TableRows, QuestionFields: QuestionRows}
+
+
+def as_field(option: Option) -> str:
+    """One of the engine's options as a request names it."""
+    name = {"kinds": "kind", "groups": "group"}.get(option.name, option.name)
+    value = str(option.value).lower() if isinstance(option.value, bool) else option.value
+    return f"`{'='.join(str(part) for part in (name, option.column, value) if part is not None)}`"
 
 
 def read_request(request: Request, wanted: type[Fields]) -> tuple[Fields, str, bytes]:

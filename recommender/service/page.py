@@ -5,11 +5,11 @@ import hashlib
 
 from flask import render_template
 
-from ipt_engine.models.catalogue import CLASSIFIERS
+from ipt_engine.messages.gains import metric_name
+from ipt_engine.models.catalogue import MODELS
 from ipt_engine.models.scoring import ROW_METRICS
 from recommender.service.settings import ServiceSettings
 from recommender.views.html.rendering import stylesheet
-from recommender.views.labels import metric_name, model_name
 
 _SEARCH_SECONDS = 10
 
@@ -18,7 +18,7 @@ def render_page(settings: ServiceSettings) -> str:
     return render_template(
         "page.html",
         stylesheet=stylesheet(),
-        models={name: model_name(name) for name in CLASSIFIERS},
+        models={name: model.title for name, model in MODELS.items()},
         metrics={name: metric_name(name) for name in ROW_METRICS},
         seconds=min(_SEARCH_SECONDS, settings.max_search_seconds),
         max_seconds=settings.max_search_seconds,

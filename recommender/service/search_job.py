@@ -9,8 +9,9 @@ from pathlib import Path
 
 from ipt_engine.export import export_script
 from ipt_engine.search.outcome import Progress
-from recommender.report import render_report
-from recommender.searching import search
+from ipt_engine.search.settings import SearchSettings
+from recommender.searching import search_for
+from recommender.service.answers import question_of
 from recommender.service.jobs import Jobs, Point, Products, Status
 from recommender.service.settings import ServiceSettings
 from recommender.views.documents import progress_document, search_document
@@ -25,24 +26,15 @@ def run_job(id: str, jobs: Jobs, settings: ServiceSettings, db: Path | None) -> 
         os.nice(_NICENESS)
     upload = jobs.upload(id)
     asked = upload.fields
-    result = search(
-        upload.read(settings),
-        model=asked.model,
-        time_budget=asked.search_seconds,
-        max_evaluations=asked.search_evaluations,
-        random_state=asked.seed,
-        scoring=asked.scoring,
-        readable=asked.readable,
-        db=db,
-        progress=_recorder(id, jobs),
-    )
-    document = search_document(result)
+    effort = SearchSettings(asked.search_seconds, asked.search_evaluations, seed=asked.seed)
+    result = search_for(question_of(upload, settings), effort, db=db, progress=_recorder(id, jobs))
+    document = search_document(result, result.advice)
     options = asked.model_dump(include={"scoring", "readable"})
     products = Products(
         result=json.dumps(document),
         sequence=json.dumps({**document["sequence"], "options": options}, indent=2),
         script=export_script(result.sequence, asked.model),
-        report=render_report(result),
+        report=result.to_html(),
     )
     return "cancelled" if result.interrupted else "done", products
 

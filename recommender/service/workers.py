@@ -13,6 +13,8 @@ from functools import cache
 from typing import Any
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.options import worded
+from recommender.service.fields import as_field
 from recommender.service.problems import FAULT, Refusal, without_values
 
 log = logging.getLogger(__name__)
@@ -161,7 +163,7 @@ def _attempt(task: Callable[[], Any]) -> tuple[str, Any]:
     except Refusal as refusal:
         return "refusal", refusal
     except InputError as error:
-        return "refusal", Refusal(422, str(error))
+        return "refusal", Refusal(422, worded(error, as_field))
     except MemoryError:
         return "refusal", Refusal(413, "The table does not fit in the service's memory. Send fewer rows.")
     except Exception as error:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from ipt_engine.messages.phrases import counted, listed
 from ipt_engine.methods.step import Step, Steps
-from ipt_engine.pipeline.plan import make_plan
 from ipt_engine.sequences.genes import genes
+from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind
-from metadb.advice.proposals import Reason
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
         )
 
     planned: dict[str, dict[Step, None]] = defaultdict(dict)
-    for branch in make_plan(sequence).branches:
+    for branch in sequence.plan().branches:
         for name in branch.columns:
             planned[name].update(dict.fromkeys(branch.steps))
     columns = defaultdict(list)

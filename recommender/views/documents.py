@@ -5,15 +5,17 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.options import Message, Wording, worded
 from ipt_engine.methods import Method, all_methods
 from ipt_engine.methods.step import Step
-from ipt_engine.models.catalogue import CLASSIFIERS
-from ipt_engine.search.outcome import Evaluation, Progress
+from ipt_engine.models.catalogue import MODELS
+from ipt_engine.question import Question
+from ipt_engine.search.outcome import Evaluation, Outcome, Progress
+from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Limits, Table
 from ipt_engine.tables.target_checks import check_target
-from metadb.advice.proposals import Reason
-from recommender.results import Question, SearchResult, Suggestions
+from metadb.advice.proposals import Advice, Proposal
 from recommender.views import document_types
 from recommender.views.column_groups import Explained, lay_out, outline
 
@@ -21,10 +23,10 @@ from recommender.views.column_groups import Explained, lay_out, outline
 MAX_HISTORY = 500
 
 
-def suggestions_document(suggestions: Suggestions) -> document_types.SuggestionsDocument:
+def suggestions_document(advice: Advice[Proposal]) -> document_types.SuggestionsDocument:
     """It holds no timing, so the same question always gets the same document."""
     return {
-        **_question(suggestions.question, suggestions.notices),
+        **_question(advice.question, advice.notices),
         "suggestions": [
             {
                 "rank": rank,
@@ -33,9 +35,9 @@ def suggestions_document(suggestions: Suggestions) -> document_types.Suggestions
                 "gain_range": [_number(end) for end in each.gain_range],
                 "width": int(each.width),
                 "cost": _number(each.cost),
-                **_sequence(each.sequence, each.reasons, suggestions.question),
+                **_sequence(each.sequence, each.reasons, advice.question),
             }
-            for rank, each in enumerate(suggestions, 1)
+            for rank, each in enumerate(advice.proposals, 1)
         ],
         "placements": [
             {
@@ -45,13 +47,13 @@ def suggestions_document(suggestions: Suggestions) -> document_types.Suggestions
                 "precedents": list(each.precedents),
                 "unusual": bool(each.unusual),
             }
-            for each in suggestions.placements
+            for each in advice.placements
         ],
-        "clusters": [[int(cluster) for cluster in row] for row in suggestions.clusters],
+        "clusters": [[int(cluster) for cluster in row] for row in advice.clusters],
     }
 
 
-def search_document(result: SearchResult) -> document_types.SearchDocument:
+def search_document(result: Outcome, advice: Advice[Proposal] | None) -> document_types.SearchDocument:
     return {
         **_question(result.question, result.notices),
         "measured": result.measured,
@@ -60,7 +62,7 @@ def search_document(result: SearchResult) -> document_types.SearchDocument:
         "gain": _number(result.gain),
         "gain_error": _number(result.gain_error),
         "width": int(result.width),
-        "warm_start": result.suggestions is not None,
+        "warm_start": advice is not None,
         "evaluations": result.evaluations,
         "seconds": round(result.seconds, 3),
         "interrupted": result.interrupted,
@@ -81,7 +83,7 @@ def progress_document(progress: Progress) -> document_types.ProgressDocument:
     }
 
 
-def profile_document(table: Table) -> document_types.ProfileDocument:
+def profile_document(table: Table, wording: Wording) -> document_types.ProfileDocument:
     """The table may have any target. If that holds no classes, a notice says so."""
     notices = list(table.notices)
     of_dataset: dict[str, float | None] = {}
@@ -90,7 +92,7 @@ def profile_document(table: Table) -> document_types.ProfileDocument:
     try:
         check_target(target, table.y, table.classes, Limits())
     except InputError as error:
-        notices.append(f"There are no meta-features. {error}")
+        notices.append(Message("There are no meta-features. {}", error))
     else:
         if table.schema.features:
             of_dataset, of_columns = _meta_features(table)
@@ -99,7 +101,7 @@ def profile_document(table: Table) -> document_types.ProfileDocument:
         "unlabelled": table.unlabelled,
         "target": table.schema.target,
         "reading": asdict(table.schema.reading) if table.schema.reading else None,
-        "notices": notices,
+        "notices": [worded(each, wording) for each in notices],
         "columns": [
             {
                 "name": column.name,
@@ -116,7 +118,7 @@ def profile_document(table: Table) -> document_types.ProfileDocument:
 
 
 def methods_document() -> document_types.MethodsDocument:
-    return {"methods": [_method(each) for each in all_methods()], "models": list(CLASSIFIERS)}
+    return {"methods": [_method(each) for each in all_methods()], "models": list(MODELS)}
 
 
 def _meta_features(table: Table) -> tuple[dict[str, float | None], dict[str, dict[str, float | None]]]:
@@ -141,9 +143,9 @@ def _question(question: Question, notices: Iterable[str]) -> document_types.Ques
         "rows": len(table),
         "features": len(table.schema.features),
         "classes": len(table.classes),
-        "model": question.model,
-        "family": question.family,
-        "scoring": question.scoring,
+        "model": question.model.name,
+        "family": question.model.family.name,
+        "scoring": question.scoring.name,
         "notices": list(notices),
     }
 
@@ -165,7 +167,7 @@ def _sequence(
             for group in layout.groups
         ],
         "global_steps": [_explained(each) for each in layout.global_steps],
-        "sequence": {**sequence.to_dict(), "model": question.model},
+        "sequence": {**sequence.to_dict(), "model": question.model.name},
     }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.gains import with_unit
 from ipt_engine.messages.phrases import counted
 from metadb.metafeatures.measures import ATTRIBUTE_FEATURES
 from metadb.rules import explanations
@@ -42,7 +43,7 @@ def tree_picture(rule: ColumnRule, family: str, metric: str) -> Any:
     def draw(node: int, depth: int) -> float:
         if node in leaves:
             gain = float(tree.value[node, output])
-            text = f"{explanations.points(gain, metric)}\n{counted(tree.rows[node], 'attribute')}"
+            text = f"{with_unit(gain, metric)}\n{counted(tree.rows[node], 'attribute')}"
             box = {
                 "boxstyle": "round",
                 "facecolor": "#cdebd3" if gain > 0 else "#f6d5d2",

@@ -4,6 +4,7 @@ from typing import TypedDict
 
 import numpy as np
 
+from ipt_engine.messages.gains import with_unit
 from ipt_engine.messages.phrases import counted
 from metadb.metafeatures.measures import DATASET_FEATURES
 from metadb.rules import explanations
@@ -86,13 +87,13 @@ def rulebook_text(book: Rulebook) -> str:
     for method, cases in book["columns"].items():
         lines.append(f"  {method}")
         lines += [
-            f"    {explanations.points(case['gain'], metric)}  {case['when']} "
+            f"    {with_unit(case['gain'], metric)}  {case['when']} "
             f"({counted(case['attributes'], 'attribute')})"
             for case in cases
         ]
     lines += ["", f"Whole recipes, by their mean gain, with their steps for {_TYPICAL_ROWS:,} rows"]
     for line in book["recipes"]:
-        lines.append(f"  {explanations.points(line['mean_gain'], metric)}  {line['recipe']}")
+        lines.append(f"  {with_unit(line['mean_gain'], metric)}  {line['recipe']}")
         lines += [f"      {step}" for step in line["steps"]]
         lines.append(
             f"      helps {line['helps']:.0%} of tables; "

@@ -12,12 +12,15 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from ipt_engine.messages.gains import amount, score, signed, with_unit
 from recommender.views.column_groups import Explained, Layout, lay_out, outline, some_names
 from recommender.views.printable import printable
 
 if TYPE_CHECKING:
+    from ipt_engine.question import Question
+    from ipt_engine.search.outcome import Outcome
     from ipt_engine.tables import Reading
-    from recommender.results import Question, SearchResult, Suggestion, Suggestions
+    from metadb.advice.proposals import Advice, Proposal
     from recommender.views.document_types import ProfileDocument
 
 View = Iterator[RenderableType]
@@ -38,12 +41,18 @@ def as_text(view: View) -> str:
     return _rendered(view, Console(file=io.StringIO(), width=_WIDTH, color_system=None, force_jupyter=False))
 
 
-def suggestions_view(suggestions: Suggestions, in_full: bool = False) -> View:
+def suggestions_view(advice: Advice[Proposal], in_full: bool = False) -> View:
     """The ranking, then the first few suggestions and the best readable one column by column."""
-    yield from _heading(suggestions.question, suggestions.notices)
+    yield from _heading(advice.question, advice.notices)
+    suggestions = advice.proposals
     ranking = _table("#", "suggestion", "expected gain", "80% range", "columns", "cost", "readable")
     for rank, each in enumerate(suggestions, 1):
-        cells = (f"{each.expected_gain:+.4f}", _range(each), f"{each.width:,}", f"{each.cost:.1f}×")
+        cells = (
+            with_unit(each.expected_gain, each.metric),
+            _range(each),
+            f"{each.width:,}",
+            f"{each.cost:.1f}×",
+        )
         ranking.add_row(*map(_text, (str(rank), each.name, *cells, "yes" if each.readable else "no")))
     yield from ("", ranking)
     readable = next((each for each in suggestions if each.readable), None)
@@ -53,22 +62,24 @@ def suggestions_view(suggestions: Suggestions, in_full: bool = False) -> View:
             yield from suggestion_view(each, in_full, f"{rank}. ")
 
 
-def suggestion_view(suggestion: Suggestion, in_full: bool = False, prefix: str = "") -> View:
-    gain = f"expected gain {suggestion.expected_gain:+.4f} ({_range(suggestion)})"
+def suggestion_view(suggestion: Proposal, in_full: bool = False, prefix: str = "") -> View:
+    gain = f"expected gain {with_unit(suggestion.expected_gain, suggestion.metric)} ({_range(suggestion)})"
     size = f"about {suggestion.width:,} columns, {suggestion.cost:.1f}× the default's cost"
     yield _text(f"{prefix}{suggestion.name}: {gain}, {size}", "bold")
     yield from _layout(lay_out(suggestion.sequence, suggestion.reasons), in_full)
 
 
-def search_view(result: SearchResult, in_full: bool = False) -> View:
+def search_view(result: Outcome, advice: Advice[Proposal] | None, in_full: bool = False) -> View:
     yield from _heading(result.question, result.notices)
-    start = "from nothing" if result.suggestions is None else "from the suggestions"
+    start = "from nothing" if advice is None else "from the suggestions"
     yield from ("", _text(f"Tried {result.evaluations:,} candidates in {result.seconds:.1f} s, {start}."))
-    if result.gain is not None:
-        error = "" if result.gain_error is None else f" ± {result.gain_error:.4f}"
-        scores = f"{result.score:.4f}, against the default's {result.baseline_score:.4f}"
-        gain = "" if result.sequence.is_default else f": a gain of {result.gain:+.4f}{error}"
-        yield _text(f"Expected {result.question.scoring} on new rows is {scores}{gain}.", "bold")
+    if result.score is not None and result.baseline_score is not None:
+        metric, gain = result.question.scoring.name, result.score - result.baseline_score
+        line = f"Expected {metric} on new rows is {score(result.score, metric)}"
+        line += f", against the default's {score(result.baseline_score, metric)}"
+        if not result.sequence.is_default:
+            line += f": a gain of {with_unit(gain, metric)} (± {amount(result.gain_error or 0, metric)})"
+        yield _text(f"{line}.", "bold")
     yield from ("", _text(f"Best: {outline(result.sequence)}; about {result.width:,} columns", "bold"))
     yield from _layout(lay_out(result.sequence, result.reasons), in_full)
 
@@ -106,14 +117,14 @@ def _table(*titles: str) -> Table:
     return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
 
 
-def _range(suggestion: Suggestion) -> str:
-    return "{:+.4f} to {:+.4f}".format(*suggestion.gain_range)
+def _range(suggestion: Proposal) -> str:
+    return " to ".join(signed(end, suggestion.metric) for end in suggestion.gain_range)
 
 
 def _heading(question: Question, notices: Iterable[str]) -> View:
     table = question.table
     size = f"{len(table):,} rows, {len(table.schema.features):,} features, {len(table.classes):,} classes"
-    asked = f"Target {table.schema.target!r}, model {question.model}, scoring {question.scoring}"
+    asked = f"Target {table.schema.target!r}, model {question.model.name}, scoring {question.scoring.name}"
     yield _text(f"{asked}: {size}.", "bold")
     yield from _notices(notices)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ipt_engine.models.catalogue import FAMILIES
+from ipt_engine.models.families import FAMILIES
 from scripts.benchmarks.protocol import Case, Corpus, per_dataset, print_table
 from scripts.benchmarks.systems import ABLATIONS
 

@@ -14,7 +14,7 @@ from ipt_engine.fitness.evaluator import quietly
 from ipt_engine.fitness.feature_cache import Block
 from ipt_engine.fitness.learner import Learner
 from ipt_engine.methods.pairs import PairwiseArithmetic
-from ipt_engine.models.catalogue import make_classifier
+from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.models.scoring import soft_accuracy
 from ipt_engine.numerics.matrices import dense
 from ipt_engine.numerics.sampling import some_rows
@@ -90,7 +90,7 @@ class Halves:
 
     def gains(self, model: str, terms: np.ndarray) -> np.ndarray:
         """Points of smoothed accuracy that each term gains by itself, on the unseen rows."""
-        learner = Learner(make_classifier(model), np.arange(np.concatenate(self.labels).max() + 1))
+        learner = Learner(resolve_model(model), np.arange(np.concatenate(self.labels).max() + 1))
         seen, unseen = (
             PairwiseArithmetic.compute(X, terms.T) for X in (self.numbers.train, self.numbers.test)
         )

@@ -10,8 +10,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler, TargetEncoder
 
 from ipt_engine.methods.step import Step
-from ipt_engine.models.catalogue import make_classifier
-from ipt_engine.pipeline.plan import make_plan
+from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
 from recommender import suggest
@@ -41,7 +40,7 @@ def _assembled(X, sequence):
     def chain(steps):
         return make_pipeline(*(step.build() for step in steps))
 
-    plan = make_plan(sequence)
+    plan = sequence.plan()
     branches = [(f"b{n}", chain(each.steps), list(each.columns)) for n, each in enumerate(plan.branches)]
     added = make_pipeline(peers.encoding(X), make_union(*(chain(each.steps) for each in plan.constructions)))
     columns = ColumnTransformer([*branches, ("added", added, list(X))], sparse_threshold=0.1)
@@ -65,7 +64,7 @@ def predicting(corpus: Corpus, suite: str) -> None:
     rows = []
     for name, sequence, by_hand, columns in _pairs(X, y):
         ours = sequence.to_pipeline("logistic").fit(X[columns], y)
-        theirs = make_pipeline(by_hand, make_classifier("logistic")).fit(X[columns], y)
+        theirs = make_pipeline(by_hand, resolve_model("logistic").build()).fit(X[columns], y)
         agreement = np.mean(ours.predict(many[columns][:2000]) == theirs.predict(many[columns][:2000]))
         rows.append({"pipeline": name, "same answers": f"{agreement:.0%}"})
         rows[-1]["MB pickled"] = f"{len(pickle.dumps(ours)) / 1e6:.2f}"

@@ -10,7 +10,7 @@ from pathlib import Path
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
-from ipt_engine.models.catalogue import make_classifier
+from ipt_engine.models.catalogue import resolve_model
 from recommender import export_script, read_table, search, suggest
 from recommender.report import render_report
 from recommender.views.documents import profile_document
@@ -41,7 +41,7 @@ def _python(path: Path) -> dict[str, float]:
         "report": seconds(render_report, answer, repeats=3),
         "export": seconds(export_script, answer[0].sequence, repeats=3),
         f"`search`, {_BUDGET} s": seconds(search, X, y, time_budget=_BUDGET),
-        "fit the default, by hand": seconds(peers.default, X, y, make_classifier("logistic")),
+        "fit the default, by hand": seconds(peers.default, X, y, resolve_model("logistic").build()),
         "fit the top suggestion": seconds(model.fit, X, y),
         "predict one row": seconds(model.predict, X[:1], repeats=15),
         "predict 2,000 rows": seconds(model.predict, X[:2000], repeats=3),

@@ -18,8 +18,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from ipt_engine.fitness.evaluator import Evaluator, Trial
 from ipt_engine.fitness.folds import make_folds
 from ipt_engine.methods import all_methods
-from ipt_engine.models.catalogue import FAMILIES, make_classifier
-from ipt_engine.models.scoring import Scoring, difference
+from ipt_engine.models.families import FAMILIES
+from ipt_engine.models.scoring import difference
+from ipt_engine.question import pose
 from ipt_engine.search.exploration import FIRST_ROWS
 from ipt_engine.tables import make_table
 from recommender import search, suggest
@@ -32,8 +33,8 @@ _CANDIDATES = 60
 
 def _race(table, model: str, sequences) -> None:
     """As the search's first round does, from an empty cache: on a sample, with stand-ins, and racing."""
-    folds = make_folds(table)
-    evaluator = Evaluator(table, folds, make_classifier(model), Scoring("accuracy"))
+    folds = make_folds(question := pose(table, model=model))
+    evaluator = Evaluator(question, folds)
     splits, leader = folds.for_search(0, min(folds.training_rows, FIRST_ROWS)), ()
     for sequence in sequences:
         steering = evaluator.measure(Trial(sequence, splits, leader)).steering
@@ -43,8 +44,8 @@ def _race(table, model: str, sequences) -> None:
 
 def _measure_in_full(table, model: str, sequences, cv) -> None:
     """From an empty cache, on the same folds and rows as scikit-learn and with the real classifier."""
-    folds = make_folds(table, cv)
-    evaluator = Evaluator(table, folds, make_classifier(model), Scoring("accuracy"))
+    folds = make_folds(question := pose(table, model=model, cv=cv))
+    evaluator = Evaluator(question, folds)
     for sequence in sequences:
         evaluator.measure(Trial(sequence, folds.for_search(0, len(table)), stand_in=False))
 

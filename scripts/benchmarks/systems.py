@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from ipt_engine.models.catalogue import make_classifier
-from ipt_engine.sequences.constraints import Constraints
+from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.question import pose
 from ipt_engine.tables import make_table
 from metadb.advice.adviser import Adviser
 from metadb.rules.knowledge import load_knowledge
@@ -30,7 +30,7 @@ def run_system(system, model, X, y, db):
 
     A name is words, such as "search 10 cold readable".
     """
-    classifier, words, start = make_classifier(model), system.split(), time.perf_counter()
+    classifier, words, start = resolve_model(model).build(), system.split(), time.perf_counter()
     if system in PEERS:
         return PEERS[system](X, y, classifier), {}
     if words[0] == "tpot":
@@ -58,7 +58,7 @@ def run_system(system, model, X, y, db):
 
 
 def _ablation(system, model, table, db):
-    adviser = Adviser(load_knowledge(db), table, model, "accuracy", Constraints())
+    adviser = Adviser(load_knowledge(db), pose(table, model=model))
     if system in ("map alone", "column trees alone"):
         return adviser.columns.sequence(map_share=float(system == "map alone"))[0]
     names, cases = _cases(db, model)

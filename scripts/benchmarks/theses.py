@@ -11,7 +11,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from ipt_engine.methods.step import Step
-from ipt_engine.models.catalogue import make_classifier
+from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.problems import FAULTS, long_servedio, noise_columns, planted_faults
 from ipt_engine.search.optimisers import OPTIMISERS
 from ipt_engine.search.strategies import STRATEGIES
@@ -116,7 +116,7 @@ def pairwise_features(corpus: Path) -> None:
 @remembered
 def boosting_accuracies(seed: int) -> tuple[float, ...]:
     train, clean = long_servedio(seed=seed), long_servedio(noise=0, **UNSEEN)
-    robust = make_classifier("robustboost")
+    robust = resolve_model("robustboost").build()
     rivals = AdaBoostClassifier(n_estimators=robust.n_estimators, random_state=0), robust
     return tuple(classifier.fit(*train).score(*clean) for classifier in rivals)
 

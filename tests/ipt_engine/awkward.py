@@ -8,6 +8,7 @@ import pandas as pd
 from ipt_engine.methods.step import Step
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Schema, Table
+from ipt_engine.tables.target import Target
 
 WORDS = ["late", "parcel", "broken", "thanks", "refund", "quick", "never", "again", "box", "happy"]
 
@@ -17,7 +18,7 @@ def _table(columns, y, **kinds):
     # table that a saved sequence is fitted on next year, can still have them.
     schema = Schema(tuple((name, Kind(kinds.get(name, "numeric"))) for name in columns), names=tuple(columns))
     classes, codes = np.unique(y, return_inverse=True)
-    return Table(pd.DataFrame(columns), codes, classes, np.arange(len(y)), schema, ())
+    return Table(pd.DataFrame(columns), Target(codes, classes), np.arange(len(y)), schema, ())
 
 
 def _gaps(values, random, share=0.15):

@@ -10,7 +10,6 @@ from ipt_engine.fitness.feature_cache import Features, join
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.numerics.matrices import dense
 from ipt_engine.pipeline.guards import bounded
-from ipt_engine.pipeline.plan import make_plan
 from ipt_engine.sequences.sequence import Sequence
 from tests.ipt_engine.awkward import production_rows
 
@@ -54,15 +53,15 @@ def assert_gives_frames(sequence, table):
 def assert_survives_json(sequence):
     restored = Sequence.from_json(sequence.to_json())
     assert restored == sequence
-    assert make_plan(restored) == make_plan(sequence)
+    assert restored.plan() == sequence.plan()
 
 
 def assert_search_sees_the_same(sequence, table):
     """The evaluator's cached features are the pipeline's, on the training rows and on the test rows."""
     every = np.arange(len(table))
     train, test = every[every % 4 != 3], every[every % 4 == 3]
-    folds = Folds(table.typed(), table.y, every, len(table), ((train, test),))
-    blocks, y = Features(folds, table.schema).prepare(make_plan(sequence), Split(0, 0, len(table)))
+    folds = Folds(table.typed(), table.target, every, len(table), ((train, test),))
+    blocks, y = Features(folds, table.schema).prepare(sequence.plan(), Split(0, 0, len(table)))
     block = join(blocks)
 
     pipeline = sequence.to_pipeline()

@@ -70,8 +70,10 @@ def test_rows_without_a_label_are_transformed_too(towns):
 
 
 def test_a_search_considers_no_step_that_changes_rows(towns, monkeypatch):
-    results, search = [], estimator.search
-    monkeypatch.setattr(estimator, "search", lambda *a, **k: results.append(search(*a, **k)) or results[0])
+    results, search = [], estimator.search_for
+    monkeypatch.setattr(
+        estimator, "search_for", lambda *a, **k: results.append(search(*a, **k)) or results[0]
+    )
     methods = ["log", "random_sample", "tomek_links"]
     clone(AutoPreprocessor("knn", None, max_evaluations=6, methods=methods)).fit(*towns)
     assert {step.method for each in results[0].history for _, step in each.sequence} == {"log"}

@@ -7,7 +7,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.naive_bayes import GaussianNB
 
-from ipt_engine.models.catalogue import FAMILIES
+from ipt_engine.models.families import FAMILIES
 from ipt_engine.sequences.genes import genes
 from metadb.store import SHIPPED, summary
 from recommender import InputError, Sequence, search, suggest
@@ -98,7 +98,7 @@ def test_awkward_tables_get_a_suggestion_that_runs(frame, labels):
 
 def test_a_warm_search_measures_the_top_suggestion_first():
     result = search(X[:300], y[:300], time_budget=None, max_evaluations=3)
-    assert result.history[1].sequence == result.suggestions[0].sequence
+    assert result.history[1].sequence == result.advice.proposals[0].sequence
     assert result.gain > 0.15
 
 

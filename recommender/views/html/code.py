@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ipt_engine.export import export_script
 from ipt_engine.messages.errors import InputError
-from ipt_engine.models.catalogue import CLASSIFIERS
+from ipt_engine.models.catalogue import MODELS
 from ipt_engine.sequences.sequence import Sequence
 
 
@@ -44,4 +44,4 @@ def snippet(sequence: Sequence, model: str) -> Code:
 
 def _known(model: str) -> str | None:
     """An answer keeps only the name of the user's own classifier, so that is left for them to add."""
-    return model if model in CLASSIFIERS else None
+    return model if model in MODELS else None

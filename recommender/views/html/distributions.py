@@ -14,11 +14,9 @@ from ipt_engine.messages.phrases import counted
 from ipt_engine.methods import CATEGORIES, NUMBERS, Stage
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.numerics.matrices import dense
-from ipt_engine.numerics.sampling import stratified_rows
-from ipt_engine.pipeline.plan import Branch, Plan, make_plan
+from ipt_engine.pipeline.plan import Branch, Plan
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Table
-from recommender.views.labels import brief
 
 WIDTH, HEIGHT = 120, 40
 # More classes than this cannot be told apart in so small a picture. The last colour takes the rest.
@@ -47,7 +45,7 @@ class Distributions:
 
     def __init__(self, table: Table) -> None:
         self._kinds = table.schema.kinds
-        sample = table.take(stratified_rows(table.y, _SAMPLE_ROWS))
+        sample = table.take(table.target.sample(_SAMPLE_ROWS))
         self._frame = sample.typed()
         by_size = np.argsort(-np.bincount(table.y), kind="stable")
         self._colours = np.minimum(np.argsort(by_size), COLOURS - 1)[sample.y]
@@ -56,7 +54,7 @@ class Distributions:
             self.legend[-1] = f"{len(by_size) - COLOURS + 1:,} others"
         rows = np.arange(len(sample))
         self._split = Split(0, 0, len(rows))
-        folds = Folds(self._frame, sample.y, rows, len(rows), given=((rows, rows[:1]),))
+        folds = Folds(self._frame, sample.target, rows, len(rows), given=((rows, rows[:1]),))
         self._features = Features(folds, table.schema)
 
     def before(self, name: str) -> Picture | None:
@@ -76,7 +74,7 @@ class Distributions:
     def after(self, sequence: Sequence, names: Collection[str]) -> dict[str, Picture | None]:
         """What each column's own steps make of it. A dropped column is absent."""
         pictures: dict[str, Picture | None] = {}
-        for branch in make_plan(sequence).branches:
+        for branch in sequence.plan().branches:
             shown = tuple(name for name in branch.columns if name in names)
             if not shown or branch.steps[0].declaration.stage is Stage.BESIDE:
                 continue
@@ -169,3 +167,12 @@ def _curves(values: Floats, output: Floats) -> tuple[str, ...]:
         + " ".join(f"{x:g},{HEIGHT - 1 - (HEIGHT - 2) * y:.1f}" for x, y in zip(across, curve, strict=True))
         for curve in heights.T
     )
+
+
+def brief(value: float) -> str:
+    """Three significant digits at most, short enough to go under a small picture."""
+    rounded = float(f"{value:.3g}")
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if size <= abs(rounded) < 1000 * size and abs(rounded) >= 1e4:
+            return f"{rounded / size:g}{suffix}".replace("-", "−")
+    return f"{rounded + 0:g}".replace("-", "−")

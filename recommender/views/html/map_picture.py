@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 
-from recommender.results import Suggestions
+from metadb.advice.proposals import Advice, Proposal
 
 _COLOURS = ("#4c78d0", "#e8923a", "#3aa981", "#d65f8a", "#8b6fd0", "#c9b22e", "#35a7c4", "#a8795a", "#7fae3e")
 
@@ -30,16 +30,16 @@ class Atlas:
     occupied: dict[tuple[int, int], tuple[str, ...]]
 
 
-def draw_atlas(suggestions: Suggestions | None) -> Atlas | None:
-    if suggestions is None or not suggestions.clusters or not suggestions.placements:
+def draw_atlas(advice: Advice[Proposal] | None) -> Atlas | None:
+    if advice is None or not advice.clusters or not advice.placements:
         return None
-    grid = suggestions.clusters
+    grid = advice.clusters
     cells: dict[int, str] = defaultdict(str)
     for row, clusters in enumerate(grid):
         for place, cluster in enumerate(clusters):
             cells[cluster] += f"M{place} {row}h1v1h-1z"
     members, occupied = defaultdict(list), defaultdict(list)
-    for each in suggestions.placements:
+    for each in advice.placements:
         members[each.cluster].append(each.column)
         occupied[each.cell].append(each.column)
     return Atlas(

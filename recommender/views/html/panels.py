@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ipt_engine.methods.step import Steps
+from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Column, Kind, Table
-from metadb.advice.proposals import Reason
 from recommender.views.column_groups import Explained, Group, lay_out, outline
 from recommender.views.html.distributions import Distributions, Picture
 

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recommender.views.labels import in_points
+from ipt_engine.messages.gains import in_points
 
 Points = Sequence[tuple[float, float]]
 

@@ -8,10 +8,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from ipt_engine.messages import gains
 from ipt_engine.messages.phrases import counted
-from ipt_engine.models.scoring import Scoring
-from recommender.results import SearchResult, Suggestions
-from recommender.views import labels
+from ipt_engine.search.outcome import Outcome
+from metadb.advice.proposals import Advice, Proposal
 from recommender.views.column_groups import some_names
 from recommender.views.document_types import ProgressDocument
 from recommender.views.html import distributions
@@ -23,41 +23,52 @@ from recommender.views.html.progress_chart import Course, Points, draw_course
 _MOST_DOTS = 1500
 
 
-def render_report(answer: Suggestions | SearchResult) -> str:
-    """A whole HTML document with no script, which loads nothing and styles nothing outside itself."""
-    question = answer.question
-    pictures = distributions.Distributions(question.table)
-    suggestions = answer if isinstance(answer, Suggestions) else answer.suggestions
-    shared = {
-        "answer": answer,
-        "question": question,
-        "table": question.table,
-        "legend": pictures.legend,
-        "atlas": draw_atlas(suggestions),
-        "placements": {each.column: each for each in (suggestions.placements if suggestions else ())},
-        "stylesheet": stylesheet(),
-    }
-    if isinstance(answer, SearchResult):
-        return _render(
-            "search.html",
-            **shared,
-            metric=question.scoring,
-            panel=make_panel(answer.sequence, answer.reasons, question.table, pictures),
-            code=script(answer.sequence, question.model),
-            course=_course(answer),
-        )
+def render_advice(advice: Advice[Proposal]) -> str:
+    table, model, proposals = advice.question.table, advice.question.model.name, advice.proposals
+    pictures = distributions.Distributions(table)
     panels = [
-        (
-            make_panel(each.sequence, each.reasons, question.table, pictures),
-            snippet(each.sequence, question.model),
-        )
-        for each in answer
+        (make_panel(each.sequence, each.reasons, table, pictures), snippet(each.sequence, model))
+        for each in proposals
     ]
-    ends = [end for each in answer for end in (*each.gain_range, each.expected_gain) if math.isfinite(end)]
+    ends = [end for each in proposals for end in (*each.gain_range, each.expected_gain) if math.isfinite(end)]
     scale = min([0, *ends]), max([0.001, *ends])
-    # The rules know four metrics, and state their gains in the one nearest to what was asked.
-    metric = Scoring(question.scoring).nearest
-    return _render("suggestions.html", **shared, metric=metric, panels=panels, scale=scale)
+    return _report(
+        "suggestions.html", advice, advice, pictures, metric=proposals[0].metric, panels=panels, scale=scale
+    )
+
+
+def render_search(result: Outcome, advice: Advice[Proposal] | None) -> str:
+    question, pictures = result.question, distributions.Distributions(result.question.table)
+    return _report(
+        "search.html",
+        result,
+        advice,
+        pictures,
+        metric=question.scoring.name,
+        panel=make_panel(result.sequence, result.reasons, question.table, pictures),
+        code=script(result.sequence, question.model.name),
+        course=_course(result),
+    )
+
+
+def _report(
+    template: str,
+    answer: Advice[Proposal] | Outcome,
+    advice: Advice[Proposal] | None,
+    pictures: distributions.Distributions,
+    **values: Any,
+) -> str:
+    return _render(
+        template,
+        answer=answer,
+        question=answer.question,
+        table=answer.question.table,
+        legend=pictures.legend,
+        atlas=draw_atlas(advice),
+        placements={each.column: each for each in (advice.placements if advice else ())},
+        stylesheet=stylesheet(),
+        **values,
+    )
 
 
 def render_progress(progress: ProgressDocument | None, leads: Points, seconds: float, scoring: str) -> str:
@@ -71,7 +82,7 @@ def stylesheet() -> Markup:
     return Markup((files(__package__) / "templates" / "report.css").read_text(encoding="utf-8"))
 
 
-def _course(result: SearchResult) -> Course:
+def _course(result: Outcome) -> Course:
     measured = [
         (each, (each.seconds, each.score - each.baseline))
         for each in result.history
@@ -79,7 +90,7 @@ def _course(result: SearchResult) -> Course:
     ]
     leads = [point for each, point in measured if each.leads]
     others = [point for _, point in measured[:: len(measured) // _MOST_DOTS + 1]]
-    return draw_course(leads, result.seconds, result.seconds, result.question.scoring, others)
+    return draw_course(leads, result.seconds, result.seconds, result.question.scoring.name, others)
 
 
 def _render(template: str, **values: Any) -> str:
@@ -96,9 +107,9 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    words = (labels.amount, counted, labels.in_points, labels.metric_name, labels.model_name)
+    words = (gains.amount, counted, gains.in_points, gains.metric_name)
     templates.filters.update(
-        {each.__name__: each for each in (*words, labels.score, labels.signed, some_names)}
+        {each.__name__: each for each in (*words, gains.score, gains.signed, some_names)}
     )
     templates.globals["picture_box"] = f"0 0 {distributions.WIDTH} {distributions.HEIGHT}"
     return templates

@@ -15,7 +15,7 @@ from ipt_engine.export import export_script
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import NUMBERS, Method, Stage, all_methods, register, unregister
 from ipt_engine.methods.step import Step
-from ipt_engine.models.catalogue import CLASSIFIERS
+from ipt_engine.models.catalogue import MODELS
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import ReadOptions, make_table, read_table
 
@@ -96,7 +96,7 @@ def test_the_script_predicts_exactly_what_the_pipeline_does(data, loaded):
 def test_our_own_classifiers_are_embedded(data, loaded, name):
     X, y, sequence = data
     script = export_script(sequence, name)
-    assert f"class {CLASSIFIERS[name].name}(" in script
+    assert f"class {MODELS[name].name}(" in script
     expected = sequence.to_pipeline(name).fit(X, y).predict(X)
     np.testing.assert_array_equal(loaded(script).build_pipeline().fit(X, y).predict(X), expected)
 

@@ -8,19 +8,18 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.fitness.evaluator import Evaluator, Trial
 from ipt_engine.fitness.folds import make_folds
-from ipt_engine.models.catalogue import make_classifier
-from ipt_engine.models.scoring import resolve_scoring
+from ipt_engine.question import pose
 from ipt_engine.sequences.sequence import Sequence
 from tests.ipt_engine.awkward import everywhere, table_named
 from tests.ipt_engine.contract import labels
 
 TABLE = table_named("mixed")
-FOLDS = make_folds(TABLE, cv=3)
+FOLDS = make_folds(pose(TABLE, cv=3))
 SPLITS = FOLDS.for_search(0, len(TABLE))
 
 
 def evaluator(model="logistic", scoring="accuracy"):
-    return Evaluator(TABLE, FOLDS, make_classifier(model), resolve_scoring(scoring))
+    return Evaluator(pose(TABLE, None, model, scoring), FOLDS)
 
 
 @pytest.mark.parametrize(

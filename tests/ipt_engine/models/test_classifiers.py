@@ -101,7 +101,7 @@ def test_a_setting_out_of_range_is_refused(classifier):
     ids=str,
 )
 def test_any_classifier_has_a_nearest_family(model, family, borrows):
-    assert (resolve_model(model).family, resolve_model(model).borrows) == (family, borrows)
+    assert (resolve_model(model).family.name, resolve_model(model).borrows) == (family, borrows)
 
 
 @pytest.mark.parametrize("model", [SVR(), SVC, "forrest", None], ids=str)

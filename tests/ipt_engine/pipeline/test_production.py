@@ -17,7 +17,7 @@ from sklearn.preprocessing import MinMaxScaler
 from ipt_engine.methods.encoding import MAX_LEVELS
 from ipt_engine.methods.stacked.leaves import LeafShares
 from ipt_engine.methods.step import Step
-from ipt_engine.models.catalogue import CLASSIFIERS
+from ipt_engine.models.catalogue import MODELS
 from ipt_engine.numerics.matrices import dense
 from ipt_engine.pipeline import guards
 from ipt_engine.sequences.sequence import Sequence
@@ -64,7 +64,7 @@ def test_steps_of_every_stage_run_on_an_awkward_table(name):
     assert_allclose(pipeline.predict_proba(production_rows(table)).sum(axis=1), np.ones(9))
 
 
-@pytest.mark.parametrize("model", CLASSIFIERS)
+@pytest.mark.parametrize("model", MODELS)
 def test_every_named_classifier_takes_sparse_features_and_survives_pickling(model):
     table = table_named("mixed")
     pipeline = everywhere(table.schema, "tree_leaves").to_pipeline(model)

@@ -7,24 +7,23 @@ import pytest
 
 from ipt_engine.evidence.facts import gather_facts
 from ipt_engine.methods.step import Step
-from ipt_engine.pipeline.plan import make_plan
 from ipt_engine.problems import noise_columns
+from ipt_engine.question import pose
 from ipt_engine.search.optimisers import OPTIMISERS, Tried
 from ipt_engine.search.penalty import length_penalty
 from ipt_engine.search.space import Space
 from ipt_engine.search.strategies import STRATEGIES
-from ipt_engine.sequences.constraints import Constraints
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
 from tests.ipt_engine.awkward import everywhere, table_named
 
 TABLE = table_named("mixed")
-FACTS = gather_facts(TABLE.typed(), TABLE.y, TABLE.schema)
+FACTS = gather_facts(TABLE.typed(), TABLE.target, TABLE.schema)
 every_strategy = pytest.mark.parametrize("name", STRATEGIES)
 
 
 def strategy(name, optimiser="one-change", seed=0, **constraints):
-    space = Space(TABLE.schema, FACTS, Constraints(**constraints))
+    space = Space(pose(TABLE, **constraints), FACTS)
     return STRATEGIES[name](space, OPTIMISERS[optimiser], Random(seed))
 
 
@@ -49,7 +48,7 @@ def test_candidates_are_distinct_runnable_and_allowed(name, optimiser):
     found = asked(strategy(name, optimiser, readable=True, exclude=["splines"], pin=pin), 100)
     assert len({sequence.without_disabled() for sequence in found}) == 100
     for sequence in found:
-        assert make_plan(sequence).branches
+        assert sequence.plan().branches
         assert sequence.readable
         assert {column: sequence.steps(column) for column in pin} == pin
         assert {step.method for _, step in sequence}.isdisjoint({"splines", "iterative"})
@@ -108,8 +107,8 @@ def test_an_optimiser_climbs_and_stays_in_the_unit_square(name):
 
 def test_genetic_selection_finds_a_few_useful_columns_among_many_despite_noisy_scores():
     table = make_table(*noise_columns(rows=60))
-    facts = gather_facts(table.typed(), table.y, table.schema)
-    space = Space(table.schema, facts, Constraints(methods=["drop"]))
+    facts = gather_facts(table.typed(), table.target, table.schema)
+    space = Space(pose(table, methods=["drop"]), facts)
     searching, random = STRATEGIES["genetic"](space, OPTIMISERS["one-change"], Random(0)), Random(1)
 
     def kept(sequence, kind):

@@ -3,13 +3,14 @@ import shutil
 import subprocess
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from ipt_engine.fitness.user_splits import aligned_groups
+from ipt_engine.fitness.folds import make_folds
 from recommender import Sequence, Step, read_table, searching, suggest
 from recommender.views.documents import suggestions_document
 from tests.recommender.running import ROOT, WINE, document, refusal, succeed
@@ -25,13 +26,15 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def asked(monkeypatch):
     """The arguments of the last search, which is cut short."""
-    arguments, search = {}, searching.search
+    arguments, search = {}, searching.search_for
 
-    def spy(table, **given):
-        arguments.update(given, table=table)
-        return search(table, **{**given, "time_budget": None, "max_evaluations": 1})
+    def spy(question, settings, start, *rest, **more):
+        arguments.update(
+            vars(question), **vars(question.constraints), **vars(settings), question=question, start=start
+        )
+        return search(question, replace(settings, time_budget=None, max_evaluations=1), start, *rest, **more)
 
-    monkeypatch.setattr(searching, "search", spy)
+    monkeypatch.setattr(searching, "search_for", spy)
     return arguments
 
 
@@ -56,7 +59,7 @@ def test_suggest_prints_every_column_and_names_the_assumed_target():
 
 
 def test_json_is_the_librarys_answer_also_from_standard_input():
-    expected = suggestions_document(suggest(read_table(WINE, "cultivar"), model="knn", readable=True))
+    expected = suggestions_document(suggest(read_table(WINE, "cultivar"), model="knn", readable=True).advice)
     options = ("--target", "cultivar", "--model", "knn", "--readable")
     assert document("suggest", "wine.csv", *options) == expected
     assert document("suggest", "-", *options, input=WINE.read_bytes()) == expected
@@ -92,7 +95,7 @@ def test_search_repeats_exactly_and_keeps_to_the_named_methods():
 def test_evaluations_alone_lift_the_time_budget(asked, options, budget):
     result = succeed("search", "wine.csv", "--cold", *options)
     assert (asked["time_budget"], asked["max_evaluations"]) == budget
-    assert "against the default's 0.9" in result.stdout
+    assert "against the default's 9" in result.stdout
     assert result.stderr.startswith("Searching")
 
 
@@ -112,7 +115,7 @@ def test_a_group_column_is_not_a_feature(asked):
     pd.read_csv(WINE).assign(vat=np.arange(178) % 9).to_csv("vats.csv", index=False)
     succeed("search", "vats.csv", "--target", "cultivar", "--group", "vat", "--cold")
     assert "vat" not in asked["table"].schema.kinds
-    groups = aligned_groups(asked["table"].schema.group, asked["table"], None)
+    groups = asked["groups"]
     assert pd.factorize(groups)[0].tolist() == (np.arange(178) % 9).tolist()
 
 
@@ -120,7 +123,9 @@ def test_order_by_follows_dates_and_not_their_spelling(asked):
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.random.default_rng(0).permutation(178), "D")
     pd.read_csv(WINE).assign(day=days.strftime("%d/%m/%Y")).to_csv("days.csv", index=False)
     succeed("search", "days.csv", "--target", "cultivar", "--order-by", "day", "--cold")
-    assert [days[train].max() < days[test].min() for train, test in asked["cv"]] == [True] * 5
+    assert [days[train].max() < days[test].min() for train, test in make_folds(asked["question"]).given] == [
+        True
+    ] * 5
 
 
 def test_resume_takes_the_saved_sequence_target_and_model(asked):
@@ -128,7 +133,7 @@ def test_resume_takes_the_saved_sequence_target_and_model(asked):
     saved = Sequence(read_table(WINE).schema).with_steps({"hue": [Step.of("log")]})
     saved.save("s.json", "knn")
     succeed("search", "reversed.csv", "--resume", "s.json")
-    assert (asked["warm_start"], asked["model"], asked["table"].schema.target) == (saved, "knn", "cultivar")
+    assert (asked["start"], asked["model"].name, asked["table"].schema.target) == (saved, "knn", "cultivar")
 
 
 def test_resume_answers_the_same_question_unless_told_otherwise(asked):
@@ -152,7 +157,7 @@ def test_resume_answers_the_same_question_unless_told_otherwise(asked):
     succeed("search", "vats.csv", "--resume", "second.json")
     assert asked["table"].schema == first["table"].schema
     for name in ("scoring", "readable", "exclude", "pin"):
-        assert asked[name] == first[name]
+        assert repr(asked[name]) == repr(first[name])
 
     succeed("search", "vats.csv", "--resume", "first.json", "--ignore", "ash", "--no-readable")
     assert first["table"].schema.kinds.keys() - asked["table"].schema.kinds.keys() == {"ash"}

@@ -23,7 +23,7 @@ from tests.recommender.views.samples import customers
 def test_the_service_answers_as_the_library_does(server):
     reply = server.upload(target="left", model="knn", scoring="roc_auc", readable="true")
     expected = suggest(read_table(CSV, "left"), None, "knn", "roc_auc", readable=True)
-    assert reply.json() == suggestions_document(expected)
+    assert reply.json() == suggestions_document(expected.advice)
 
 
 def test_a_client_that_wants_html_gets_the_report(server):
@@ -143,7 +143,7 @@ def rebuilt(tmp_path):
 
 def test_a_rebuilt_database_is_picked_up_and_no_request_fails(strict, rebuilt):
     before, done = strict.upload().json(), Event()
-    after = suggestions_document(suggest(read_table(CSV, name="table.csv"), db=rebuilt))
+    after = suggestions_document(suggest(read_table(CSV, name="table.csv"), db=rebuilt).advice)
     assert after != before
 
     def keep_asking():

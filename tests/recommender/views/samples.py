@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.methods.step import Step
+from ipt_engine.question import pose
+from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
-from metadb.advice.proposals import Placement, Reason
-from recommender.results import Question, Suggestion, Suggestions
+from metadb.advice.proposals import Advice, Placement
+from recommender.results import Suggestion, Suggestions
 
 HOSTILE = [
     "<script>window.owned=1</script>",
@@ -67,7 +69,14 @@ def suggestions(frame):
         steps = {column: [each.step] for each in reasons for column in each.columns or (None,)}
         sequence = Sequence(table.schema).with_steps(steps)
         return Suggestion(
-            name, sequence, gain, (gain * 0.9 - 0.02 * (gain > 0), gain * 1.8), reasons, width, cost
+            name,
+            sequence,
+            gain,
+            (gain * 0.9 - 0.02 * (gain > 0), gain * 1.8),
+            reasons,
+            width,
+            cost,
+            "accuracy",
         )
 
     ranked = [
@@ -86,5 +95,4 @@ def suggestions(frame):
         Placement(name, cell, clusters[cell[0]][cell[1]], ("heart: age", "credit: A2"), name == second)
         for name, cell in zip(table.schema.kinds, cells, strict=True)
     )
-    question = Question(table, "logistic", "logistic", "accuracy")
-    return Suggestions(ranked, question, table.notices, placements, clusters, ())
+    return Suggestions(Advice(pose(table), ranked, placements, clusters, table.notices))

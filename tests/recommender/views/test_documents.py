@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ipt_engine.question import pose
 from ipt_engine.search.outcome import Evaluation
-from ipt_engine.tables import make_table
-from metadb.advice.proposals import Reason
+from ipt_engine.sequences.reasons import Reason
+from metadb.advice.proposals import Advice
 from recommender import SearchResult, Sequence, Step, Suggestion, Suggestions
-from recommender.results import Question
 from recommender.views.column_groups import lay_out, outline
 from recommender.views.documents import MAX_HISTORY, methods_document, search_document, suggestions_document
 
@@ -21,7 +21,7 @@ REASONS = (Reason(("a", "b"), LOG, "Skewed."), Reason(("c",), LOG, "Wide.", 0.01
 def question():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.random((40, 5)), columns=list("abcde")).assign(f=random.choice(list("xyz"), 40))
-    return Question(make_table(X, np.arange(40) % 2), "knn", "knn", "accuracy")
+    return pose(X, np.arange(40) % 2, "knn")
 
 
 @pytest.fixture(scope="module")
@@ -47,9 +47,13 @@ def test_columns_are_grouped_by_steps_and_reasons(sequence):
 
 
 def test_suggestions_are_strict_json_and_print_as_tables(question, sequence):
-    best = Suggestion("mine", sequence, np.float32(0.25), (np.nan, np.inf), REASONS, np.int64(7), 1.5)
-    suggestions = Suggestions([best], question, ("Mind <this>.",), (), (), ())
-    (stored,) = json.loads(json.dumps(suggestions_document(suggestions), allow_nan=False))["suggestions"]
+    best = Suggestion(
+        "mine", sequence, np.float32(0.25), (np.nan, np.inf), REASONS, np.int64(7), 1.5, "accuracy"
+    )
+    suggestions = Suggestions(Advice(question, (best,), notices=("Mind <this>.",)))
+    (stored,) = json.loads(json.dumps(suggestions_document(suggestions.advice), allow_nan=False))[
+        "suggestions"
+    ]
     assert (stored["expected_gain"], stored["gain_range"], stored["width"]) == (0.25, [None, None], 7)
     assert Sequence.from_dict(stored["sequence"]) == sequence
     assert ["a,", "b", "log", "(offset=0.1)", "Skewed."] in [line.split() for line in str(best).splitlines()]
@@ -59,13 +63,13 @@ def test_suggestions_are_strict_json_and_print_as_tables(question, sequence):
 def test_a_long_history_is_thinned_but_keeps_its_leaders(question, sequence):
     history = tuple(Evaluation(sequence, "complete", n, 0.5, 0.4, leads=n % 997 == 1) for n in range(5000))
     result = SearchResult(question, sequence, 0.75, 0.5, 0.01, REASONS, 7, history, 5000, 1.0, False, ())
-    stored = search_document(result)
+    stored = search_document(result, None)
     assert len(stored["history"]) <= MAX_HISTORY
     assert [each["number"] for each in stored["history"] if each["leads"]] == list(range(2, 5001, 997))
-    assert "0.7500, against the default's 0.5000: a gain of +0.2500 ± 0.0100" in str(result)
+    assert "75.0%, against the default's 50.0%: a gain of +25.0 points (± 1.0)" in str(result)
     assert "Skewed." in result._repr_html_()
     unmeasured = replace(result, score=None, baseline_score=None, gain_error=None, history=())
-    assert search_document(unmeasured)["gain"] is None
+    assert search_document(unmeasured, None)["gain"] is None
     assert "against" not in str(unmeasured)
 
 

@@ -8,20 +8,20 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from ipt_engine.export import export_script
+from ipt_engine.messages.gains import signed
 from ipt_engine.methods import all_methods
 from ipt_engine.methods.step import Step
 from ipt_engine.search.outcome import Evaluation
+from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
-from metadb.advice.proposals import Reason
 from recommender import suggest
 from recommender.report import render_report
 from recommender.results import SearchResult
-from recommender.views.html.distributions import HEIGHT, Distributions
+from recommender.views.html.distributions import HEIGHT, Distributions, brief
 from recommender.views.html.panels import PICTURED, make_panel
 from recommender.views.html.progress_chart import draw_course
 from recommender.views.html.rendering import render_progress, stylesheet
-from recommender.views.labels import brief, signed
 from tests.recommender.views.samples import HOSTILE, customers, hostile, suggestions, wide
 
 
@@ -49,7 +49,17 @@ def searched(ranked, **changes):
     )
     scores = 0.782, 0.7, 0.011
     result = SearchResult(
-        ranked.question, best.sequence, *scores, best.reasons, 12, history, 3, 4.0, False, (), ranked
+        ranked.advice.question,
+        best.sequence,
+        *scores,
+        best.reasons,
+        12,
+        history,
+        3,
+        4.0,
+        False,
+        (),
+        ranked.advice,
     )
     return replace(result, **changes)
 
@@ -103,7 +113,7 @@ def test_a_search_shows_its_score_beside_the_defaults(ranked):
 
 
 def test_a_cold_unmeasured_search_claims_no_score(ranked):
-    result = searched(ranked, score=None, baseline_score=None, gain_error=None, history=(), suggestions=None)
+    result = searched(ranked, score=None, baseline_score=None, gain_error=None, history=(), advice=None)
     text = Parsed(render_report(result)).text
     assert "Nothing was measured" in text
     assert "Gain" not in text
@@ -176,7 +186,7 @@ def test_every_local_method_gives_a_picture_on_every_kind(every_kind):
 
 
 def test_a_wide_table_pictures_the_changed_columns_and_lists_the_rest():
-    question = suggestions(wide(200)).question
+    question = suggestions(wide(200)).advice.question
     names, log = list(question.table.schema.kinds), Step.of("log")
     steps = {**{name: [log] for name in names[:100]}, names[-1]: [Step.of("drop")]}
     reasons = [Reason((name,), log, f"Skewness {number // 2}.") for number, name in enumerate(names[40:100])]

@@ -1,20 +1,23 @@
-"""The user's groups and splits, as positions among a table's labelled rows."""
+"""The user's groups, order and splits, for a table's labelled rows."""
 
 import warnings
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ipt_engine.fitness.folds import ordered_splits
 from ipt_engine.messages.errors import InputError
+from ipt_engine.numerics.arrays import Integers
 from ipt_engine.reading.cells import to_levels
 from ipt_engine.reading.names import find_column
-from ipt_engine.tables import Kind, Table, TypedColumns
+from ipt_engine.tables.kinds import Kind
+from ipt_engine.tables.table import Table
+from ipt_engine.tables.typed_columns import TypedColumns
 
 
-def splits_in_order(table: Table, name: str) -> Any:
-    """By the column's numbers or dates, never by their spelling."""
+def order_of_rows(table: Table, name: str) -> Integers:
+    """Each row's rank by the column's numbers or dates, never by their spelling."""
     name = _column(table, name, "order by")
     column = next(each for each in table.columns if each.name == name)
     known = column.kind in (Kind.NUMERIC, Kind.DATE)
@@ -26,8 +29,11 @@ def splits_in_order(table: Table, name: str) -> Any:
             if values.notna().any():
                 break
     else:
-        raise InputError(f"--order-by needs numbers or dates, and {name!r} holds neither.")
-    return ordered_splits(values)
+        raise InputError(f"The column to order by must hold numbers or dates, and {name!r} holds neither.")
+    ranks, distinct = pd.factorize(values, sort=True)
+    if ranks.min() < 0 or len(distinct) < 3:
+        raise InputError("The column to order by must have no gaps and at least three different values.")
+    return np.asarray(ranks)
 
 
 def _column(table: Table, name: str, purpose: str) -> str:
@@ -55,10 +61,10 @@ def aligned_groups(groups: Any, table: Table, given_rows: int | None) -> Any:
 
 def aligned_splits(cv: Any, table: Table, given_rows: int | None) -> Any:
     """Splits that pick among all rows of a DataFrame or array, as positions among its labelled rows."""
+    if cv is None or given_rows is None or given_rows == len(table):
+        return cv
     from sklearn.model_selection import PredefinedSplit
 
-    if given_rows is None or given_rows == len(table):
-        return cv
     splits = cv.split() if isinstance(cv, PredefinedSplit) else cv
     if hasattr(splits, "split") or not np.iterable(splits):
         return cv

@@ -1,0 +1,106 @@
+"""All that is known about each family of models."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from ipt_engine.methods import Method
+from ipt_engine.models.logistic_solver import Solver, logistic_solver
+from ipt_engine.models.small_forest import StandIn, small_forest
+from ipt_engine.numerics.arrays import Estimator
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """Where an estimator's class lives. It is imported when first built, as suggesting needs none."""
+
+    module: str
+    name: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def build(self) -> Estimator:
+        return getattr(import_module(self.module), self.name)(**self.settings)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFamily:
+    """Models that want the same preprocessing."""
+
+    name: str
+    title: str
+    classifier: Blueprint
+    # Words in the name of a member's class, of its bases or of their modules.
+    signs: tuple[str, ...]
+    # A unit of work as a multiple of the default's fitting time at 1,000 rows, and the power of the rows
+    # with which that grows. Fitted to 213 timed suggestions on 28 training sets.
+    price_of_work: tuple[float, float]
+    # It sees only the order of each column's values.
+    order_only: bool = False
+    # How much of the score that steers a search for accuracy is the Brier score.
+    brier_share: float = 0.0
+    # The landmark that is most like it, as the meta-features name it.
+    landmark: str | None = None
+    # In a build, its share of the effort and the most rows that it trains on.
+    effort_share: float = 1.0
+    most_rows: int = 10**9
+    # For a member, a quicker way to the same predictions, and a cheaper model that ranks candidates alike.
+    solver: Callable[[Estimator], Solver | None] = lambda estimator: None
+    stand_in: Callable[[Estimator, bool], StandIn | None] = lambda estimator, plain: None
+
+    def responds_to(self, method: Method) -> bool:
+        return not (self.order_only and method.monotone)
+
+
+SEEDED = {"random_state": 0}
+
+LOGISTIC = ModelFamily(
+    "logistic",
+    "logistic regression",
+    Blueprint("sklearn.linear_model", "LogisticRegression", {"max_iter": 1000}),
+    signs=("LinearSVC",),
+    price_of_work=(0.71, 0.33),
+    brier_share=0.3,
+    landmark="a linear model",
+    effort_share=2.0,
+    solver=logistic_solver,
+)
+TREE = ModelFamily(
+    "tree",
+    "decision tree",
+    Blueprint(
+        "sklearn.tree", "DecisionTreeClassifier", {"criterion": "entropy", "min_samples_leaf": 5, **SEEDED}
+    ),
+    signs=("Tree",),
+    price_of_work=(1.0, 0.1),
+    order_only=True,
+    landmark="one tree",
+)
+KNN = ModelFamily(
+    "knn",
+    "nearest neighbours",
+    Blueprint("sklearn.neighbors", "KNeighborsClassifier"),
+    signs=("Neighbors", "Centroid", "semi_supervised"),
+    price_of_work=(1.9, 0.42),
+    landmark="neighbours",
+)
+SVM = ModelFamily(
+    "svm",
+    "support vector machine",
+    Blueprint("sklearn.svm", "SVC"),
+    signs=("SVC", "MLP", "GaussianProcess", "Quadratic"),
+    price_of_work=(0.51, -0.5),
+    effort_share=0.4,
+    most_rows=5000,  # Its time grows with the square of the rows.
+)
+FOREST = ModelFamily(
+    "forest",
+    "random forest",
+    Blueprint("sklearn.ensemble", "RandomForestClassifier", SEEDED),
+    signs=("Forest", "Boost", "Bagging", "ExtraTrees", "XGB", "LGBM"),
+    price_of_work=(0.08, 0.04),
+    order_only=True,
+    effort_share=0.4,
+    stand_in=small_forest,
+)
+FAMILIES = {family.name: family for family in (LOGISTIC, TREE, KNN, SVM, FOREST)}
