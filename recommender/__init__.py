@@ -4,49 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ipt_engine.export import export_script
-    from ipt_engine.messages.errors import InputError
-    from ipt_engine.methods.step import Step
-    from ipt_engine.sequences.sequence import Sequence
-    from ipt_engine.tables import Limits, ReadOptions, make_table, read_table
-    from recommender.estimator import AutoPreprocessor
-    from recommender.results import SearchResult, Suggestion, Suggestions
-    from recommender.searching import search
-    from recommender.suggesting import suggest
+    from ipt_engine.export import export_script as export_script
+    from ipt_engine.messages.errors import InputError as InputError
+    from ipt_engine.methods.step import Step as Step
+    from ipt_engine.sequences.sequence import Sequence as Sequence
+    from ipt_engine.tables import Limits as Limits
+    from ipt_engine.tables import ReadOptions as ReadOptions
+    from ipt_engine.tables import make_table as make_table
+    from ipt_engine.tables import read_table as read_table
+    from recommender.estimator import AutoPreprocessor as AutoPreprocessor
+    from recommender.results import SearchResult as SearchResult
+    from recommender.results import Suggestion as Suggestion
+    from recommender.results import Suggestions as Suggestions
+    from recommender.searching import search as search
+    from recommender.suggesting import suggest as suggest
 
 # Loaded on first use, so that `ipt --help` does not wait for pandas and scikit-learn.
 _HOMES = {
-    "AutoPreprocessor": "recommender.estimator",
-    "InputError": "ipt_engine.messages.errors",
-    "Limits": "ipt_engine.tables",
-    "ReadOptions": "ipt_engine.tables",
-    "SearchResult": "recommender.results",
-    "Sequence": "ipt_engine.sequences.sequence",
-    "Step": "ipt_engine.methods.step",
-    "Suggestion": "recommender.results",
-    "Suggestions": "recommender.results",
     "export_script": "ipt_engine.export",
-    "make_table": "ipt_engine.tables",
-    "read_table": "ipt_engine.tables",
+    "InputError": "ipt_engine.messages.errors",
+    "Step": "ipt_engine.methods.step",
+    "Sequence": "ipt_engine.sequences.sequence",
+    **dict.fromkeys(["Limits", "ReadOptions", "make_table", "read_table"], "ipt_engine.tables"),
+    "AutoPreprocessor": "recommender.estimator",
+    **dict.fromkeys(["SearchResult", "Suggestion", "Suggestions"], "recommender.results"),
     "search": "recommender.searching",
     "suggest": "recommender.suggesting",
 }
-__all__ = [
-    "AutoPreprocessor",
-    "InputError",
-    "Limits",
-    "ReadOptions",
-    "SearchResult",
-    "Sequence",
-    "Step",
-    "Suggestion",
-    "Suggestions",
-    "export_script",
-    "make_table",
-    "read_table",
-    "search",
-    "suggest",
-]
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

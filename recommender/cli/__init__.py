@@ -73,19 +73,6 @@ def _refuse(message: str) -> NoReturn:
     sys.exit(_BAD_INPUT)
 
 
-def _version() -> str:
-    import tomllib
-    from importlib import metadata
-    from pathlib import Path
-
-    try:
-        return metadata.version("ipt-recommender")
-    except metadata.PackageNotFoundError:
-        # It is being run from a checkout.
-        project = Path(__file__).parents[2] / "pyproject.toml"
-        return str(tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"])
-
-
 @click.group(
     "ipt",
     cls=_Program,
@@ -93,15 +80,12 @@ def _version() -> str:
     subcommand_metavar="COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-@click.option("--version", is_flag=True, help="Show the version.")
+@click.version_option(package_name="ipt-recommender", message="%(package)s %(version)s")
 @click.pass_context
-def main(context: click.Context, version: bool) -> None:
+def main(context: click.Context) -> None:
     """Says how to preprocess each column of a table for a classifier, and why.
 
     Start with: ipt suggest FILE --target COL
     """
-    if version:
-        click.echo(f"ipt-recommender {_version()}")
-        context.exit()
     if context.invoked_subcommand is None:
         click.echo(context.get_help())

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
+from ipt_engine.reading.options import Limits
 from recommender.cli.console import note
-from recommender.cli.file_options import GivenLimits, limit_options
+from recommender.cli.file_options import limit_options
 from recommender.cli.options import INPUT, OUTPUT, saved_model_option
 from recommender.cli.outputs import check_outputs, writing
 
@@ -25,7 +26,7 @@ def apply(
     predict: bool,
     model: str | None,
     out: Path,
-    limits: GivenLimits,
+    limits: Limits,
 ) -> None:
     """Fit a saved sequence on one file, and write the transformed rows or the predictions of another.
 
@@ -40,9 +41,9 @@ def apply(
     row_files.check_format(out)
     saved = load_saved(sequence)
     classifier = saved.classifier(model) if predict else None
-    schema, accepted = saved.sequence.schema, limits.resolved()
-    training = read_like(train, schema, limits=accepted)
-    rows = read_like(to, schema, limits=accepted) if to else None
+    schema = saved.sequence.schema
+    training = read_like(train, schema, limits=limits)
+    rows = read_like(to, schema, limits=limits) if to else None
     applied = application.apply_sequence(saved.sequence, training, rows, classifier)
     for notice in applied.notices:
         note(notice)

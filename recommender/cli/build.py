@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 from rich.console import Console
@@ -72,49 +73,27 @@ _LOG_LINES = 20
 def build(
     corpus: Path | None,
     db: Path,
-    fresh: bool,
     ids: tuple[int, ...],
     suites: tuple[str, ...],
     openml_server: str | None,
     only: tuple[str, ...],
-    models: tuple[str, ...],
-    rows: int,
-    evaluations: int,
-    columns: int,
-    seed: int,
-    copies: int,
-    full_share: float,
     jobs: int | None,
     scheduler: str | None,
-    timeout: float,
-    retry: bool,
-    relearn: bool,
-    drop_outdated: bool,
-    no_learn: bool,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Build or extend a meta-database from the folder CORPUS, or from OpenML.
 
     Run the same command again to resume: only what is missing is added.
     """
+    effort = Effort(**{name: options.pop(name) for name in asdict(Effort())})
+    settings = builder.BuildSettings(effort=effort, learn=not options.pop("no_learn"), **options)
     if corpus and (ids or suites):
         raise InputError("Give a folder or OpenML datasets. To use both, run one build for each.")
-    if not (corpus or ids or suites or relearn):
+    if not (corpus or ids or suites or settings.relearn):
         raise InputError("Nothing to build from. Give a folder, --openml ID or --suite ID, or use --relearn.")
     if jobs and scheduler:
         raise InputError("--jobs is for local builds. Leave it out: a cluster uses all its workers' threads.")
-    settings = builder.BuildSettings(
-        models=models,
-        effort=Effort(rows, evaluations, columns, seed),
-        copies=copies,
-        full_share=full_share,
-        timeout=timeout,
-        fresh=fresh,
-        retry=retry,
-        relearn=relearn,
-        learn=not no_learn,
-        drop_outdated=drop_outdated,
-    )
     datasets = read_folder(corpus, only) if corpus else Corpus()
     with builder.open_workers(jobs, scheduler) as workers, _progress() as show:
         if ids or suites:
@@ -122,7 +101,12 @@ def build(
 
             downloading = partial(show, "Downloading")
             datasets = read_openml(
-                ids, suites, only=only, server=openml_server, timeout=timeout, on_progress=downloading
+                ids,
+                suites,
+                only=only,
+                server=openml_server,
+                timeout=settings.timeout,
+                on_progress=downloading,
             )
         report = builder.build(db, datasets, settings, workers, on_progress=show)
     if not report.database.runs and report.failures:

@@ -10,60 +10,29 @@ from typing import TYPE_CHECKING
 import click
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.reading.options import FileOptions, Limits
 from recommender.cli.options import bundle
 
 if TYPE_CHECKING:
-    from ipt_engine.tables import Limits, Schema, Table
+    from ipt_engine.tables import Schema, Table
 
 
-@dataclass(frozen=True)
-class GivenLimits:
-    max_bytes: int | None
-    max_rows: int | None
-    max_columns: int | None
-    max_classes: int | None
-
-    def resolved(self) -> Limits:
-        from ipt_engine.tables import Limits
-
-        return Limits(**{name: limit for name, limit in asdict(self).items() if limit is not None})
-
-
-@dataclass(frozen=True)
-class GivenFile:
+@dataclass(frozen=True, kw_only=True)
+class GivenFile(FileOptions):
     file: Path
     target: str | None
     group: str | None
     ignore: tuple[str, ...]
     keep: tuple[str, ...]
     kinds: tuple[str, ...]
-    separator: str | None
-    encoding: str | None
-    decimal: str | None
-    header: bool | None
-    skip_rows: int | None
-    sheet: str | None
-    day_first: bool | None
 
-    def read(self, limits: GivenLimits, any_target: bool = False, like: Schema | None = None) -> Table:
+    def read(self, limits: Limits, any_target: bool = False, like: Schema | None = None) -> Table:
         from ipt_engine.tables import ReadOptions, read_table
 
-        options = ReadOptions(
-            separator=self.separator,
-            encoding=self.encoding,
-            decimal=self.decimal,
-            header=self.header,
-            skip_rows=self.skip_rows,
-            sheet=self.sheet,
-            day_first=self.day_first,
-            kinds=dict(map(_column_and_kind, self.kinds)),
-            keep=self.keep,
-            ignore=self.ignore,
-            group=self.group,
-            earlier=like,
-        )
+        given = {name: value for name, value in vars(self).items() if name not in ("file", "target")}
+        given.update(kinds=dict(map(_column_and_kind, self.kinds)), earlier=like)
         source = sys.stdin.buffer if str(self.file) == "-" else self.file
-        return read_table(source, self.target, options, limits.resolved(), any_target=any_target)
+        return read_table(source, self.target, ReadOptions(**given), limits, any_target=any_target)
 
 
 def _column_and_kind(given: str) -> tuple[str, str]:
@@ -75,10 +44,16 @@ def _column_and_kind(given: str) -> tuple[str, str]:
 
 limit_options = bundle(
     "limits",
-    GivenLimits,
+    Limits,
     *(
-        click.option(f"--max-{what}", type=click.IntRange(1), metavar="N", help=f"Accept this many {what}.")
-        for what in ("bytes", "rows", "columns", "classes")
+        click.option(
+            f"--{name.replace('_', '-')}",
+            type=click.IntRange(1),
+            default=most,
+            metavar="N",
+            show_default=True,
+        )
+        for name, most in asdict(Limits()).items()
     ),
 )
 

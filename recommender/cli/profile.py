@@ -2,8 +2,9 @@
 
 import click
 
+from ipt_engine.reading.options import Limits
 from recommender.cli.console import print_json
-from recommender.cli.file_options import GivenFile, GivenLimits, file_options, limit_options
+from recommender.cli.file_options import GivenFile, file_options, limit_options
 from recommender.cli.flags import as_flag
 from recommender.cli.options import json_option
 
@@ -12,7 +13,7 @@ from recommender.cli.options import json_option
 @json_option
 @file_options
 @limit_options
-def profile(source: GivenFile, limits: GivenLimits, as_json: bool) -> None:
+def profile(source: GivenFile, limits: Limits, as_json: bool) -> None:
     """Show how FILE was read, what each column was taken for, and the table's meta-features.
 
     The target may be of any kind. --json adds each column's own meta-features.

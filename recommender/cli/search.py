@@ -10,8 +10,9 @@ import click
 from click.core import ParameterSource
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.reading.options import Limits
 from recommender.cli.console import note, print_json
-from recommender.cli.file_options import GivenFile, GivenLimits, file_options, limit_options
+from recommender.cli.file_options import GivenFile, file_options, limit_options
 from recommender.cli.options import INPUT, OUTPUT
 from recommender.cli.outputs import GivenOutputs, check_outputs, output_options
 from recommender.cli.question_options import GivenQuestion, question_options
@@ -58,7 +59,7 @@ _DEFAULT_SECONDS = 10.0
 @limit_options
 def search(
     source: GivenFile,
-    limits: GivenLimits,
+    limits: Limits,
     question: GivenQuestion,
     outputs: GivenOutputs,
     seconds: float | None,

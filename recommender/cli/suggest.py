@@ -3,8 +3,9 @@
 import click
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.reading.options import Limits
 from recommender.cli.console import print_json
-from recommender.cli.file_options import GivenFile, GivenLimits, file_options, limit_options
+from recommender.cli.file_options import GivenFile, file_options, limit_options
 from recommender.cli.outputs import GivenOutputs, check_outputs, output_options
 from recommender.cli.question_options import GivenQuestion, question_options
 
@@ -20,7 +21,7 @@ from recommender.cli.question_options import GivenQuestion, question_options
 @limit_options
 def suggest(
     source: GivenFile,
-    limits: GivenLimits,
+    limits: Limits,
     question: GivenQuestion,
     outputs: GivenOutputs,
     pick: int,
