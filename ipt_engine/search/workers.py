@@ -1,27 +1,24 @@
 """Processes that measure trials, each with its own cache. A process can be killed, but not a fit."""
 
 import multiprocessing
-import os
-import signal
 import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from multiprocessing.connection import wait
 from typing import Any
 
-import cloudpickle
 from threadpoolctl import ThreadpoolController
 
 from ipt_engine.fitness.evaluator import Evaluator, Measurement, Trial
-from ipt_engine.methods import all_methods, register
+from ipt_engine.methods import Method, all_methods, register
+from ipt_engine.processes.worker import Worker, WorkerDied
 from ipt_engine.sequences.sequence import Sequence
 
 TOO_SLOW = Measurement(failure="It was too slow for the time budget.")
+_DIED = Measurement(failure="Its worker process died, perhaps for lack of memory.")
 
 
 class InProcess:
@@ -45,22 +42,17 @@ class InProcess:
     close = abandon
 
 
-@dataclass(eq=False)
-class _Worker:
-    process: Any
-    connection: Any
-    trial: Trial | None = None
-    deadline: float = float("inf")
-
-
 class Processes:
     """Trials go to whichever of `jobs` processes is free. One that outlasts its patience is killed."""
 
     def __init__(self, evaluator: Evaluator, jobs: int) -> None:
-        self._context, self._load = _starter(evaluator)
+        own = [each for each in all_methods() if not each.build.__module__.startswith("ipt_engine.")]
+        self._start = partial(Worker, _start_method(), partial(_measurer, evaluator, own))
         self._jobs = jobs
-        self._workers: list[_Worker] = []
+        self._workers: list[Worker] = []
+        self._running: dict[Worker, tuple[Trial, float]] = {}
         self._waiting: deque[tuple[Trial, float]] = deque()
+        _limits()  # Found once, for forked workers to inherit.
 
     def submit(self, trial: Trial, patience: float) -> None:
         self._waiting.append((trial, patience))
@@ -68,29 +60,23 @@ class Processes:
 
     def collect(self, timeout: float) -> list[tuple[Trial, Measurement]]:
         """The trials that end within `timeout` seconds, as soon as there is one."""
-        busy = [worker for worker in self._workers if worker.trial]
-        ready = wait([worker.connection for worker in busy], timeout)
+        ready = wait([worker.connection for worker in self._running], timeout)
         ended = []
-        for worker in busy:
-            trial, measurement = worker.trial, None
-            if worker.connection in ready:
+        for worker, (trial, deadline) in list(self._running.items()):
+            if worker.connection in ready or time.monotonic() > deadline:
                 try:
-                    measurement, worker.trial = worker.connection.recv(), None
-                except (EOFError, OSError):
-                    measurement = Measurement(failure="Its worker process died, perhaps for lack of memory.")
-            elif time.monotonic() > worker.deadline:
-                measurement = TOO_SLOW
-            if trial and measurement:
-                ended.append((trial, measurement))
-                if worker.trial:
+                    ended.append((trial, worker.receive(0)))
+                except (TimeoutError, WorkerDied) as error:
+                    ended.append((trial, _DIED if isinstance(error, WorkerDied) else TOO_SLOW))
                     self._kill(worker)
+                self._running.pop(worker, None)
         self._dispatch()
         return ended
 
     def abandon(self) -> None:
         """Drop the trials under way. Idle workers keep their caches."""
         self._waiting.clear()
-        for worker in [worker for worker in self._workers if worker.trial]:
+        for worker in list(self._running):
             self._kill(worker)
 
     def close(self) -> None:
@@ -99,30 +85,19 @@ class Processes:
 
     def _dispatch(self) -> None:
         while len(self._workers) < self._jobs and self._waiting:
-            ours, theirs = self._context.Pipe()
-            process = self._context.Process(
-                target=_serve, args=(theirs, self._load, os.getpid()), daemon=True
-            )
-            process.start()
-            theirs.close()
-            self._workers.append(_Worker(process, ours))
+            self._workers.append(self._start())
         for worker in self._workers:
-            if self._waiting and not worker.trial:
-                worker.trial, patience = self._waiting.popleft()
-                worker.deadline = time.monotonic() + patience
-                sequence = worker.trial.sequence
-                # The schema can be large and the worker has it. A dead worker shows when collecting.
-                with suppress(OSError):
-                    worker.connection.send(
-                        (replace(worker.trial, sequence=None), sequence.local_steps, sequence.global_steps)  # type: ignore[arg-type]
-                    )
+            if self._waiting and not worker.busy:
+                trial, patience = self._waiting.popleft()
+                self._running[worker] = trial, time.monotonic() + patience
+                # The schema can be large and the worker has it.
+                steps = trial.sequence.local_steps, trial.sequence.global_steps
+                worker.send((replace(trial, sequence=None), steps))  # type: ignore[arg-type]
 
-    def _kill(self, worker: _Worker) -> None:
+    def _kill(self, worker: Worker) -> None:
+        worker.kill()
         self._workers.remove(worker)
-        with suppress(OSError):
-            os.kill(worker.process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-        worker.process.join()
-        worker.connection.close()
+        self._running.pop(worker, None)
 
 
 def start_workers(evaluator: Evaluator, jobs: int, timed: bool) -> InProcess | Processes:
@@ -137,42 +112,17 @@ def _limits() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _starter(evaluator: Evaluator) -> tuple[Any, Callable[[], Evaluator]]:
-    """The way to start a worker, and the function that gives it its evaluator."""
+def _start_method() -> str:
     method = multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
     # Linux's default is "forkserver" from Python 3.14, and a new process spends a short budget on imports.
-    if method == "fork" or (method != "spawn" and sys.platform == "linux"):
-        _limits()
-        return multiprocessing.get_context("fork"), lambda: evaluator
-    # Unlike spawn, loky does not run the user's script again, so that needs no __main__ guard.
-    from joblib.externals.loky.backend import get_context
-
-    own = [each for each in all_methods() if not each.build.__module__.startswith("ipt_engine.")]
-    return get_context("loky"), partial(_unpack, cloudpickle.dumps((evaluator, own)))
+    return "fork" if method == "fork" or (method != "spawn" and sys.platform == "linux") else "loky"
 
 
-def _unpack(payload: bytes) -> Evaluator:
-    evaluator: Evaluator
-    evaluator, methods = cloudpickle.loads(payload)
+def _measurer(evaluator: Evaluator, own: list[Method]) -> Callable[[Any], Measurement]:
+    """Runs in a new worker, which lacks the user's `own` methods unless it was forked."""
     known = {each.name for each in all_methods()}
-    for each in methods:
+    for each in own:
         if each.name not in known:
             register(each)
-    return evaluator
-
-
-def _serve(connection: Any, load: Callable[[], Evaluator], parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
-    evaluator = load()
-    with _limits().limit(limits=1), suppress(EOFError, OSError):
-        while True:
-            trial, local_steps, global_steps = connection.recv()
-            sequence = Sequence(evaluator.schema, local_steps, global_steps)
-            connection.send(evaluator.measure(replace(trial, sequence=sequence)))
-
-
-def _die_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.3)
-    os._exit(1)
+    _limits().limit(limits=1)
+    return lambda sent: evaluator.measure(replace(sent[0], sequence=Sequence(evaluator.schema, *sent[1])))

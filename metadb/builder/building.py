@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from ipt_engine.messages.errors import InputError
-from metadb.builder.isolation import Failed
 from metadb.builder.planning import BuildSettings, runs_to_make, tables_to_characterise
 from metadb.builder.procedures import Procedures
 from metadb.builder.tasks import Characterised, Studied, Task, perform
 from metadb.builder.workers import Outcome, Workers
 from metadb.sources import Corpus, Source
+from metadb.sources.isolation import Failed
 from metadb.store import SHIPPED, Failure, Summary, Writer, open_writer, summary
 
 

@@ -1,23 +1,22 @@
 """Running tasks on a Dask cluster. Its machines need this package, and no shared file system."""
 
 import multiprocessing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
 from ipt_engine.messages.errors import InputError
-from metadb.builder.isolation import Processes
-from metadb.builder.tasks import Task
-from metadb.builder.workers import Outcome, Work, Workers
+from metadb.sources.isolation import Processes
 
 # Dask cannot stop a running task, so each Dask worker hands its tasks to children that it can kill.
 _children = Processes()
 
 
 @contextmanager
-def cluster_workers(address: str) -> Iterator[Workers]:
+def open_cluster(address: str) -> Iterator[tuple[Callable[..., Any], Callable[[], int]]]:
+    """A function that submits the arguments of `Processes.call`, and one that counts the threads."""
     client = _connect(address)
     submit = partial(client.get_executor(pure=False).submit, _on_worker)
 
@@ -27,7 +26,7 @@ def cluster_workers(address: str) -> Iterator[Workers]:
 
     with client:
         try:
-            yield Workers(submit, slots)
+            yield submit, slots
         except Exception as error:
             from distributed import KilledWorker
 
@@ -57,10 +56,10 @@ def _connect(address: str) -> Any:
         ) from error
 
 
-def _on_worker(work: Work, task: Task, timeout: float) -> Outcome:
+def _on_worker(*call: Any) -> Any:
     # Daemons may have no children, lest they leave orphans. These children end with their parent.
     multiprocessing.current_process().daemon = False
-    return _children.call(work, task, timeout)
+    return _children.call(*call)
 
 
 def _release() -> None:

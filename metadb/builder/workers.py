@@ -3,15 +3,16 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeAlias
 
 from joblib import cpu_count
 
-from metadb.builder.isolation import Failed, Processes
+from metadb.builder.cluster import open_cluster
 from metadb.builder.tasks import Characterised, Studied, Task
+from metadb.sources.isolation import Failed, Processes
 
 Work: TypeAlias = Callable[[Task], Characterised | Studied]
 Outcome: TypeAlias = Characterised | Studied | Failed
@@ -57,17 +58,14 @@ class Workers:
                 freed.append(table)
 
 
-def open_workers(jobs: int | None = None, scheduler: str | None = None) -> AbstractContextManager[Workers]:
-    """`jobs` local processes (one per core by default), or the Dask cluster at `scheduler`."""
-    if scheduler is None:
-        return _local_workers(jobs or cpu_count())
-    from metadb.builder.cluster import cluster_workers
-
-    return cluster_workers(scheduler)
-
-
 @contextmanager
-def _local_workers(jobs: int) -> Iterator[Workers]:
+def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
+    """`jobs` local processes (one per core by default), or the Dask cluster at `scheduler`."""
+    if scheduler is not None:
+        with open_cluster(scheduler) as (submit, slots):
+            yield Workers(submit, slots)
+        return
+    count = jobs or cpu_count()
     # The threads only wait for the processes, which are killed first so that stopping is prompt.
-    with ThreadPoolExecutor(jobs) as threads, closing(Processes()) as processes:
-        yield Workers(lambda *call: threads.submit(processes.call, *call), lambda: jobs)
+    with ThreadPoolExecutor(count) as threads, closing(Processes()) as processes:
+        yield Workers(lambda *call: threads.submit(processes.call, *call), lambda: count)

@@ -12,8 +12,8 @@ from typing import Any
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.reading.arff import read_arff
 from ipt_engine.tables import Limits
-from metadb.builder.isolation import Failed, Processes
 from metadb.sources.corpus import Corpus, Source, file_digest
+from metadb.sources.isolation import Failed, Processes
 from metadb.store import Dataset
 
 

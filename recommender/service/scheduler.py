@@ -6,12 +6,13 @@ import threading
 import time
 from functools import partial
 
+from ipt_engine.processes.worker import Worker
 from recommender.service.jobs import Jobs, Status
 from recommender.service.problems import FAULT, Refusal, without_values
 from recommender.service.search_job import run_job
 from recommender.service.served_database import ServedDatabase
 from recommender.service.settings import ServiceSettings
-from recommender.service.workers import Worker
+from recommender.service.workers import answer_of, start_worker
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +60,7 @@ class Scheduler:
                 self._closing.wait(1)
 
     def _run(self, id: str, seconds: float) -> None:
-        started, worker = time.monotonic(), Worker()
+        started, worker = time.monotonic(), start_worker()
         # Knowing an id is what allows reading its result, so the log has only the start of it.
         log.info("search started id=%s pid=%d", id[:6], worker.pid)
         status: Status
@@ -67,7 +68,7 @@ class Scheduler:
         try:
             worker.send(partial(run_job, id, self._jobs, self._settings, self._database.current()))
             answered = self._watch(id, worker, seconds)
-            status, products = worker.receive() if answered else ("cancelled", None)
+            status, products = answer_of(worker) if answered else ("cancelled", None)
         except Refusal as refusal:
             status, error = "failed", refusal.detail
         finally:

@@ -15,14 +15,14 @@ from recommender.service.jobs import Jobs
 from recommender.service.scheduler import Scheduler
 from recommender.service.served_database import ServedDatabase
 from recommender.service.settings import ServiceSettings
-from recommender.service.workers import Pool
+from recommender.service.workers import RequestPool
 
 
 @dataclass(frozen=True)
 class Service:
     settings: ServiceSettings
     database: ServedDatabase
-    pool: Pool
+    pool: RequestPool
     jobs: Jobs
     scheduler: Scheduler
 
@@ -37,7 +37,7 @@ def running(settings: ServiceSettings) -> Iterator[Service]:
         jobs.recover()
         database = ServedDatabase(settings.db, folder / "served-metadb.sqlite")
         prepare = partial(warm_up, database.current())
-        pool = parts.enter_context(closing(Pool(settings.workers, settings.answer_timeout, prepare)))
+        pool = parts.enter_context(closing(RequestPool(settings.workers, settings.answer_timeout, prepare)))
         pool.wait_until_ready()
         scheduler = parts.enter_context(closing(Scheduler(jobs, database, settings)))
         yield Service(settings, database, pool, jobs, scheduler)

@@ -1,19 +1,18 @@
-"""Worker processes. A thread cannot be stopped in the middle of a huge table; a process can."""
+"""The service's worker processes, and the refusal that a client gets for each way in which one fails."""
 
 import logging
 import multiprocessing
 import os
-import queue
-import signal
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import partial
 from typing import Any
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.options import worded
+from ipt_engine.processes.pool import Pool, PoolClosed
+from ipt_engine.processes.worker import Worker, WorkerDied
 from recommender.service.fields import as_field
 from recommender.service.problems import FAULT, Refusal, without_values
 
@@ -24,73 +23,49 @@ MOST_WAITING = 48
 _PRELOADED = ["recommender.service.answers", "recommender.service.search_job", "ipt_engine.search.run"]
 
 
-@cache
-def _context() -> Any:
-    """Forking a process that has threads is unsafe. A fork server has none, and imports everything once."""
-    if "forkserver" not in multiprocessing.get_all_start_methods():
-        return multiprocessing.get_context("spawn")
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(_PRELOADED)
-    return context
+class _Fault(Exception):
+    """A worker's traceback, for the log."""
 
 
-class Worker:
-    """A process that runs one task at a time, and dies with the service."""
-
-    def __init__(self, prepare: Callable[[], None] | None = None) -> None:
-        self._connection, theirs = _context().Pipe()
-        # Not a daemon, because a search starts a process of its own.
-        self._process = _context().Process(target=_serve, args=(theirs, prepare), daemon=False)
-        self._process.start()
-        theirs.close()
-        self.pid: int = self._process.pid
-
-    def send(self, task: Callable[[], Any]) -> None:
-        # A dead worker shows when receiving.
-        with suppress(OSError):
-            self._connection.send(task)
-
-    def wait(self, seconds: float) -> bool:
-        """Whether it has answered or died."""
-        try:
-            return bool(self._connection.poll(seconds))
-        except OSError:
-            return True
-
-    def receive(self) -> Any:
-        try:
-            outcome, value = self._connection.recv()
-        except (EOFError, OSError):
-            log.error("worker died pid=%d", self.pid)
-            raise Refusal(503, "The worker process died, perhaps for lack of memory.", 1) from None
-        if outcome == "fault":
-            log.error("fault in worker pid=%d: %s", self.pid, value)
-            raise Refusal(500, FAULT)
-        if outcome == "refusal":
-            raise value
-        return value
-
-    def kill(self) -> None:
-        self._process.kill()
-        self._process.join()
+def start_worker(prepare: Callable[[], object] = os.getpid) -> Worker:
+    # Forking a process that has threads is unsafe. A fork server has none, and imports everything once.
+    method = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "loky"
+    multiprocessing.set_forkserver_preload(_PRELOADED)
+    # Not a daemon, because a search starts a process of its own.
+    return Worker(method, partial(_set_up, prepare), daemon=False)
 
 
-class Pool:
-    """Lends each request a free worker, and replaces the workers that die or take too long."""
+def answer_of(worker: Worker, timeout: float | None = None) -> Any:
+    try:
+        return worker.receive(timeout)
+    except TimeoutError:
+        detail = f"The table takes more than the {timeout:g} seconds allowed. Send fewer rows."
+        raise Refusal(413, detail) from None
+    except WorkerDied:
+        log.error("worker died pid=%d", worker.pid)
+        raise Refusal(503, "The worker process died, perhaps for lack of memory.", 1) from None
+    except _Fault as fault:
+        log.error("fault in worker pid=%d: %s", worker.pid, fault)
+        raise Refusal(500, FAULT) from None
+
+
+class RequestPool(Pool):
+    """Gives each request one of `size` workers, and limits how many may wait and for how long."""
 
     def __init__(self, size: int, timeout: float, prepare: Callable[[], None]) -> None:
-        self.timeout, self._prepare = timeout, prepare
+        def start() -> Worker:
+            worker = start_worker(prepare)
+            log.info("worker started pid=%d", worker.pid)
+            return worker
+
+        super().__init__(start, size)
+        self.timeout = timeout
         self._places = threading.BoundedSemaphore(size + MOST_WAITING)
-        self._all: set[Worker] = set()
-        self._changing, self._closed = threading.Lock(), False
-        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-        for _ in range(size):
-            self._idle.put(self._start())
+        self._free = threading.BoundedSemaphore(size)
 
     def wait_until_ready(self) -> None:
-        for worker in self._all:
-            worker.send(os.getpid)
-            worker.receive()
+        for worker in self.idle:
+            worker.call(os.getpid)
 
     @contextmanager
     def place(self) -> Iterator[None]:
@@ -103,74 +78,34 @@ class Pool:
             self._places.release()
 
     def run(self, task: Callable[[], str]) -> str:
+        if not self._free.acquire(timeout=self.timeout):
+            raise Refusal(429, "Every worker is busy with a large table. Try again later.", 10)
         try:
-            worker = self._idle.get(timeout=self.timeout)
-        except queue.Empty:
-            raise Refusal(429, "Every worker is busy with a large table. Try again later.", 10) from None
-        try:
-            # An idle worker says nothing, so this one was killed while it waited.
-            if worker.wait(0):
-                worker = self._replace(worker)
-            worker.send(task)
-            if not worker.wait(self.timeout):
-                worker = self._replace(worker)
-                raise Refusal(
-                    413, f"The table takes more than the {self.timeout:g} seconds allowed. Send fewer rows."
-                )
-            answer: str = worker.receive()
-            return answer
+            with self.lend() as worker:
+                worker.send(task)
+                answer: str = answer_of(worker, self.timeout)
+                return answer
+        except PoolClosed:
+            raise Refusal(503, "The service is stopping.", 10) from None
         finally:
-            self._idle.put(worker)
-
-    def close(self) -> None:
-        with self._changing:
-            self._closed = True
-            for worker in self._all:
-                worker.kill()
-
-    def _start(self) -> Worker:
-        with self._changing:
-            # A request that was still waiting would start a worker that nobody ends.
-            if self._closed:
-                raise Refusal(503, "The service is stopping.", 10)
-            self._all.add(worker := Worker(self._prepare))
-        log.info("worker started pid=%d", worker.pid)
-        return worker
-
-    def _replace(self, worker: Worker) -> Worker:
-        worker.kill()
-        with self._changing:
-            self._all.discard(worker)
-        return self._start()
+            self._free.release()
 
 
-def _serve(connection: Any, prepare: Callable[[], None] | None) -> None:
-    # Ctrl-C reaches the whole process group, and the service ends its workers itself.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Warnings quote cells and column names.
-    warnings.simplefilter("ignore")
-    threading.Thread(target=_die_with_service, daemon=True).start()
-    if prepare:
-        _attempt(prepare)
-    with suppress(EOFError, OSError):
-        while True:
-            connection.send(_attempt(connection.recv()))
+def _set_up(prepare: Callable[[], object]) -> Callable[[Any], Any]:
+    # What fails here fails again in a request, where it is reported.
+    with suppress(Exception):
+        prepare()
+    return _attempt
 
 
-def _attempt(task: Callable[[], Any]) -> tuple[str, Any]:
+def _attempt(task: Callable[[], Any]) -> Any:
     try:
-        return "answer", task()
-    except Refusal as refusal:
-        return "refusal", refusal
+        return task()
+    except Refusal:
+        raise
     except InputError as error:
-        return "refusal", Refusal(422, worded(error, as_field))
+        raise Refusal(422, worded(error, as_field)) from None
     except MemoryError:
-        return "refusal", Refusal(413, "The table does not fit in the service's memory. Send fewer rows.")
+        raise Refusal(413, "The table does not fit in the service's memory. Send fewer rows.") from None
     except Exception as error:
-        return "fault", without_values(error)
-
-
-def _die_with_service() -> None:
-    if service := multiprocessing.parent_process():
-        service.join()
-        os._exit(1)
+        raise _Fault(without_values(error)) from None

@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_info
 from ipt_engine.messages.errors import InputError
 from ipt_engine.tables import make_table
 from metadb.builder import BuildSettings, build, open_workers, remember
-from metadb.builder.isolation import Processes
 from metadb.builder.workers import Workers
 from metadb.sources import Corpus, read_folder
+from metadb.sources.isolation import Processes
 from metadb.store import Credit, credits, read_experience, read_learned, summary
 from metadb.store.records import Effort
 from tests.metadb.stand_ins import PROCEDURES, UPGRADED, VERSIONS, contents, make_frame, study, write_corpus

@@ -31,7 +31,7 @@ SETTINGS = BuildSettings(
 SCRIPT = f"""
 import sys
 from metadb.builder import BuildSettings, build, open_workers
-from metadb.records import Effort
+from metadb.store.records import Effort
 from metadb.sources import read_folder
 from tests.metadb.stand_ins import PROCEDURES
 

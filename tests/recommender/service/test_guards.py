@@ -22,7 +22,7 @@ from recommender.service.fields import MAX_JSON_BYTES
 from recommender.service.problems import Refusal
 from recommender.service.service import running
 from recommender.service.settings import ServiceSettings
-from recommender.service.workers import MOST_WAITING, Pool
+from recommender.service.workers import MOST_WAITING, RequestPool
 from tests.recommender.service.serving import CSV, PATIENCE, ROOT, TOKEN, detail
 from tests.recommender.views.samples import wide
 
@@ -160,7 +160,7 @@ def test_the_pool_outlives_slow_crashing_and_faulty_tasks(caplog):
             pool.run(task)
         return refused.value.status
 
-    with closing(Pool(1, PATIENCE, os.getpid)) as pool:
+    with closing(RequestPool(1, PATIENCE, os.getpid)) as pool:
         first = pool.run(os.getpid)
         assert status_of(partial(int, "a private cell")) == 500
         assert "ValueError" in caplog.text
