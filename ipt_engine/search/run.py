@@ -21,7 +21,7 @@ from ipt_engine.search.outcome import Outcome, Progress
 from ipt_engine.search.settings import SearchSettings
 from ipt_engine.search.space import Space
 from ipt_engine.search.strategies import STRATEGIES
-from ipt_engine.search.trial_queue import TrialQueue
+from ipt_engine.search.trial_queue import Stopped, TrialQueue
 from ipt_engine.search.workers import TOO_SLOW, start_workers
 from ipt_engine.sequences.footprint import count_levels, output_width
 from ipt_engine.sequences.genes import genes
@@ -40,7 +40,7 @@ def run_search(
 ) -> Outcome:
     """Search from `seeds`, best first. The budget counts from `started`, a `time.monotonic()`.
 
-    KeyboardInterrupt, from the user or from `report`, ends the search with the best so far. A caller
+    Ctrl-C or `settings.stop` ends the search with the best so far. A caller
     who has already measured on this table can lend its `evaluator`, and with it the cache;
     the final check then keeps to the stand-ins that such a caller measures with. `resumed` says
     that the first seed is an earlier search's winner.
@@ -66,7 +66,7 @@ def run_search(
             if exploration.rounds:
                 check = FinalCheck(queue, folds, space, exploration.rounds, exploration.penalty, resumed)
                 check.run(math.inf if lent else evaluator.learner.stand_in_speedup)
-        except KeyboardInterrupt:
+        except (Stopped, KeyboardInterrupt):
             interrupted = True
 
     verdict = Verdict(

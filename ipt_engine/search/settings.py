@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from numbers import Integral, Real
+from threading import Event
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,10 @@ from ipt_engine.search.strategies import STRATEGIES
 
 @dataclass(frozen=True)
 class SearchSettings:
-    """With no `time_budget`, the result depends only on the data and these settings, `n_jobs` apart."""
+    """With no `time_budget`, the result depends only on the data and these settings, `n_jobs` apart.
+
+    Setting `stop`, from any thread, ends the search with the best so far.
+    """
 
     time_budget: float | None = 10
     max_evaluations: int | None = None
@@ -22,6 +26,7 @@ class SearchSettings:
     optimiser: str = "one-change"
     n_jobs: int = 1
     seed: int = 0
+    stop: Event | None = None
 
     @classmethod
     def of(

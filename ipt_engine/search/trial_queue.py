@@ -17,6 +17,10 @@ from ipt_engine.sequences.sequence import Sequence
 _PROGRESS_SECONDS = 0.1
 
 
+class Stopped(Exception):
+    """The search's `stop` event was set."""
+
+
 class TrialQueue:
     """Hands trials to the workers, and takes them back while there is time."""
 
@@ -36,7 +40,7 @@ class TrialQueue:
         self._workers = workers
         self._ended: dict[Trial, Measurement] = {}
         self._started = started
-        self._report = report
+        self._report, self._stop = report, settings.stop
         self._reported = -math.inf
         self._leading = Evaluation(start, "complete", 0.0)
 
@@ -52,6 +56,8 @@ class TrialQueue:
         """The next trial to end, or None after `until` seconds. With no clock they come in the order sent."""
         while True:
             self._tick()
+            if self._stop and self._stop.is_set():
+                raise Stopped
             trial = next(iter(self._ended), None) if self.budget < math.inf else self.pending[0]
             if trial in self._ended:
                 self.pending.remove(trial)

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from threading import Event
 
 from ipt_engine.export import export_script
 from ipt_engine.search.outcome import Progress
@@ -25,9 +26,9 @@ def run_job(id: str, jobs: Jobs, settings: ServiceSettings, db: Path | None) -> 
     if sys.platform != "win32":
         os.nice(_NICENESS)
     upload = jobs.upload(id)
-    asked = upload.fields
-    effort = SearchSettings(asked.search_seconds, asked.search_evaluations, seed=asked.seed)
-    result = search_for(question_of(upload, settings), effort, db=db, progress=_recorder(id, jobs))
+    asked, stop = upload.fields, Event()
+    effort = SearchSettings(asked.search_seconds, asked.search_evaluations, seed=asked.seed, stop=stop)
+    result = search_for(question_of(upload, settings), effort, db=db, progress=_recorder(id, jobs, stop))
     document = search_document(result, result.advice)
     options = asked.model_dump(include={"scoring", "readable"})
     products = Products(
@@ -39,7 +40,7 @@ def run_job(id: str, jobs: Jobs, settings: ServiceSettings, db: Path | None) -> 
     return "cancelled" if result.interrupted else "done", products
 
 
-def _recorder(id: str, jobs: Jobs) -> Callable[[Progress], None]:
+def _recorder(id: str, jobs: Jobs, stop: Event) -> Callable[[Progress], None]:
     trace: list[Point] = []
     recorded = -math.inf
 
@@ -52,6 +53,6 @@ def _recorder(id: str, jobs: Jobs) -> Callable[[Progress], None]:
         if progress.seconds - recorded >= _RECORD_SECONDS:
             recorded = progress.seconds
             if not jobs.record(id, progress_document(progress), trace):
-                raise KeyboardInterrupt
+                stop.set()
 
     return record

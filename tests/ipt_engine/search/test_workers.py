@@ -3,6 +3,8 @@
 import math
 import multiprocessing
 import os
+import signal
+import threading
 import time
 
 import numpy as np
@@ -13,8 +15,10 @@ from sklearn.preprocessing import FunctionTransformer
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import NUMBERS, Method, Stage, register, unregister
 from ipt_engine.problems import planted_faults
+from ipt_engine.search.settings import SearchSettings
 from ipt_engine.search.trial_queue import TrialQueue
 from recommender import search
+from recommender.searching import search_for
 
 X, Y = planted_faults(["non-linear"], rows=200)
 # Long enough for a loaded machine. Every search that has it ends on its evaluations instead.
@@ -136,10 +140,22 @@ def test_the_answer_is_unmeasured_if_even_the_default_takes_too_long():
 
 def test_an_interrupt_stops_busy_workers():
     def interrupt(progress):
-        raise KeyboardInterrupt
+        signal.raise_signal(signal.SIGINT)
 
     result = cold(model=Endless(), n_jobs=2, progress=interrupt)
     assert (result.interrupted, result.measured) == (True, False)
+
+
+def test_a_stop_event_ends_the_search_with_the_best_so_far():
+    stop = threading.Event()
+
+    def stop_once_measured(progress):
+        if progress.score:
+            threading.Thread(target=stop.set).start()
+
+    settings = SearchSettings(AMPLE, 10**6, stop=stop)
+    result = search_for(cold(max_evaluations=1).question, settings, False, progress=stop_once_measured)
+    assert (result.interrupted, result.measured) == (True, True)
 
 
 def test_an_error_in_the_progress_callback_is_not_swallowed():
