@@ -1,55 +1,124 @@
-"""Measure the product beside its peers, and print Markdown tables.
+"""Measure the product beside its peers, and print Markdown tables."""
 
-Scores are cached in .benchmark, so a run that is stopped goes on where it was. Delete that folder after
-changing the product.
-"""
-
-import argparse
 from importlib import import_module
+from importlib.metadata import PackageNotFoundError
 from pathlib import Path
 
-from scripts.benchmarks import accuracy, predicting, scale, speed
-from scripts.benchmarks.protocol import Corpus
+import click
+
+from scripts.benchmarks.protocol.models import MODELS
+from scripts.benchmarks.protocol.suites import SUITES, Dataset, read_suite
+from scripts.benchmarks.scores import CACHE, Case, gather_scores
+from scripts.benchmarks.skill import by_split, by_table, print_comparison, print_summaries, print_tables
+from scripts.benchmarks.systems import NAMES, find_system
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def _script(name: str, takes_corpus: bool = False):
-    def section(corpus: Corpus, suite: str) -> None:
-        print(f"\n### {name.capitalize()}\n", flush=True)
-        import_module(f"scripts.benchmarks.{name}").main(*[corpus.folder][:takes_corpus])
-
-    return section
-
-
-SCORED = (accuracy.suggestions, accuracy.ablation, accuracy.searches, accuracy.published, accuracy.tpot)
-SECTIONS = {each.__name__: each for each in (*SCORED, accuracy.warm, accuracy.shuffled)}
-SECTIONS |= {
-    each.__name__: each
-    for each in (speed.judging, speed.budgets, speed.latency, predicting.predicting, scale.scale)
-}
-SECTIONS |= {name: _script(name) for name in ("reading", "building", "service")}
-SECTIONS |= {name: _script(name, takes_corpus=True) for name in ("theses", "pairs")}
-QUICK = ("suggestions", "searches", "shuffled", "budgets", "latency")
-
-
+@click.group(help=__doc__, context_settings={"show_default": True, "max_content_width": 110})
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
-    parser.add_argument("corpus", type=Path, help="a folder of Parquet files with manifest.csv")
-    parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"default: all of {', '.join(SECTIONS)}"
-    )
-    parser.add_argument("--suite", choices=("test", "development"), default="test")
-    parser.add_argument("--db", type=Path, help="for the development suite, a database without its families")
-    parser.add_argument("--jobs", type=int, default=1, help="cases at once, each on its own core")
-    parser.add_argument("--quick", action="store_true", help="a few small sets and one split")
-    given = parser.parse_args()
-    if wrong := set(given.sections) - SECTIONS.keys():
-        parser.error(f"unknown section {min(wrong)!r}; choose from {', '.join(SECTIONS)}")
-    if given.suite == "development" and not given.db:
-        parser.error("the shipped database has seen the development sets, so that suite needs --db")
-    corpus = Corpus(given.corpus.resolve(), given.db, given.jobs, given.quick)
-    for name in given.sections or (QUICK if given.quick else SECTIONS):
-        SECTIONS[name](corpus, given.suite)
+    pass
 
+
+def _list_option(name: str, default: str | None, text: str, choices=None):
+    def parse(context, parameter, given: str | None) -> list[str]:
+        words = list(dict.fromkeys(given.split(","))) if given else []
+        if choices:
+            return [click.Choice(choices).convert(word, parameter, context) for word in words]
+        return words
+
+    return click.option(name, default=default, callback=parse, metavar="A,B", help=text)
+
+
+def _datasets(folders: dict[str, Path | None], split: str, rows, tables, every: int) -> list[Dataset]:
+    datasets = []
+    for suite, folder in folders.items():
+        if not folder:
+            raise click.UsageError(f"the suite {suite} needs --{'raw' if suite == 'raw' else 'corpus'}")
+        if not (folder / "manifest.csv").exists():
+            raise click.UsageError(f"{folder} has no manifest.csv")
+        if suite == "published" and split == "train":
+            raise click.UsageError("the suite published is only for reporting, so it needs --split test")
+        found = read_suite(suite, folder, split, rows)
+        datasets += [each for each in found if not tables or each.name in tables][::every]
+    if not datasets or (every == 1 and set(tables) - {each.name for each in datasets}):
+        lacking = ", ".join(sorted(set(tables) - {each.name for each in datasets}))
+        raise click.UsageError(f"the {split} split of these suites has no table {lacking}".rstrip())
+    return datasets
+
+
+@main.command()
+@click.option("--raw", type=FOLDER, help="The folder of raw tables, for the suite raw.")
+@click.option("--corpus", type=FOLDER, help="The folder of clean tables, for the suites clean and published.")
+@click.option("--split", type=click.Choice(["train", "test"]), default="train", help="Develop on train.")
+@_list_option("--suites", None, f"Of {', '.join(SUITES)}; by default raw and clean, as given.", SUITES)
+@_list_option("--models", "linear", f"Of {', '.join(MODELS)}.", list(MODELS))
+@_list_option("--systems", "default,suggest", f"Of {', '.join(NAMES)}. The baseline always runs.")
+@_list_option("--tables", None, "Only the tables with these names.")
+@click.option("--every", type=click.IntRange(1), default=1, metavar="N", help="Only every Nth table.")
+@click.option("--rows", type=click.IntRange(20), help="Cut each table to this many rows.")
+@click.option("--first-split", is_flag=True, help="Only one split of each table.")
+@click.option("--db", type=FILE, help="A meta-database in place of the shipped one.")
+@click.option("--jobs", type=click.IntRange(1), default=1, help="Cases at once, each on one core.")
+@click.option("--per-table", is_flag=True, help="Also list every table, with its seconds and steps.")
+@click.option("--csv", type=click.Path(dir_okay=False), help="Write a row for each split to this file.")
+@click.option("--compare", type=FILE, help="Compare the errors with those in a file such as --csv writes.")
+@click.option("--cache", type=Path, default=CACHE, show_default=".benchmark", help="Where scores are kept.")
+def skill(
+    raw, corpus, split, suites, models, systems, tables, every, rows, first_split, db, jobs, cache, **output
+) -> None:
+    """Score systems on rows that they have not seen, against a fixed baseline."""
+    folders = {"raw": raw, "clean": corpus, "published": corpus}
+    suites = suites or [suite for suite in ("raw", "clean") if folders[suite]]
+    if not suites:
+        raise click.UsageError("give a folder of tables with --raw or --corpus")
+    datasets = _datasets({suite: folders[suite] for suite in suites}, split, rows, tables, every)
+    try:
+        chosen = [find_system(name, db) for name in dict.fromkeys(["baseline", *systems])]
+        for system in chosen:
+            system.version()
+    except (ValueError, PackageNotFoundError) as error:
+        raise click.UsageError(str(error)) from error
+    cases = [
+        Case(system, model, dataset, seed)
+        for model in models
+        for dataset in datasets
+        for seed in dataset.seeds[: 1 if first_split else None]
+        for system in chosen
+    ]
+    splits = by_split(gather_scores(cases, cache, jobs))
+    if output["csv"]:
+        splits.to_csv(output["csv"], index=False)
+    if output["per_table"]:
+        print_tables(by_table(splits))
+    print_summaries(by_table(splits))
+    if output["compare"]:
+        print_comparison(splits, output["compare"])
+
+
+def _section(name: str, entry: str, text: str, *parameters: click.Parameter) -> None:
+    """Imported when it runs: these reach into the product, and one that breaks must not stop the others."""
+    module, function = entry.split(":")
+
+    def run(**given) -> None:
+        getattr(import_module(f"scripts.benchmarks.{module}"), function)(**given)
+
+    main.add_command(click.Command(name, callback=run, params=list(parameters), help=text))
+
+
+QUICK = click.Option(["--quick"], is_flag=True, help="Only the smaller tables.")
+CORPUS = click.Argument(["corpus"], type=FOLDER)
+_section("latency", "speed:latency", "Time suggestions.")
+_section("judging", "speed:judging", "Time the judging of candidates, against cross_val_score.", QUICK)
+_section("budgets", "speed:budgets", "Check the search's time and memory.", QUICK)
+_section("predicting", "predicting:predicting", "Time predictions, against pipelines by hand.", QUICK)
+_section("scale", "scale:scale", "Time every operation as the table grows.", QUICK)
+_section("reading", "reading:main", "Time the reader, against pandas.")
+_section("service", "service:main", "Time the HTTP service.")
+_section("building", "building:main", "Time a build with two workers against one.")
+_section("theses", "theses:main", "Measure the claims of the three theses.", CORPUS)
+_section("pairs", "pairs:main", "Measure Reis's two meta-models.", CORPUS)
 
 if __name__ == "__main__":
-    main()
+    main(prog_name="scripts/benchmark")

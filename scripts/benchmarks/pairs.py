@@ -25,7 +25,7 @@ from metadb.metafeatures.measures import characterise
 from metadb.rules.column_rules import family_folds
 from metadb.rules.recipe_rules import gather_cases, held_out_gains
 from metadb.store import SHIPPED, read_experience
-from scripts.benchmarks.protocol import print_table
+from scripts.benchmarks.markdown import print_table
 
 MODELS = ("logistic", "tree")
 _ROWS, _PROBED, _PICKED = 1000, 20, 3

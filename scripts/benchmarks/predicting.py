@@ -14,10 +14,15 @@ from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
 from recommender import suggest
-from scripts.benchmarks import peers
-from scripts.benchmarks.protocol import Corpus, print_table
+from scripts.benchmarks.markdown import print_table
+from scripts.benchmarks.protocol.baseline import one_hot
 from scripts.benchmarks.tables import Shape, mixed
 from scripts.benchmarks.timing import in_turns
+
+
+def _default(X):
+    """The baseline's columns, without its conversion of dates and booleans, which these tables lack."""
+    return one_hot(X)[-1]
 
 
 def _ranked(X, schema):
@@ -42,7 +47,7 @@ def _assembled(X, sequence):
 
     plan = sequence.plan()
     branches = [(f"b{n}", chain(each.steps), list(each.columns)) for n, each in enumerate(plan.branches)]
-    added = make_pipeline(peers.encoding(X), make_union(*(chain(each.steps) for each in plan.constructions)))
+    added = make_pipeline(_default(X), make_union(*(chain(each.steps) for each in plan.constructions)))
     columns = ColumnTransformer([*branches, ("added", added, list(X))], sparse_threshold=0.1)
     return make_pipeline(columns, chain(plan.matrix) if plan.matrix else FunctionTransformer())
 
@@ -51,16 +56,16 @@ def _pairs(X, y):
     schema, numbers = make_table(X, y).schema, X.select_dtypes("number")
     only_numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     yield "the default, numbers only", Sequence(make_table(numbers, y).schema), only_numbers, list(numbers)
-    yield "the default", Sequence(schema), peers.encoding(X), list(X)
+    yield "the default", Sequence(schema), _default(X), list(X)
     yield "ranks, target encoding, PCA", *_ranked(X, schema), list(X)
     for name, readable in (("top readable suggestion", True), ("top suggestion", False)):
         sequence = suggest(X, y, readable=readable)[0].sequence
         yield name, sequence, _assembled(X, sequence), list(X)
 
 
-def predicting(corpus: Corpus, suite: str) -> None:
+def predicting(quick: bool) -> None:
     X, y = mixed(Shape())
-    many = mixed(Shape(rows=100_000 if corpus.quick else 1_000_000), seed=1)[0]
+    many = mixed(Shape(rows=100_000 if quick else 1_000_000), seed=1)[0]
     rows = []
     for name, sequence, by_hand, columns in _pairs(X, y):
         ours = sequence.to_pipeline("logistic").fit(X[columns], y)

@@ -14,8 +14,9 @@ from ipt_engine.models.catalogue import resolve_model
 from recommender import export_script, read_table, search, suggest
 from recommender.report import render_report
 from recommender.views.documents import profile_document
-from scripts.benchmarks import peers
-from scripts.benchmarks.protocol import Corpus, print_table
+from scripts.benchmarks.markdown import print_table
+from scripts.benchmarks.protocol.baseline import baseline
+from scripts.benchmarks.protocol.suites import Rows
 from scripts.benchmarks.service import send, service
 from scripts.benchmarks.tables import Shape, mixed
 from scripts.benchmarks.timing import seconds
@@ -41,7 +42,9 @@ def _python(path: Path) -> dict[str, float]:
         "report": seconds(render_report, answer, repeats=3),
         "export": seconds(export_script, answer[0].sequence, repeats=3),
         f"`search`, {_BUDGET} s": seconds(search, X, y, time_budget=_BUDGET),
-        "fit the default, by hand": seconds(peers.default, X, y, resolve_model("logistic").build()),
+        "fit the default, by hand": seconds(
+            baseline, Rows(X, y, "classification"), resolve_model("logistic").build()
+        ),
         "fit the top suggestion": seconds(model.fit, X, y),
         "predict one row": seconds(model.predict, X[:1], repeats=15),
         "predict 2,000 rows": seconds(model.predict, X[:2000], repeats=3),
@@ -82,10 +85,10 @@ def _http(path: Path, port: int) -> dict[str, float]:
     }
 
 
-def scale(corpus: Corpus, suite: str) -> None:
+def scale(quick: bool) -> None:
     times = {}
     with service() as (_, port):
-        for name, shape in list(SHAPES.items())[: 1 if corpus.quick else None]:
+        for name, shape in list(SHAPES.items())[: 1 if quick else None]:
             with tempfile.TemporaryDirectory() as folder:
                 X, y = mixed(shape)
                 X.assign(label=y).to_csv(path := Path(folder, "table.csv"), index=False)

@@ -24,7 +24,7 @@ from ipt_engine.question import pose
 from ipt_engine.search.exploration import FIRST_ROWS
 from ipt_engine.tables import make_table
 from recommender import search, suggest
-from scripts.benchmarks.protocol import Corpus, print_table
+from scripts.benchmarks.markdown import print_table
 from scripts.benchmarks.tables import numeric
 from scripts.benchmarks.timing import in_turns, seconds
 
@@ -67,7 +67,7 @@ def _speed_ups(shape, model: str, methods, timed: int, folds: int) -> dict[str, 
     }
 
 
-def judging(corpus: Corpus, suite: str) -> None:
+def judging(quick: bool) -> None:
     """Judging a real search's candidates, against cross_val_score on their pipelines."""
     local = [each.name for each in all_methods() if each.is_local]
     # scikit-learn would need hours for every candidate on the longer tables, so it times an even sample of
@@ -81,7 +81,7 @@ def judging(corpus: Corpus, suite: str) -> None:
     rows = [
         {"table": f"{shape[0]:,}×{shape[1]}", "methods": "local" if methods else "all", "classifier": model}
         | _speed_ups(shape, model, methods, timed, folds)
-        for shape, methods, timed, folds in cases[: 2 if corpus.quick else None]
+        for shape, methods, timed, folds in cases[: 2 if quick else None]
         for model in FAMILIES
         if model != "svm" or shape[0] < 50_000
     ]
@@ -121,7 +121,7 @@ def _took(result) -> dict[str, object]:
     }
 
 
-def budgets(corpus: Corpus, suite: str) -> None:
+def budgets(quick: bool) -> None:
     """Two cores against one, a candidate that hangs, and the largest tables."""
     X, y = numeric(2000, 20)
     search(X, y, time_budget=1)
@@ -132,7 +132,7 @@ def budgets(corpus: Corpus, suite: str) -> None:
     ]
     hanging = search(*numeric(500, 10), _SlowWhenWide(), time_budget=5)
     rows.append({"case": "wide candidates hang", "budget": 5, **_took(hanging)})
-    for shape in () if corpus.quick else ((1_000_000, 50), (2000, 5000)):
+    for shape in () if quick else ((1_000_000, 50), (2000, 5000)):
         with ProcessPoolExecutor(1, get_context("spawn"), initializer=_use_default_start_method) as fresh:
             rows.append(fresh.submit(_watched_search, *shape, 60).result())
     print_table("Budgets", rows)
@@ -144,7 +144,7 @@ def _use_default_start_method() -> None:
     multiprocessing.set_start_method(multiprocessing.get_all_start_methods()[0], force=True)
 
 
-def latency(corpus: Corpus, suite: str) -> None:
+def latency() -> None:
     """`suggest` in a running process, and `ipt suggest` as a whole."""
     from pymfe.mfe import MFE
 

@@ -1,76 +1,60 @@
-"""Every system that the protocol can score, by name: ours, our ablations and the peers."""
+"""Every system by name, with all that its scores depend on."""
 
-import time
-from functools import cache
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib import metadata
+from pathlib import Path
 
-import numpy as np
+from joblib import hash as digest
 
-from ipt_engine.models.catalogue import resolve_model
-from ipt_engine.question import pose
-from ipt_engine.tables import make_table
-from metadb.advice.adviser import Adviser
-from metadb.rules.knowledge import load_knowledge
-from metadb.rules.recipe_rules import gather_cases
-from metadb.rules.recipes import Recipe
-from metadb.store import SHIPPED, read_experience
-from recommender import search, suggest
-from scripts.benchmarks import peers
+from scripts.benchmarks.ours import BUDGETED, INSTANT
+from scripts.benchmarks.peers import PEERS
+from scripts.benchmarks.protocol.baseline import baseline
+from scripts.benchmarks.protocol.measuring import Fitted
 
-PEERS = {
-    "default": peers.default,
-    "skrub": peers.skrub,
-    "splines": peers.splines,
-    "portfolio": peers.portfolio,
-}
-ABLATIONS = ("portfolio order", "nearest dataset", "map alone", "column trees alone")
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+NAMES = ("baseline", *PEERS, *INSTANT, *(f"{name}:SECONDS" for name in BUDGETED))
+_PROTOCOL = (HERE / "protocol",)
+# The shipped database is a file of `metadb`.
+_PRODUCT = (HERE / "ours.py", ROOT / "ipt_engine", ROOT / "metadb", ROOT / "recommender")
+_LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
+_PRODUCT_LIBRARIES = ("imbalanced-learn", "minisom", "pymfe")
 
 
-def run_system(system, model, X, y, db):
-    """A peer's fitted pipeline or our sequence, and what the system said, in points.
+@dataclass(frozen=True)
+class System:
+    name: str
+    fit: Callable[..., Fitted]
+    sources: tuple[Path, ...] = _PROTOCOL
+    libraries: tuple[str, ...] = _LIBRARIES
 
-    A name is words, such as "search 10 cold readable".
-    """
-    classifier, words, start = resolve_model(model).build(), system.split(), time.perf_counter()
-    if system in PEERS:
-        return PEERS[system](X, y, classifier), {}
-    if words[0] == "tpot":
-        return peers.tpot(X, y, classifier, float(words[1])), {"seconds": time.perf_counter() - start}
-    options, said = {"model": model, "readable": "readable" in words, "db": db}, {}
-    if "ridgeless" in words:
-        options["exclude"] = ["ridge_discriminants"]
-    if words[0] == "suggest":
-        best = suggest(X, y, **options)[0]
-        low, high = best.gain_range
-        sequence, said = (
-            best.sequence,
-            {"said": 100 * best.expected_gain, "low": 100 * low, "high": 100 * high},
-        )
-    elif words[0] == "search":
-        labels = np.random.default_rng(0).permutation(y) if "shuffled" in words else y
-        result = search(X, labels, time_budget=float(words[1]), warm_start="cold" not in words, **options)
-        sequence = result.sequence
-        said = {"said": 100 * (result.gain or 0), "noise": 100 * (result.gain_error or 0)}
-        said |= {"kept default": float(sequence.is_default), "evaluations": result.evaluations}
+    def version(self) -> str:
+        """Of the sources as they are on disk now. Where the clone lies makes no difference."""
+        files = [
+            (path.relative_to(source).as_posix(), path.read_bytes())
+            for source in self.sources
+            for path in ([source] if source.is_file() else sorted(source.rglob("*")))
+            if path == source or path.suffix in (".py", ".sql", ".sqlite")
+        ]
+        return digest((files, [metadata.version(library) for library in self.libraries]))
+
+
+def find_system(name: str, db: Path | None = None) -> System:
+    """`db` is a meta-database for our systems to use in place of the shipped one."""
+    if name == "baseline":
+        return System(name, baseline)
+    if name in PEERS:
+        libraries = (*_LIBRARIES, "skrub") if name == "skrub" else _LIBRARIES
+        return System(name, PEERS[name], (*_PROTOCOL, HERE / "peers.py"), libraries)
+    kind, _, seconds = name.partition(":")
+    if name in INSTANT:
+        fit = INSTANT[name]
+    elif kind in BUDGETED and re.fullmatch(r"\d*\.?\d+", seconds):
+        fit = partial(BUDGETED[kind], time_budget=float(seconds))
     else:
-        sequence = _ablation(system, model, make_table(X, y), db)
-    said["seconds"] = time.perf_counter() - start
-    return sequence, said
-
-
-def _ablation(system, model, table, db):
-    adviser = Adviser(load_knowledge(db), pose(table, model=model))
-    if system in ("map alone", "column trees alone"):
-        return adviser.columns.sequence(map_share=float(system == "map alone"))[0]
-    names, cases = _cases(db, model)
-    gains = cases.gains.mean(axis=0)
-    if system == "nearest dataset":
-        distances = np.abs(cases.features - adviser.features.dataset) / (
-            np.ptp(cases.features, axis=0) + 1e-9
-        )
-        gains = cases.gains[distances.sum(axis=1).argmin()]
-    return Recipe(names[gains.argmax()]).applied(table.schema, adviser.facts, len(table))
-
-
-@cache
-def _cases(db, model):
-    return gather_cases(read_experience(db or SHIPPED), model, "accuracy")
+        raise ValueError(f"unknown system {name!r}; choose from {', '.join(NAMES)}")
+    sources = (*_PROTOCOL, *_PRODUCT, *([db] if db else []))
+    return System(name, partial(fit, db=db), sources, (*_LIBRARIES, *_PRODUCT_LIBRARIES))

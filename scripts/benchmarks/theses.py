@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Memory
+from joblib import hash as digest
 from scipy.stats import sem
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.metrics import balanced_accuracy_score
@@ -18,9 +19,12 @@ from ipt_engine.search.strategies import STRATEGIES
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
 from recommender import search
-from scripts.benchmarks.protocol import CACHE, print_table
+from scripts.benchmarks.markdown import print_table
+from scripts.benchmarks.scores import CACHE
+from scripts.benchmarks.systems import find_system
 
-remembered = Memory(CACHE / "theses", verbose=0).cache
+_VERSION = digest((find_system("default").version(), Path(__file__).read_bytes()))
+remembered = Memory(CACHE / "theses" / _VERSION, verbose=0).cache
 SEEDS = range(10)
 UNSEEN = {"rows": 5000, "seed": 1000}
 FAULT_EVALUATIONS, SELECTION_EVALUATIONS = 60, 150

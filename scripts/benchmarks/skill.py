@@ -1,0 +1,121 @@
+"""Skill: the percentage of the baseline's squared error that a system removes on the same split."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from scripts.benchmarks.markdown import print_table
+from scripts.benchmarks.protocol.measuring import Score
+from scripts.benchmarks.scores import Case
+
+FLOOR, HARMED = -50.0, -3.0
+_RUN = ["suite", "model", "system"]
+_SPLIT = ["suite", "model", "dataset", "split"]
+# Files of errors have five significant digits.
+_ROUNDING = 1e-4
+
+
+def skill(error: float, baseline: float) -> float:
+    """A failure's error is NaN. It scores zero, and where the baseline failed there is no skill."""
+    if np.isnan(baseline):
+        return np.nan
+    if np.isnan(error) or error == baseline:
+        return 0.0
+    return max(100 * (1 - error / baseline), FLOOR) if baseline else FLOOR
+
+
+def by_split(scores: dict[Case, Score]) -> pd.DataFrame:
+    """A row for each case. The baseline must be among the systems."""
+    splits = pd.DataFrame(
+        {
+            "suite": case.dataset.suite,
+            "model": case.model,
+            "system": case.system.name,
+            "dataset": case.dataset.name,
+            "split": case.seed,
+            **asdict(score),
+        }
+        for case, score in scores.items()
+    ).astype({"error": float, "accuracy": float, "steps": float})
+    baseline = splits[splits.system == "baseline"].set_index(_SPLIT).error.rename("baseline")
+    splits = splits.join(baseline, on=_SPLIT)
+    return splits.assign(skill=list(map(skill, splits.error, splits.baseline)))
+
+
+def by_table(splits: pd.DataFrame) -> pd.DataFrame:
+    """Means over the splits, with the first sequence and the first failure."""
+    means = {name: (name, "mean") for name in ("skill", "error", "accuracy", "seconds", "steps")}
+    tables = splits.replace({"failure": {"": None}}).groupby([*_RUN, "dataset"], sort=False)
+    return tables.agg(
+        **means, failures=("failure", "count"), sequence=("sequence", "first"), failure=("failure", "first")
+    ).reset_index()
+
+
+def _shown(value: float, form: str) -> str:
+    return "" if pd.isna(value) else format(value, form)
+
+
+def summary(tables: pd.DataFrame) -> dict[str, object]:
+    """Of one system with one model. Every table weighs the same, however many splits it has."""
+    skills = tables.skill.dropna()
+    return {
+        "tables": len(skills),
+        "skill": _shown(skills.mean(), ".1f"),
+        "standard error": _shown(skills.sem(), ".1f"),
+        "median": _shown(skills.median(), ".1f"),
+        "worst": _shown(skills.min(), ".1f"),
+        "harmed": _shown((skills < HARMED).mean(), ".0%"),
+        "failures": tables.failures.sum(),
+        "accuracy": _shown(tables.accuracy.mean(), ".3f"),
+        "median steps": _shown(tables.steps.dropna().median(), ".3g"),
+        "median seconds": _shown(tables.seconds.median(), ".2f"),
+    }
+
+
+def print_summaries(tables: pd.DataFrame) -> None:
+    for suite, rows in tables.groupby("suite", sort=False):
+        runs = rows.groupby(["model", "system"], sort=False)
+        print_table(
+            f"Skill on `{suite}`",
+            [{"model": model, "system": system, **summary(run)} for (model, system), run in runs],
+        )
+    if failures := tables.dropna(subset="failure").groupby("failure").ngroups:
+        causes = tables.groupby("failure").agg(
+            runs=("dataset", "size"), **{name: (name, "first") for name in (*_RUN, "dataset")}
+        )
+        commonest = causes.nlargest(10, "runs").reset_index()
+        print_table(f"The commonest of {failures} causes of failure", commonest.to_dict("records"))
+
+
+def print_tables(tables: pd.DataFrame) -> None:
+    forms = {"skill": ".1f", "error": ".5g", "accuracy": ".3f", "seconds": ".2f", "steps": ".3g"}
+    for (suite, model, system), run in tables[tables.system != "baseline"].groupby(_RUN, sort=False):
+        rows = [
+            {
+                "table": row["dataset"],
+                **{name: _shown(row[name], form) for name, form in forms.items()},
+                "first split": row["failure"] if row["failures"] else row["sequence"],
+            }
+            for row in run.sort_values("skill").to_dict("records")
+        ]
+        print_table(f"`{system}` with `{model}` on `{suite}`, worst first", rows)
+
+
+def print_comparison(splits: pd.DataFrame, file: Path) -> None:
+    """With the errors in a CSV file that has the columns suite, model, system, dataset, split and error."""
+    key = [*_RUN, "dataset", "split"]
+    both = splits.merge(pd.read_csv(file)[[*key, "error"]].rename(columns={"error": "theirs"}), on=key)
+    both["differs"] = ~np.isclose(both.error, both.theirs, rtol=_ROUNDING, atol=1e-12)
+    both["their skill"] = list(map(skill, both.theirs, both.baseline))
+    rows = [
+        dict(zip(_RUN, names, strict=True))
+        | {"splits": len(run), "equal": (~run.differs).sum()}
+        | run.groupby("dataset")[["skill", "their skill"]].mean().mean().map("{:.2f}".format).to_dict()
+        for names, run in both.groupby(_RUN, sort=False)
+    ]
+    print_table(f"The {len(both)} errors that {file.name} also has", rows)
+    if both.differs.any():
+        differing = both.loc[both.differs, [*key, "error", "theirs"]]
+        print_table("Those that differ", differing.round(6).to_dict("records"))
