@@ -1,5 +1,6 @@
 """Messages that name an option, which each interface words in its own way."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
@@ -21,6 +22,8 @@ _ARGUMENTS = ("db", "groups", "order_by", "target", "task")
 
 def as_argument(option: Option) -> str:
     """As a caller in Python would write it."""
+    if option == Option("target"):
+        return "y or read_table's target"
     value = "..." if option.value is None else repr(option.value)
     if option.column is not None:
         value = f"[{option.column!r}]" if option.value is None else f"{{{option.column!r}: {value}}}"
@@ -45,6 +48,12 @@ class Message(str):
 
     def __getnewargs__(self) -> tuple[Any, ...]:
         return self.template, *self.parts
+
+
+def without_remedies(said: Any) -> str:
+    """For a reader who can give no option: the sentences that name none, and always the first."""
+    first, *others = re.split(r"(?<=\.) (?=[A-Z\0])", worded(said, lambda option: "\0"))
+    return " ".join([first.replace("\0", "an option"), *(each for each in others if "\0" not in each)])
 
 
 def worded(said: Any, wording: Wording) -> Any:

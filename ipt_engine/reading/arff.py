@@ -52,7 +52,7 @@ def _sparse_row(line: str, omitted: list[str]) -> list[str]:
 
 def _arff_column(cells: Any, declared: str) -> Any:
     codes, distinct = pd.factorize(cells)
-    texts = pd.Series([_unquote(cell) for cell in distinct], dtype="str")
+    texts = pd.Series([_unquote(cell) for cell in distinct], dtype=str)
     texts = texts.mask(texts.isin(["?", "<null>", ""]))
     values: Any = texts.array
     if declared.startswith("{"):
@@ -70,17 +70,15 @@ def _arff_column(cells: Any, declared: str) -> Any:
 
 
 def read_arff(text: bytes, most_cells: float = np.inf) -> pd.DataFrame:
-    """Nominal attributes become categoricals. KEEL's output column is named in `attrs["target"]`."""
+    """Nominal attributes become categoricals."""
     numbered = enumerate(map(str.strip, text.decode().split("\n")), start=1)
     lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
-    names, types, outputs = [], [], []
+    names, types = [], []
     for number, line in lines:
         keyword = line.split()[0].lower()
         if keyword == "@data":
             break
-        if keyword in ("@output", "@outputs"):
-            outputs = _words(line)[1:]
-        elif keyword.startswith("@attribute"):
+        if keyword.startswith("@attribute"):
             if not (match := _ATTRIBUTE.match(line)) or match[2].lower().startswith("relational"):
                 raise ValueError(f"line {number} declares no numeric, nominal, string or date attribute")
             names.append(_unquote(match[1]))
@@ -100,7 +98,11 @@ def read_arff(text: bytes, most_cells: float = np.inf) -> pd.DataFrame:
             raise MemoryError
     cells = np.array(rows, dtype=object).reshape(len(rows), len(names))
     frame = pd.DataFrame({place: _arff_column(cells[:, place], kind) for place, kind in enumerate(types)})
-    frame = frame.set_axis(names, axis=1)
-    if outputs and _unquote(outputs[-1]) in names:
-        frame.attrs["target"] = _unquote(outputs[-1])
-    return frame
+    return frame.set_axis(names, axis=1)
+
+
+def output_attribute(text: bytes) -> str | None:
+    """The target, as KEEL declares it."""
+    line = re.search(rb"(?im)^[ \t]*@(?:data\b|outputs?[ \t](.*))", text)
+    outputs = _words(line[1].decode()) if line and line[1] else []
+    return _unquote(outputs[-1]) if outputs else None

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ DAY_COUNTS = {
     "Unix seconds": (86_400, 0),
     "Unix milliseconds": (86_400_000, 0),
 }
+_DISTANT_YEAR = re.compile(r"(?<![\d+])(0\d|1[0-6]|2[2-9]|[3-9]\d)\d\d(?!\d)")
 _PLAIN_NUMBER = re.compile(r"(-?)0*([0-9]+?)(?:\.0*|(\.[0-9]*[1-9])0*)?")
 
 
@@ -32,7 +34,7 @@ def plain_spelling(value: Any) -> str:
 def distinct_cells(column: pd.Series) -> tuple[Any, list[Any]]:
     """Each row's position among the distinct cells (-1 if missing), and those cells."""
     try:
-        codes, cells = pd.factorize(column.array)
+        codes, cells = column.array.factorize()
     except (TypeError, NotImplementedError):  # lists and dictionaries cannot be hashed
         codes, cells = pd.factorize(column.astype(object).map(str, na_action="ignore"))
     # Widening 0.1 from float32 would spell it 0.10000000149.
@@ -121,7 +123,14 @@ def to_numbers(column: pd.Series, decimal: str = ".") -> Any:
 
 def _days(moments: Any, pattern: str | None = None) -> Any:
     parsed = pd.DatetimeIndex(pd.to_datetime(moments, format=pattern, errors="coerce", utc=True, cache=False))
-    return (parsed.tz_convert(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+    days = (parsed.tz_convert(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+    if pattern and parsed.unit == "ns":  # All that pandas 2 can parse lies between 1677 and 2262.
+        for row in np.flatnonzero(np.isnan(days)):
+            if _DISTANT_YEAR.search(text := str(moments[row])):
+                with suppress(ValueError):
+                    day = datetime.strptime(text, pattern) if "%" in pattern else datetime.fromisoformat(text)
+                    days[row] = day.replace(tzinfo=day.tzinfo or UTC).timestamp() / 86_400
+    return days
 
 
 def to_days(column: pd.Series, form: str = "") -> Any:

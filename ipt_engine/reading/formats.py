@@ -6,15 +6,16 @@ import lzma
 import re
 import zipfile
 import zlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, TypeAlias
 
 import pandas as pd
 
 from ipt_engine.messages.errors import InputError, unknown
+from ipt_engine.messages.options import Message, Option
 from ipt_engine.reading import parsers
-from ipt_engine.reading.arff import read_arff
+from ipt_engine.reading.arff import output_attribute, read_arff
 from ipt_engine.reading.layout import HEAD_ROWS, delimited_layout, grid_layout
 from ipt_engine.reading.options import FileOptions, Limits, Reading
 from ipt_engine.reading.parser_notices import mending_notices, padded_columns
@@ -49,6 +50,17 @@ _DAMAGE = (
 )
 
 
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """A file's cells, the `target` that it declares, and the numbers that were `padded` with zeros."""
+
+    frame: pd.DataFrame
+    reading: Reading
+    target: str | None = None
+    notices: tuple[str, ...] = ()
+    padded: tuple[str, ...] = ()
+
+
 def source_name(source: Source, name: str | None) -> str:
     return name or (str(source) if isinstance(source, str | Path) else "the file")
 
@@ -78,12 +90,8 @@ def _read_within(stream: IO[bytes], limits: Limits) -> bytes:
 
 def open_table(
     data: bytes, name: str, options: FileOptions, limits: Limits, verbatim: tuple[str, ...] = ()
-) -> tuple[pd.DataFrame, Reading]:
-    """The file's cells. The content decides the format, and `name` only helps.
-
-    The frame's `attrs` may hold the "target" that the file declares, "notices" of the parser, and the
-    columns of numbers that were "padded" with zeros.
-    """
+) -> Opened:
+    """The content decides the format, and `name` only helps."""
     try:
         compression = next((kind for kind, magic in _COMPRESSIONS.items() if re.match(magic, data)), None)
         if compression == "zip" and _is_workbook(data, name, limits):
@@ -91,35 +99,40 @@ def open_table(
         if compression:
             data = _read_within(parsers.decompressing(data, compression), limits)
         if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
-            frame, reading = _open_parquet(data, limits), Reading("parquet")
+            opened = Opened(_open_parquet(data, limits), Reading("parquet"))
         elif data.startswith(_OLD_EXCEL) or (
             data.startswith(b"PK\x03\x04") and _is_workbook(data, name, limits)
         ):
-            frame, reading = _open_workbook(data, options)
+            opened = _open_workbook(data, options)
         else:
-            frame, reading = _open_text(data, name, options, limits, verbatim)
-        limits.check("rows", len(frame))
-        limits.check("columns", frame.shape[1])
-        return frame, replace(reading, compression=compression)
+            opened = _open_text(data, name, options, limits, verbatim)
+        limits.check("rows", len(opened.frame))
+        limits.check("columns", opened.frame.shape[1])
+        return replace(opened, reading=replace(opened.reading, compression=compression))
     except InputError:
         raise
     except MemoryError:
-        raise InputError(f"The cells of {name} do not fit in memory, or within --max-bytes.") from None
+        excess = "The cells of {} take too much memory. {} sets the limit."
+        raise InputError(Message(excess, name, Option("max_bytes"))) from None
     except (*_DAMAGE, pd.errors.ParserWarning) as error:
-        raise InputError(f"Cannot read {name}: {_cause(error)}") from error
+        raise InputError(Message("Cannot read {}: {}", name, _cause(error))) from error
 
 
 def _cause(error: Exception) -> str:
     message = " ".join(str(error).split())[:200].rstrip(".")
     if isinstance(error, UnicodeError):
-        return "its bytes are not text in that encoding. Name the right one with --encoding."
+        return Message(
+            "its bytes are not text in that encoding. Name the right one with {}.", Option("encoding")
+        )
     if isinstance(error, json.JSONDecodeError):
         return f"it is not valid JSON ({error.msg}: line {error.lineno}, column {error.colno})."
-    remedy = "Quote cells that hold the separator, or set --separator or --skip-rows."
+    remedy = Message(
+        "Quote cells that hold the separator, or set {} or {}.", Option("separator"), Option("skip_rows")
+    )
     if fields := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", message):
-        return f"line {fields[2]} has {fields[3]} fields where the table has {fields[1]}. {remedy}"
+        return Message("line {1} has {2} fields where the table has {0}. {3}", *fields.groups(), remedy)
     if isinstance(error, pd.errors.ParserWarning):
-        return f"a row has more fields than the header. {remedy}"
+        return Message("a row has more fields than the header. {}", remedy)
     if quote := re.search(r"EOF inside string starting at row (\d+)", message):
         return f"the quote that opens in line {int(quote[1]) + 1} is never closed."
     return f"{message or 'it is damaged'}."
@@ -163,13 +176,13 @@ def _open_parquet(data: bytes, limits: Limits) -> pd.DataFrame:
         raise ValueError(f"it is not valid Parquet ({error})") from error
 
 
-def _open_workbook(data: bytes, options: FileOptions) -> tuple[pd.DataFrame, Reading]:
+def _open_workbook(data: bytes, options: FileOptions) -> Opened:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         names = CalamineWorkbook.from_filelike(io.BytesIO(data)).sheet_names
         if options.sheet is not None and options.sheet not in names:
-            raise unknown("--sheet", options.sheet, names)
+            raise unknown("sheet", options.sheet, names)
         sheets = parsers.read_sheets(data, options.sheet)
     except CalamineError as error:
         raise ValueError(f"it is not a valid workbook, or it has a password ({error})") from error
@@ -178,12 +191,13 @@ def _open_workbook(data: bytes, options: FileOptions) -> tuple[pd.DataFrame, Rea
     rows = [["" if pd.isna(cell) else str(cell).strip() for cell in row] for row in head.to_numpy()]
     reading = Reading("excel", decimal=options.decimal, sheet=sheet, sheets=len(names))
     reading = grid_layout(rows, reading, options)
-    return parsers.cut_sheet(sheets[sheet], reading.header, reading.skip_rows, reading.units_rows), reading
+    frame = parsers.cut_sheet(sheets[sheet], reading.header, reading.skip_rows, reading.units_rows)
+    return Opened(frame, reading)
 
 
 def _open_text(
     data: bytes, name: str, options: FileOptions, limits: Limits, verbatim: tuple[str, ...]
-) -> tuple[pd.DataFrame, Reading]:
+) -> Opened:
     for what, magic in _NOT_TABLES.items():
         if re.match(magic, data[:512]):
             raise InputError(f"Cannot read {name}: it is {what}. {_FORMATS}")
@@ -194,17 +208,18 @@ def _open_text(
     reading = Reading("csv", encoding=encoding, decimal=options.decimal)
     if re.match(rb"(?i)(?:\s++|%[^\n]*+)*+@(?:relation|attribute)\s", text):
         # Each cell of a sparse file takes eight bytes once it is written out.
-        return read_arff(text, limits.max_bytes / 8), replace(reading, format="arff")
+        frame = read_arff(text, limits.max_bytes / 8)
+        return Opened(frame, replace(reading, format="arff"), output_attribute(text))
     if re.match(rb'\s*(\[\s*[\[{\]]|\{\s*["}])', text) or re.search(r"(?i)\.(nd)?jsonl?(\.\w+)?$", name):
         frame = parsers.read_json(text)
-        return frame, replace(reading, format="json", header=not isinstance(frame.columns, pd.RangeIndex))
+        header = not isinstance(frame.columns, pd.RangeIndex)
+        return Opened(frame, replace(reading, format="json", header=header))
     reading = delimited_layout(text, reading, options, limits)
     frame = parsers.read_delimited(
         text, **reading.delimited(), verbatim=verbatim, most_rows=limits.max_rows + 1
     )
-    frame.attrs["notices"] = mending_notices(text, reading, frame)
-    frame.attrs["padded"] = padded_columns(text, reading, frame)
-    return frame, reading
+    notices, padded = mending_notices(text, reading, frame), padded_columns(text, reading, frame)
+    return Opened(frame, reading, None, tuple(notices), tuple(padded))
 
 
 def _encoding(data: bytes, name: str) -> str:
@@ -215,5 +230,6 @@ def _encoding(data: bytes, name: str) -> str:
     # Left to choose among all code pages, it misreads short Western text about half of the time.
     match = from_bytes(data, cp_isolation=["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]).best()
     if match is None or (match.encoding.startswith("utf") and b"\0" not in data):
-        raise InputError(f"Cannot read {name}: it is not text in a usual encoding. Name one with --encoding.")
+        refusal = "Cannot read {}: it is not text in a usual encoding. Name one with {}."
+        raise InputError(Message(refusal, name, Option("encoding")))
     return match.encoding

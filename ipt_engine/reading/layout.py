@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.options import Message, Option
 from ipt_engine.reading.cells import MISSING_MARKERS, cell_text, parse_number
 from ipt_engine.reading.notation import decimal_votes, is_blank, is_date, is_number
-from ipt_engine.reading.options import FileOptions, Limits, Reading
+from ipt_engine.reading.options import EITHER_MARK, FileOptions, Limits, Reading
 
 HEAD_ROWS = 200
 # Wide tables show their layout in fewer rows, and in the columns at either end.
@@ -93,10 +94,8 @@ def _decimal_mark(body: Rows, separator: str | None) -> str | None:
     if points or commas:
         return "," if commas > points else "."
     if separator == ";" and doubtful and "." in doubtful:
-        raise InputError(
-            f"The point of {doubtful!r} may mark thousands or decimals. "
-            "Say which with --decimal ',' or --decimal '.'."
-        )
+        doubt = "The point of {!r} may mark thousands or decimals. Say which with {}."
+        raise InputError(Message(doubt, doubtful, EITHER_MARK))
     return "." if separator == "," else None
 
 
@@ -109,7 +108,8 @@ def grid_layout(rows: Rows, reading: Reading, options: FileOptions, start: int =
     """Where the table starts among `rows`, and whether it has a header and a row of units."""
     filled = [number for number in range(options.skip_rows or start, len(rows)) if any(rows[number])]
     if not filled:
-        raise InputError("The file has no rows" + (" below --skip-rows." if options.skip_rows else "."))
+        below = Message(" below {}", Option("skip_rows", options.skip_rows)) if options.skip_rows else ""
+        raise InputError(Message("The file has no rows{}.", below))
     if options.skip_rows is None:
         filled = filled[_title_rows([rows[number] for number in filled]) :]
     table = [rows[number] for number in filled]

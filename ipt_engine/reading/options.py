@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ipt_engine.messages.errors import InputError, unknown
+from ipt_engine.messages.options import Message, Option
 
 _FORMAT_NAMES = {
     "csv": "delimited text",
@@ -12,8 +13,8 @@ _FORMAT_NAMES = {
     "excel": "workbook",
     "json": "JSON",
 }
-
-
+EITHER_MARK = Message("{} or {}", Option("decimal", "."), Option("decimal", ","))
+EITHER_ORDER = Message("{} or {}", Option("day_first", True), Option("day_first", False))
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
@@ -33,17 +34,21 @@ class FileOptions:
         if self.separator is not None:
             separator = _SEPARATOR_NAMES.get(self.separator.lower(), self.separator)
             if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-                raise InputError(f"--separator takes one character, 'tab' or 'space', not {separator!r}.")
+                raise _refusal("separator", "one character, 'tab' or 'space'", separator)
             object.__setattr__(self, "separator", separator)
         if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
+            raise _refusal("decimal", "'.' or ','", self.decimal)
         if self.skip_rows is not None and self.skip_rows < 0:
-            raise InputError(f"--skip-rows takes a count of lines, not {self.skip_rows}.")
+            raise _refusal("skip_rows", "a count of lines", self.skip_rows)
         if self.encoding is not None:
             try:
                 "".encode(self.encoding)
             except (LookupError, ValueError):
-                raise InputError(f"Unknown --encoding {self.encoding!r}. Try utf-8 or cp1252.") from None
+                raise _refusal("encoding", "a name such as utf-8 or cp1252", self.encoding) from None
+
+
+def _refusal(option: str, wanted: str, given: object) -> InputError:
+    return InputError(Message("{} takes {}, not {!r}.", Option(option), wanted, given))
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,8 @@ class Limits:
         """Refuse a `count` of "bytes", "rows", "columns" or "classes" above its limit."""
         limit = getattr(self, f"max_{what}")
         if count > limit:
-            raise InputError(f"The table has more than {limit:,} {what}. Raise the limit with --max-{what}.")
+            excess = "The table has more than {:,} {}. Raise the limit with {}."
+            raise InputError(Message(excess, limit, what, Option(f"max_{what}")))
 
 
 @dataclass(frozen=True)

@@ -30,8 +30,8 @@ def mending_notices(text: bytes, reading: Reading, frame: pd.DataFrame) -> list[
                 "check that no field in the middle is lost."
             )
     if reading.quote.encode() in text:
-        for name, cells in frame.select_dtypes("str").items():
-            for cell in cells[cells.str.contains("\n", regex=False)].head(_CELLS_EXAMINED):
+        for name, cells in frame.loc[:, [dtype.kind == "O" for dtype in frame.dtypes]].items():
+            for cell in cells[cells.astype(str).str.contains("\n", regex=False)].head(_CELLS_EXAMINED):
                 lines = cell.split("\n")
                 if len(lines) > 2 and all(line.count(separator) == gaps for line in lines[1:-1]):
                     swallowed = f"A stray quote in column {name!r} seems to swallow {len(lines) - 1:,} rows"

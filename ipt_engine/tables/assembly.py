@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.options import Message, Option
 from ipt_engine.messages.phrases import listed
 from ipt_engine.numerics.arrays import Matrix
 from ipt_engine.reading.cells import to_numbers
@@ -21,7 +22,7 @@ from ipt_engine.tables.inference.identifiers import SHUFFLED_ROW_NUMBERS, differ
 from ipt_engine.tables.kinds import Column, Kind
 from ipt_engine.tables.labels import encode_labels, file_labels
 from ipt_engine.tables.leaks import find_leaks
-from ipt_engine.tables.options import ReadOptions, in_python
+from ipt_engine.tables.options import ReadOptions
 from ipt_engine.tables.schema import Schema
 from ipt_engine.tables.table import Table
 from ipt_engine.tables.target import Target
@@ -51,13 +52,9 @@ def make_table(
     if len(labels) != len(frame):
         raise InputError(f"X has {len(frame):,} rows but y has {len(labels):,} labels.")
     names = clean_names([*frame.columns.tolist(), labels.name if isinstance(labels.name, str) else "target"])
-    frame = frame.set_axis(names[:-1], axis=1).reset_index(drop=True)
-    options, limits = options or ReadOptions(), limits or Limits()
-    try:
-        table = assemble(frame, labels.rename(names[-1]), options, limits, any_target)
-    except InputError as error:
-        raise InputError(in_python(str(error))) from None
-    return replace(table, notices=tuple(map(in_python, table.notices)))
+    frame = frame.copy(deep=False)  # In pandas 2, `set_axis` would copy the cells.
+    frame.columns, frame.index = pd.Index(names[:-1]), pd.RangeIndex(len(frame))
+    return assemble(frame, labels.rename(names[-1]), options or ReadOptions(), limits or Limits(), any_target)
 
 
 def _as_labels(y: Any) -> pd.Series:
@@ -118,7 +115,7 @@ def assemble(
     said = [*_column_notices(left_out, recoded, telling, keep), *notices, *target_notices, *remarks]
 
     if again := [name for name in inherited if columns[name].kind.usable]:
-        said.insert(0, f"Left out, as before: {listed(again)}. --keep COL restores a column.")
+        said.insert(0, _left_out("Left out, as before", again))
     used = [column for column in columns.values() if column.used]
     if not used and not any_target:
         raise _nothing_usable(list(columns.values()))
@@ -168,7 +165,7 @@ def _remarks(decisions: list[Decision], from_file: bool) -> list[str]:
     for decision in decisions:
         if doubt := decision.doubt:
             if from_file:
-                raise InputError(f"{doubt.question} Say which with {doubt.remedy}.")
+                raise InputError(Message("{} Say which with {}.", doubt.question, doubt.remedy))
             remarks.append(f"{doubt.question} Assumed {doubt.assumed}; otherwise convert the column first.")
         remarks += [decision.notice] if decision.notice else []
     if len(remarks) > _NAMES_SHOWN + 1:
@@ -189,23 +186,27 @@ def _forms(used: list[Column], usual: Conventions) -> tuple[tuple[str, str], ...
 def _column_notices(
     identifiers: list[str], recoded: list[str], telling: list[str], keep: set[str]
 ) -> list[str]:
-    notices = []
+    notices: list[str] = []
     if dropped := [name for name in recoded if name not in keep]:
-        notices.append(
-            f"Left out as just the target recoded: {listed(dropped)}. --keep COL restores a column."
-        )
+        notices.append(_left_out("Left out as just the target recoded", dropped))
     if telling := [*(name for name in recoded if name in keep), *telling]:
-        notices.append(
-            f"Kept, but predicts the target almost perfectly on its own: {listed(telling)}. "
-            "If that is not known at prediction time, leave it out with --ignore COL."
+        warning = (
+            "Kept, but predicts the target almost perfectly on its own: {}. "
+            "If that is not known at prediction time, leave it out with {}."
         )
+        notices.append(Message(warning, listed(telling), Option("ignore", column=telling[0])))
     if identifiers:
-        notices.append(f"Left out as an identifier: {listed(identifiers)}. --keep COL restores a column.")
+        notices.append(_left_out("Left out as an identifier", identifiers))
     return notices
+
+
+def _left_out(why: str, names: list[str]) -> Message:
+    return Message("{}: {}. {} restores a column.", why, listed(names), Option("keep", column=names[0]))
 
 
 def _nothing_usable(columns: list[Column]) -> InputError:
     if not columns:
         return InputError("The table has no column besides the target.")
     reasons = "; ".join(f"{column.name!r}: {column.reason}" for column in columns[:_NAMES_SHOWN])
-    return InputError(f"No column can be used as a feature ({reasons}). --keep COL restores a column.")
+    refusal = "No column can be used as a feature ({}). {} restores a column."
+    return InputError(Message(refusal, reasons, Option("keep", column=columns[0].name)))

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.options import Message, Option
 from ipt_engine.messages.phrases import counted, listed
 from ipt_engine.reading.formats import Source, open_table, read_bytes, source_name
 from ipt_engine.reading.names import find_column, locate
@@ -17,6 +18,8 @@ from ipt_engine.tables.labels import split_labels
 from ipt_engine.tables.options import ReadOptions
 from ipt_engine.tables.schema import Schema
 from ipt_engine.tables.table import Table
+
+_TAKE_HEADER = Message("{} takes the first row as one.", Option("header", True))
 
 
 def read_table(
@@ -33,13 +36,12 @@ def read_table(
     Without a `target` it is the last column. `any_target` lifts the checks that classification needs.
     """
     options, limits, name = options or ReadOptions(), limits or Limits(), source_name(source, name)
-    frame, reading = open_table(read_bytes(source, limits), name, options, limits)
-    declared, mended = frame.attrs.pop("target", None), frame.attrs.pop("notices", [])
-    padded = [name for name in frame.attrs.pop("padded", []) if name not in options.kinds]
+    opened = open_table(read_bytes(source, limits), name, options, limits)
+    frame, reading = opened.frame, opened.reading
     if not reading.header:
         reading = replace(reading, spare_columns=_empty_last_columns(frame))
     frame = tidy_columns(frame, reading.spare_columns)
-    notices = [*mended, *_reading_notices(reading, options)]
+    notices = [*opened.notices, *_reading_notices(reading, options)]
     if reading.typed_by_people:
         if len(empty := empty_rows(frame)):
             frame = frame.drop(index=empty).reset_index(drop=True)
@@ -52,22 +54,29 @@ def read_table(
         raise InputError(f"There are no rows of data in {name}.")
     names = frame.columns.tolist()
     if len(names) < 2:
-        remedy = " If it has more, name their --separator." if reading.format == "csv" else ""
-        raise InputError(f"There are fewer than two columns in {name}: a target and a feature.{remedy}")
+        remedy = Message(" If it has more, name their {}.", Option("separator")) if reading.separator else ""
+        raise InputError(
+            Message("There are fewer than two columns in {}: a target and a feature.{}", name, remedy)
+        )
     if target is None:
-        target = declared or names[-1]
+        declared = opened.target in names
+        target = opened.target if declared else names[-1]
         which = "the file's output column" if declared else "the last column"
-        notices.insert(0, f"The target is {which}, {target!r}. Choose another with --target.")
+        notices.insert(
+            0, Message("The target is {}, {!r}. Choose another with {}.", which, target, Option("target"))
+        )
     try:
         target = find_column(target, names, "target column")
     except InputError as error:
-        hint = " The file seems to have no header; --header takes its first row as one."
-        raise InputError(f"{error}{hint if not reading.header and options.header is None else ''}") from None
+        if reading.header or options.header is not None:
+            raise
+        raise InputError(Message("{} The file seems to have no header; {}", error, _TAKE_HEADER)) from None
     labels = frame.pop(target)
     table = assemble(frame, labels, options, limits, any_target, reading, names.index(target), notices)
+    padded = [name for name in opened.padded if name not in options.kinds]
     if codes := [name for name in padded if table.schema.kinds.get(name) is Kind.NUMERIC]:
-        remedy = f"If they are codes, use --kind {codes[0]}=categorical."
-        notice = f"Read as numbers, but written with leading zeros: {listed(codes)}. {remedy}"
+        hint = "Read as numbers, but written with leading zeros: {}. If they are codes, use {}."
+        notice = Message(hint, listed(codes), Option("kinds", "categorical", codes[0]))
         return replace(table, notices=(*table.notices, notice))
     return table
 
@@ -79,21 +88,18 @@ def _empty_last_columns(frame: pd.DataFrame) -> int:
 
 def _reading_notices(reading: Reading, options: ReadOptions) -> list[str]:
     """The guesses that the user could not tell from the columns alone."""
-    notices = []
+    notices: list[str] = []
     if reading.sheets > 1 and options.sheet is None:
-        notices.append(
-            f"Read the largest of {reading.sheets} sheets, {reading.sheet!r}. --sheet chooses another."
-        )
+        chosen = f"Read the largest of {reading.sheets} sheets, {reading.sheet!r}."
+        notices.append(Message("{} {} chooses another.", chosen, Option("sheet")))
     if reading.encoding == "cp1252" and options.encoding is None:
-        notices.append("The file is not UTF-8 and was read as Windows-1252. --encoding chooses another.")
+        chosen = "The file is not UTF-8 and was read as Windows-1252."
+        notices.append(Message("{} {} chooses another.", chosen, Option("encoding")))
     if reading.skip_rows and options.skip_rows is None:
-        notices.append(
-            f"Skipped {counted(reading.skip_rows, 'line')} above the table. --skip-rows sets the number."
-        )
+        lines = counted(reading.skip_rows, "line")
+        notices.append(Message("Skipped {} above the table. {} sets the number.", lines, Option("skip_rows")))
     if not reading.header and options.header is None:
-        notices.append(
-            "The file has no header, so columns are named 0, 1, ... --header takes the first row as one."
-        )
+        notices.append(Message("The file has no header, so columns are named 0, 1, ... {}", _TAKE_HEADER))
     if reading.units_rows:
         notices.append("Skipped the row below the header, which holds units or notes and no values.")
     return notices
@@ -112,15 +118,12 @@ def read_like(
     failures = []
     for options in dict.fromkeys(_ways_to_read(data, schema)):
         try:
-            frame, reading = open_table(data, name, options, limits, schema.identifiers)
-            if schema.reading and schema.reading.decimal == "," and reading.decimal is None:
-                frame, reading = open_table(
-                    data, name, replace(options, decimal=","), limits, schema.identifiers
-                )
-            frame.attrs.clear()
-            frame = tidy_columns(frame, schema.reading.spare_columns if schema.reading else 0)
-            frame = _named_like(frame, schema, reading.header)
-            return without_footer(frame) if reading.typed_by_people else frame
+            opened = open_table(data, name, options, limits, schema.identifiers)
+            if schema.reading and schema.reading.decimal == "," and opened.reading.decimal is None:
+                opened = open_table(data, name, replace(options, decimal=","), limits, schema.identifiers)
+            frame = tidy_columns(opened.frame, schema.reading.spare_columns if schema.reading else 0)
+            frame = _named_like(frame, schema, opened.reading.header)
+            return without_footer(frame) if opened.reading.typed_by_people else frame
         except InputError as error:
             failures.append(error)
     raise failures[0]

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.options import Message, Option
 from ipt_engine.messages.phrases import counted
 from ipt_engine.numerics.arrays import Integers
 from ipt_engine.reading.cells import cell_text, distinct_cells, holds_numbers, to_numbers
@@ -21,6 +22,7 @@ _MOST_FRACTIONAL_CLASSES = 10
 # Whole numbers are taken for a quantity, such as a price, when there are more than this, few repeat, and
 # they do not run 1, 2, 3 like codes.
 _MOST_SCATTERED_CLASSES = 100
+_CHOOSE_ANOTHER = Message("Choose another column with {}.", Option("target"))
 
 
 def describe_target(
@@ -62,23 +64,22 @@ def _is_quantity(labels: pd.Series, classes: NDArray[Any]) -> bool:
 def check_target(column: Column, codes: Integers, classes: NDArray[Any], limits: Limits) -> None:
     name, rows = column.name, int((codes >= 0).sum())
     if not len(classes):
-        raise InputError(f"The target {name!r} has no labels. Choose another column with --target.")
+        raise InputError(Message("The target {!r} has no labels. {}", name, _CHOOSE_ANOTHER))
     if len(classes) == 1:
         raise InputError(
             f"The target {name!r} has a single class, {str(classes[0])[:40]!r}, and classification needs two."
         )
     if column.kind is Kind.NUMERIC:
-        raise InputError(
-            f"The target {name!r} is continuous ({len(classes):,} distinct numbers), and this is a tool for "
-            f"classification. Choose another --target, bin it, or insist with --kind {name}=categorical."
+        refusal = (
+            "The target {!r} is continuous ({:,} distinct numbers), and this is a tool for classification. "
+            "Choose another, bin it, or insist with {}."
         )
+        raise InputError(Message(refusal, name, len(classes), Option("kinds", "categorical", name)))
     if len(classes) == rows > 2:
-        raise InputError(
-            f"The target {name!r} has a different value in each of its {rows:,} rows, so it holds no "
-            "classes. Choose another column with --target."
-        )
+        refusal = "The target {!r} has a different value in each of its {:,} rows, so it holds no classes. {}"
+        raise InputError(Message(refusal, name, rows, _CHOOSE_ANOTHER))
     if len(classes) > limits.max_classes:
-        raise InputError(
-            f"The target {name!r} has {len(classes):,} classes, more than {limits.max_classes:,}. "
-            "Choose another --target, or raise the limit with --max-classes."
+        refusal = (
+            "The target {!r} has {:,} classes, more than {:,}. Choose another, or raise the limit with {}."
         )
+        raise InputError(Message(refusal, name, len(classes), limits.max_classes, Option("max_classes")))

@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.options import without_remedies
 from ipt_engine.tables import Table, read_table
 from metadb.builder.copies import generator, modified_copy, sample
 from metadb.builder.procedures import Procedures
@@ -66,4 +68,7 @@ def _variant(whole: Table, name: str, variant: Variant) -> tuple[str, Table]:
 # A dataset's tasks come one after another, a task for each model.
 @lru_cache(maxsize=1)
 def _read(source: Source, content: bytes) -> Table:
-    return read_table(content, source.dataset.target or None, name=source.path.name)
+    try:
+        return read_table(content, source.dataset.target or None, name=source.path.name)
+    except InputError as error:  # A build takes no options for reading.
+        raise InputError(without_remedies(error)) from None

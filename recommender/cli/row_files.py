@@ -57,5 +57,5 @@ def _defused_block(block: pd.DataFrame) -> pd.DataFrame:
 
 def _as_arrow(block: pd.DataFrame) -> Any:
     return pa.Table.from_pandas(
-        block.astype(dict.fromkeys(_text_columns(block), "str")), preserve_index=False
+        block.astype(dict.fromkeys(_text_columns(block), "string")), preserve_index=False
     )

@@ -78,6 +78,8 @@ JSON_FORMS: dict[type[TableFields], type[Rows]] = {TableFields: TableRows, Quest
 
 def as_field(option: Option) -> str:
     """One of the engine's options as a request names it."""
+    if option.name.startswith("max_"):  # No request can change a limit.
+        return f"the service's --{option.name.replace('_', '-')}"
     name = {"kinds": "kind", "groups": "group"}.get(option.name, option.name)
     value = str(option.value).lower() if isinstance(option.value, bool) else option.value
     return f"`{'='.join(str(part) for part in (name, option.column, value) if part is not None)}`"

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.messages.options import Message, Option
 from ipt_engine.reading.cells import cell_text, distinct_cells, holds_numbers
 from ipt_engine.tables.inference.decisions import SAMPLE_ROWS, Conventions, Decision, sample_rows
 from ipt_engine.tables.inference.quantities import (
@@ -45,10 +46,9 @@ def decide_all(
             )
     for name, kind in kinds.items():
         if decided[name].column.kind is not kind:
-            raise InputError(
-                f"Column {name!r} has no value that reads as {kind}, so --kind cannot make it so."
-            )
-        decided[name] = replace(decided[name], column=replace(decided[name].column, reason="set by --kind"))
+            refusal = "Column {!r} has no value that reads as {}, so {} cannot make it so."
+            raise InputError(Message(refusal, name, kind, Option("kinds")))
+        decided[name] = replace(decided[name], column=replace(decided[name].column, reason="as asked"))
     return [decided[name] for name in names]
 
 

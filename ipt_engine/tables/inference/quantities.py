@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ipt_engine.messages.options import Message, Option
 from ipt_engine.messages.phrases import counted
 from ipt_engine.numerics.arrays import Floats
 from ipt_engine.reading.cells import holds_numbers, to_days, to_numbers
@@ -19,6 +20,7 @@ from ipt_engine.reading.notation import (
     numeric_date_form,
     unread_cells,
 )
+from ipt_engine.reading.options import EITHER_MARK, EITHER_ORDER
 from ipt_engine.tables.inference.decisions import Conventions, Decision, Doubt, column_of, sample_rows
 from ipt_engine.tables.inference.identifiers import FEWEST_ROWS, why_numeric_identifier
 from ipt_engine.tables.kinds import Column, Kind
@@ -82,7 +84,8 @@ def _left_out(column: Column, values: Floats, rows: int, keep: bool) -> Column |
 def _date_hint(name: str, values: Floats) -> str:
     if len(values) < FEWEST_ROWS or not (form := numeric_date_form(values)):
         return ""
-    return f"Column {name!r} is read as numbers, but may hold dates ({form}). If so, use --kind {name}=date."
+    hint = "Column {!r} is read as numbers, but may hold dates ({}). If so, use {}."
+    return Message(hint, name, form, Option("kinds", "date", name))
 
 
 def written_kind(counts: dict[str, int]) -> Kind | None:
@@ -113,7 +116,7 @@ def as_numbers(
     doubt = None
     if mark is None and doubtful and "," in doubtful:
         question = f"In column {name!r}, the comma of {doubtful!r} may mark thousands or decimals."
-        doubt = Doubt(question, "thousands", "--decimal '.' or --decimal ','")
+        doubt = Doubt(question, "thousands", EITHER_MARK)
     reason = "numbers with a decimal comma" if mark == "," and (commas or doubtful) else "numbers"
     column = column_of(name, Kind.NUMERIC, 0, reason, (mark or "") if "," in (mark, usual.decimal) else "")
     return _counted(Decision(column, doubt=doubt, shows=shows), cells, to_numbers(cells, mark or "."), keep)
@@ -147,7 +150,7 @@ def as_written_dates(
     if day_first is None and found.doubtful:
         day_first = is_dotted(found.doubtful)
         question = f"In column {name!r}, {found.doubtful!r} may start with the day or the month."
-        doubt = None if day_first else Doubt(question, "the month", "--day-first or --month-first")
+        doubt = None if day_first else Doubt(question, "the month", EITHER_ORDER)
     form = found.forms[bool(day_first)]
     column = column_of(name, Kind.DATE, 0, f"dates written as {form}" if form else "dates", form)
     return _counted(Decision(column, doubt=doubt, shows=shows), cells, to_days(cells, form), keep)
@@ -160,9 +163,11 @@ def _counted(decision: Decision, cells: pd.Series, values: Floats, keep: bool) -
     strays = cells[unread_cells(cells, values)].astype(str).value_counts()
     if strays.empty:
         return decision
-    notice = (
-        f"Column {column.name!r} has {counted(strays.sum(), 'unreadable value')}, such as "
-        f"{strays.index[0][:40]!r}, taken as missing. "
-        f"If they are levels, use --kind {column.name}=categorical."
+    notice = Message(
+        "Column {!r} has {}, such as {!r}, taken as missing. If they are levels, use {}.",
+        column.name,
+        counted(strays.sum(), "unreadable value"),
+        strays.index[0][:40],
+        Option("kinds", "categorical", column.name),
     )
     return replace(decision, notice=notice)

@@ -129,7 +129,7 @@ def test_nested_json_becomes_dotted_columns():
     ],
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it_for_later_files_too(text, option, answers):
-    with pytest.raises(InputError, match="--" + option.replace("_", "-")):
+    with pytest.raises(InputError, match=f"{option}="):
         read_table(text.encode())
     for choice, first in answers.items():
         table = read_table(text.encode(), options=ReadOptions(**{option: choice}))
@@ -139,7 +139,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it_for_later_files_too(
 
 def test_spreadsheet_day_numbers_are_pointed_out_and_can_be_made_dates():
     data = respelled("joined", lambda day: (pd.Timestamp(day) - pd.Timestamp("1899-12-30")).days).encode()
-    assert "--kind joined=date" in " ".join(read_table(data).notices)
+    assert "ReadOptions(kinds={'joined': 'date'})" in " ".join(read_table(data).notices)
     assert read_table(data, options=ReadOptions(kinds={"joined": "date"})).typed().joined[0] == 19362
 
 
@@ -221,7 +221,7 @@ def test_mistaken_names_are_refused_with_the_closest(tmp_path):
 @pytest.mark.parametrize("variant", ["plain", "gzip", "zip", "parquet", "xlsx", "arff", "json lines"])
 @pytest.mark.parametrize(("limit", "size"), [("bytes", 700), ("rows", 23), ("columns", 5), ("classes", 1)])
 def test_limits_name_the_option_that_raises_them(variant, limit, size):
-    with pytest.raises(InputError, match=f"--max-{limit}"):
+    with pytest.raises(InputError, match=f"max_{limit}="):
         read_table(as_bytes(VARIANTS[variant]), limits=Limits(**{f"max_{limit}": size}))
 
 
