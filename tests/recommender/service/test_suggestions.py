@@ -10,26 +10,32 @@ from threading import Event
 import psutil
 import pytest
 
+from ipt_engine.question import pose
 from ipt_engine.tables import read_table
 from metadb.store import SHIPPED, read_learned, summary
 from metadb.store.encoding import pack_array
-from recommender import suggest
 from recommender.report import render_report
+from recommender.service.fields import as_field
+from recommender.suggesting import suggest_for
 from recommender.views.documents import methods_document, suggestions_document
 from tests.recommender.service.serving import CSV, detail, eventually
 from tests.recommender.views.samples import customers
 
 
+def in_the_library(target=None, db=None, **question):
+    return suggest_for(pose(read_table(CSV, target), wording=as_field, **question), db)
+
+
 def test_the_service_answers_as_the_library_does(server):
     reply = server.upload(target="left", model="knn", scoring="roc_auc", readable="true")
-    expected = suggest(read_table(CSV, "left"), None, "knn", "roc_auc", readable=True)
+    expected = in_the_library("left", model="knn", scoring="roc_auc", readable=True)
     assert reply.json() == suggestions_document(expected.advice)
 
 
 def test_a_client_that_wants_html_gets_the_report(server):
     reply = server.upload(target="left", headers={"Accept": "text/html"})
     assert reply.headers["Content-Type"] == "text/html; charset=utf-8"
-    assert reply.text == render_report(suggest(read_table(CSV, "left")))
+    assert reply.text == render_report(in_the_library("left"))
 
 
 @pytest.mark.parametrize("orient", ["records", "split"])
@@ -143,7 +149,7 @@ def rebuilt(tmp_path):
 
 def test_a_rebuilt_database_is_picked_up_and_no_request_fails(strict, rebuilt):
     before, done = strict.upload().json(), Event()
-    after = suggestions_document(suggest(read_table(CSV, name="table.csv"), db=rebuilt).advice)
+    after = suggestions_document(in_the_library(db=rebuilt).advice)
     assert after != before
 
     def keep_asking():
