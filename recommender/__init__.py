@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from ipt_engine.export import export_script as export_script
     from ipt_engine.messages.errors import InputError as InputError
     from ipt_engine.methods.step import Step as Step
+    from ipt_engine.pipeline.derived import Derived as Derived
+    from ipt_engine.pipeline.lineage import feature_inputs as feature_inputs
     from ipt_engine.sequences.sequence import Sequence as Sequence
     from ipt_engine.tables import Limits as Limits
     from ipt_engine.tables import ReadOptions as ReadOptions
@@ -24,6 +26,8 @@ _HOMES = {
     "export_script": "ipt_engine.export",
     "InputError": "ipt_engine.messages.errors",
     "Step": "ipt_engine.methods.step",
+    "Derived": "ipt_engine.pipeline.derived",
+    "feature_inputs": "ipt_engine.pipeline.lineage",
     "Sequence": "ipt_engine.sequences.sequence",
     **dict.fromkeys(["Limits", "ReadOptions", "make_table", "read_table"], "ipt_engine.tables"),
     "AutoPreprocessor": "recommender.estimator",

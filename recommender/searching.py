@@ -120,5 +120,4 @@ def _carried_over(earlier: Sequence, table: Table) -> Sequence:
     """Its steps, less those of columns that this table does not use."""
     if not earlier.schema.kinds.keys() & table.schema.kinds.keys():
         raise InputError("The sequence to go on from is for another table: they share no column.")
-    local = {column: steps for column, steps in earlier.local_steps if column in table.schema.kinds}
-    return Sequence(table.schema).with_steps({**local, None: earlier.global_steps})
+    return earlier.carried_to(table.schema)

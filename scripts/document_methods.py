@@ -17,6 +17,7 @@ def described(name: str, space: Parameter) -> str:
 
 def row(method: Method) -> str:
     kinds = "any column" if method.kinds == EVERY_KIND else ", ".join(sorted(method.kinds)) or "global"
+    kinds = " and ".join(" or ".join(sorted(each)) for each in method.takes) or kinds
     traits = {
         "Changes rows.": method.changes_rows,
         "Cross-fitted.": method.cross_fitted,

@@ -99,6 +99,8 @@ def _refusing(what: str) -> Iterator[None]:
 def _described(sequence: Sequence) -> Iterator[str]:
     """Comments on the steps. Names are quoted, so that no name can end its comment."""
     margin = "    # "
+    for each in sequence.derived:
+        yield f"{margin}{each.name!r} is the {each.step} of {listed(each.inputs)}."
     for gene in genes(sequence.without_disabled()):
         names = [name for name in gene.columns if name is not None]
         place = f" on {listed(names, _NAMES_SHOWN)}" if names else ""

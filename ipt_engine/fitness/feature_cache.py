@@ -1,7 +1,7 @@
 """Running a plan on one split, with every fitted column and construction computed only once."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 
 import numpy as np
@@ -11,9 +11,11 @@ from scipy import sparse
 
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.methods import CATEGORIES, Stage
+from ipt_engine.methods.owners import owners
 from ipt_engine.methods.step import Step, Steps
 from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
 from ipt_engine.numerics.matrices import dense
+from ipt_engine.pipeline.derived import Derived
 from ipt_engine.pipeline.guards import bounded
 from ipt_engine.pipeline.joined_columns import SPARSE_BELOW
 from ipt_engine.pipeline.plan import Branch, Construction, Plan
@@ -40,12 +42,30 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class _Source:
-    """The columns of one split after the steps that work on the typed table."""
+    """The columns of one split after the steps that work on the typed table.
+
+    `levels` holds what each category's numbers stand for. `recipes` tells each derived column from any that
+    another sequence has under the same name.
+    """
 
     key: Hashable
     columns: dict[str, Block]
+    levels: dict[str, Matrix]
     y: Integers
     seconds: float
+    recipes: dict[str, Hashable] = field(default_factory=dict)
+
+    def typed(self, names: tuple[str, ...]) -> Block:
+        """These columns as the typed table has them."""
+
+        def column(name: str) -> pd.Series:
+            cells = np.vstack([self.columns[name].train, self.columns[name].test]).ravel()
+            if name in self.levels:
+                cells = np.append(self.levels[name], np.nan)[np.nan_to_num(cells, nan=-1).astype(int)]
+            return pd.Series(cells, dtype=cells.dtype)
+
+        frame = pd.DataFrame({name: column(name) for name in names})
+        return Block(frame.iloc[: len(self.y)], frame.iloc[len(self.y) :])
 
     @property
     def size(self) -> int:
@@ -70,7 +90,7 @@ class Features:
     def __init__(self, folds: Folds, schema: Schema) -> None:
         self._folds = folds
         self._kinds = schema.kinds
-        self._cells = self._as_arrays(folds.frame)
+        self._arrays = _as_arrays(folds.frame, self._kinds)
         self._labels: dict[Hashable, int] = {}
         # A large sample needs room for its working copies, and the cache yields it.
         room = CACHE_BYTES - min(12 * folds.frame.size, CACHE_BYTES // 2)
@@ -79,7 +99,9 @@ class Features:
     def prepare(self, plan: Plan, split: Split) -> tuple[list[Block], Integers]:
         """The blocks that side by side make the classifier's input, and its training labels."""
         source = self._source(split, plan.table)
-        if not plan.matrix and not plan.table:
+        for column in plan.derived:
+            source = self._with_derived(source, column)
+        if not (plan.matrix or plan.table or plan.derived):
             return self._blocks(source, plan), source.y
         whole = self._whole(source, plan)
         return [whole.block], whole.y
@@ -101,16 +123,6 @@ class Features:
                 self._keep((source.key, plan), whole)
         return whole
 
-    def _as_arrays(self, frame: pd.DataFrame) -> dict[str, Matrix]:
-        arrays = {}
-        for name, column in frame.items():
-            if self._kinds[name] in CATEGORIES:
-                codes = pd.factorize(column, sort=True)[0]
-                arrays[name] = np.where(codes < 0, np.nan, codes)
-            else:
-                arrays[name] = column.to_numpy(dtype=object if self._kinds[name] is Kind.TEXT else float)
-        return arrays
-
     def _keep(self, key: Hashable, entry: Block | _Source | _Whole) -> None:
         if entry.size < CACHE_BYTES // 4:
             self._cache[key] = entry
@@ -120,24 +132,42 @@ class Features:
         if isinstance(source := self._cache.get(key), _Source):
             return source
         train, test = self._folds.rows(split)
-        cells, y, seconds = self._cells, self._folds.target.y[train], 0.0
+        (cells, levels), y = self._arrays, self._folds.target.y[train]
         if steps:
             block = Block(self._folds.frame.iloc[train], self._folds.frame.iloc[test])
             for step in steps:
                 block, y = _run(step.build(), block, y)
-            cells, seconds = self._as_arrays(pd.concat([block.train, block.test])), block.seconds
-            train, test = np.arange(len(y)), len(y) + np.arange(len(test))
-        columns = {name: Block(values[train, None], values[test, None]) for name, values in cells.items()}
-        self._keep(key, source := _Source(key, columns, y, seconds))
+            return self._source_of(key, block, y, self._kinds)
+        self._keep(key, source := _Source(key, _cut(cells, train, test), levels, y, 0.0))
         return source
+
+    def _source_of(self, key: Hashable, tables: Block, y: Integers, kinds: Mapping[str, Kind]) -> _Source:
+        cells, levels = _as_arrays(pd.concat([tables.train, tables.test]), kinds)
+        columns = _cut(cells, np.arange(len(y)), len(y) + np.arange(len(tables.test)))
+        self._keep(key, source := _Source(key, columns, levels, y, tables.seconds))
+        return source
+
+    def _with_derived(self, source: _Source, column: Derived) -> _Source:
+        recipe = (column, *(source.recipes.get(name) for name in column.inputs))
+        if not isinstance(made := self._cache.get(key := (source.key, recipe)), _Source):
+            tables = _run(column.build(), source.typed(column.inputs), source.y)[0]
+            made = self._source_of(key, tables, source.y, {column.name: column.kind})
+        columns, levels = source.columns | made.columns, source.levels | made.levels
+        recipes = source.recipes | {column.name: recipe}
+        return _Source(source.key, columns, levels, source.y, source.seconds + made.seconds, recipes)
 
     def _branches(self, source: _Source, branches: tuple[Branch, ...]) -> list[Block]:
         blocks = []
         for branch in branches:
             # The whole branch is kept too: most candidates share all but one of their parent's.
-            if not isinstance(block := self._cache.get((source.key, branch)), Block):
+            key = (
+                source.key,
+                branch,
+                *(its for name, its in source.recipes.items() if name in branch.columns),
+            )
+            if not isinstance(block := self._cache.get(key), Block):
                 block = join(self._columns(source, branch.columns, branch.steps))
-                self._keep((source.key, branch), block)
+                self._keep(key, block)
             blocks.append(block)
         return blocks
 
@@ -151,17 +181,18 @@ class Features:
                 return [filled.get(name, source.columns[name]) for name in names]
         # One lookup for all the columns, because hashing the steps costs more than most lookups.
         label = self._labels.setdefault((source.key, steps), len(self._labels))
-        found = {name: block for name in names if isinstance(block := self._cache.get((label, name)), Block)}
+        keys = {name: (label, source.recipes.get(name, name)) for name in names}
+        found = {name: block for name in names if isinstance(block := self._cache.get(keys[name]), Block)}
         if lacking := tuple(name for name in names if name not in found):
             inputs = self._columns(source, lacking, steps[:-1])
             for name, block in zip(lacking, _run_together(steps[-1], inputs, source.y), strict=True):
                 found[name] = block
-                self._keep((label, name), block)
+                self._keep(keys[name], block)
         return [found[name] for name in names]
 
     def _construction(self, source: _Source, construction: Construction) -> Block:
         first, *weights = construction.steps
-        key = (source.key, construction.inputs, first)
+        key = (source.key, construction.inputs, first, *source.recipes.values())
         if not isinstance(block := self._cache.get(key), Block):
             block = join(self._branches(source, construction.inputs))
             if not first.declaration.unscaled:
@@ -186,6 +217,22 @@ def join(blocks: list[Block]) -> Block:
     return Block(train, test, seconds)
 
 
+def _as_arrays(frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> tuple[dict[str, Matrix], dict[str, Matrix]]:
+    """The cells of the columns in `kinds`, and the levels of those that are categories."""
+    cells, levels = {}, {}
+    for name, kind in kinds.items():
+        if kind in CATEGORIES:
+            codes, levels[name] = pd.factorize(frame[name].to_numpy(), sort=True)
+            cells[name] = np.where(codes < 0, np.nan, codes)
+        else:
+            cells[name] = frame[name].to_numpy(dtype=object if kind is Kind.TEXT else float)
+    return cells, levels
+
+
+def _cut(cells: dict[str, Matrix], train: Integers, test: Integers) -> dict[str, Block]:
+    return {name: Block(values[train, None], values[test, None]) for name, values in cells.items()}
+
+
 def _has_gaps(block: Block) -> bool:
     return bool(np.isnan(block.train.sum() + block.test.sum()))
 
@@ -207,9 +254,11 @@ def _run_together(step: Step, inputs: list[Block], y: Integers) -> list[Block]:
     if len(inputs) == 1:
         widths = [whole.train.shape[1]]
     elif whole.train.shape[1] != sum(widths):
-        owners = [f"{owner}:{place}" for owner, width in enumerate(widths) for place in range(width)]
-        names = estimator.get_feature_names_out(np.array(owners, dtype=object))
-        widths = np.bincount([int(name.split(":", 1)[0].rsplit("_", 1)[-1]) for name in names]).tolist()
+        if (places := owners(estimator)) is None or (np.diff(places) < 0).any():
+            return [_run_together(step, [block], y)[0] for block in inputs]
+        widths = np.add.reduceat(
+            np.bincount(places, minlength=sum(widths)), np.cumsum([0, *widths[:-1]])
+        ).tolist()
     train, test = whole.train, whole.test
     if sparse.issparse(train):
         train, test = (

@@ -2,6 +2,7 @@
 
 from ipt_engine.evidence.facts import Facts
 from ipt_engine.methods import (  # noqa: F401
+    arithmetic,
     discretisation,
     encoding,
     enrichment,

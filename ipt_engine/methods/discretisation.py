@@ -19,6 +19,8 @@ _BINS: dict[str, Any] = {
 }
 
 
+# KBinsDiscretizer puts a value on an edge in the upper bin, and drops an edge that ties put at the minimum.
+# Even mirrored, it changes up to 4% (width) and 11% (frequency) of a table's predictions.
 class Bins(MatrixTransformer):
     """Bins of equal "width" or "frequency", or "supervised" by a small tree. Ties merge bins quietly."""
 

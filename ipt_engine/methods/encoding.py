@@ -95,6 +95,9 @@ def target() -> Estimator:
 class DateParts(MatrixTransformer):
     """The time of year, of week and of day, each as a point on a circle, from days since 1970."""
 
+    def _learn(self, X: Matrix, y: Any) -> None:
+        self.owners_ = np.repeat(np.arange(X.shape[1]), 6)
+
     def _apply(self, X: Matrix) -> Matrix:
         angles = 2 * np.pi * X[:, :, None] / np.array([365.2425, 7, 1])
         circles = np.stack([np.sin(angles), np.cos(angles)], axis=-1)
@@ -136,6 +139,8 @@ class Ngrams(TransformerMixin, BaseEstimator):
             ).fit([*column[:: 1 + len(column) // 20_000], "empty"])
             for column in np.asarray(X).T
         ]
+        widths = [len(vectorizer.vocabulary_) for vectorizer in self.vectorizers_]
+        self.owners_ = np.repeat(np.arange(len(widths)), widths)
         return self
 
     def transform(self, X: Matrix) -> Matrix:

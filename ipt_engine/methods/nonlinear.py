@@ -112,6 +112,8 @@ def clip(share: float) -> Estimator:
     return Clip(share)
 
 
+# SplineTransformer, summed into ramps, loses knots to ties, which changes up to 20% of a table's predictions.
+# To take these knots it needs one object a column, and then over ten times as long.
 class Ramps(MatrixTransformer):
     """Linear splines: for each stretch between two quantiles, a column that rises from 0 to 1 across it.
 

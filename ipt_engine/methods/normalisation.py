@@ -57,6 +57,8 @@ def softmax(slope: float) -> Estimator:
     return make_pipeline(StandardScaler(), Squash(slope))
 
 
+# QuantileTransformer gives ties at either end the extreme rank, not their middle one. Wrapped to mend that,
+# it is no shorter than this, takes five times as long, and still changes up to 2% of a table's predictions.
 class Ranks(MatrixTransformer):
     """Each value's rank among the training values, centred and spread like a standardised column."""
 

@@ -46,6 +46,7 @@ class PairwiseArithmetic(MatrixTransformer):
         kept = uncorrelated(both, self.threshold, both.shape[1]) - len(columns)
         kept = order[kept[kept >= 0][:most]] if kept.max() >= 0 else order[:1]
         self.terms_ = terms[:, kept]
+        self.owners_ = self.terms_[:2].T
         self.low_, self.high_ = np.quantile(values[:, kept], [0.01, 0.99], axis=0)
         clipped = np.clip(values[:, kept], self.low_, self.high_)
         self.mean_, self.spread_ = clipped.mean(axis=0), np.maximum(clipped.std(axis=0), 1e-12)
@@ -107,6 +108,7 @@ class Products(MatrixTransformer):
         self.mean_, self.spread_ = basis.mean(axis=0), np.maximum(basis.std(axis=0), 0.15)
         basis = ((basis - self.mean_) / self.spread_).astype(np.float32)
         self.pairs_ = self._choose(basis, Y, self.ramps_.owners_, most)
+        self.owners_ = self.columns_[self.ramps_.owners_[self.pairs_.T]]
 
     @staticmethod
     def _choose(basis: Floats, Y: Floats, owners: Integers, most: int) -> Integers:

@@ -19,10 +19,11 @@ class Stage(IntEnum):
     ROW_FILTER = 0  # the typed table
     IMPUTATION = 1  # the typed table, or one of its columns
     RAW = 2  # the typed table, with its categories unencoded
-    BESIDE = 3  # a plain view of the table or column; the output is added beside the columns
-    COLUMN = 4  # one column
-    WEIGHT = 5  # one column, encoded and scaled
-    GLOBAL = 6  # the whole matrix, dense or sparse
+    DERIVED = 3  # some named columns of the typed table; the output is one new column of it
+    BESIDE = 4  # a plain view of the table or column; the output is added beside the columns
+    COLUMN = 5  # one column
+    WEIGHT = 6  # one column, encoded and scaled
+    GLOBAL = 7  # the whole matrix, dense or sparse
 
 
 def one_per_class(parameters: Mapping[str, Any], given: int, classes: int) -> int:
@@ -36,7 +37,7 @@ class Method:
     `build` takes the parameters and returns the unfitted scikit-learn or imbalanced-learn object.
     A method with `kinds` is local to columns of those kinds, and one without is global. A local method
     is handed all the columns that share it at once. It must treat each by itself, and if it widens
-    them, start each output's name with its input's.
+    them, it may give each output's input in `owners_`, which saves a search from fitting them one by one.
     """
 
     name: str
@@ -59,6 +60,9 @@ class Method:
     unscaled: bool = False
     # How many columns it yields for given parameters, where that is not what it was given.
     width: Callable[[Mapping[str, Any], int, int], float] | None = None
+    # A DERIVED method takes one column for each of these sets of kinds, and gives a column of this kind.
+    takes: tuple[frozenset[Kind], ...] = ()
+    gives: Kind = Kind.NUMERIC
 
     @property
     def is_local(self) -> bool:
@@ -77,6 +81,8 @@ class Method:
         return values
 
     def check_place(self, column: str | None, kind: Kind | None) -> None:
+        if self.stage is Stage.DERIVED:
+            raise InputError(f"{self.name} makes a new column, so it can only be the method of a Derived.")
         if kind is None and self.is_local:
             raise InputError(f"{self.name} works on one column, so it cannot be a global step.")
         if kind is not None and not self.is_local:

@@ -42,15 +42,15 @@ def importance(X: Matrix, y: Any, judge: str) -> Floats:
 
 
 class Selector(MatrixTransformer):
-    """Passes on the columns in `kept_`."""
+    """Passes on the columns in `owners_`."""
 
-    kept_: Integers
+    owners_: Integers
 
     def _apply(self, X: Matrix) -> Matrix:
-        return X[:, self.kept_]
+        return X[:, self.owners_]
 
     def _names(self, names: list[str]) -> list[str]:
-        return [names[position] for position in self.kept_]
+        return [names[position] for position in self.owners_]
 
 
 class CorrelationFilter(Selector):
@@ -62,7 +62,7 @@ class CorrelationFilter(Selector):
     def _learn(self, X: Matrix, y: Any) -> None:
         order = np.argsort(-relevance(X, indicators(y)).round(9), kind="stable")[:2000]
         sample = dense(X[some_rows(X.shape[0], 2000)][:, order])
-        self.kept_ = np.sort(order[uncorrelated(sample, self.threshold, len(order))])
+        self.owners_ = np.sort(order[uncorrelated(sample, self.threshold, len(order))])
 
 
 @method("selection", Stage.GLOBAL, applies=several_columns, parameters={"threshold": Real(0.5, 0.99, 0.95)})
@@ -79,7 +79,7 @@ class BestColumns(Selector):
         self.judge = judge
 
     def _learn(self, X: Matrix, y: Any) -> None:
-        self.kept_ = np.sort(np.argsort(-importance(X, y, self.judge).round(9), kind="stable")[: self.k])
+        self.owners_ = np.sort(np.argsort(-importance(X, y, self.judge).round(9), kind="stable")[: self.k])
 
 
 @method(

@@ -25,6 +25,7 @@ def to_pipeline(schema: Schema, plan: Plan, classifier: Estimator | str | None =
     steps = [
         ("typed", schema.transformer()),
         *_built(plan.table),
+        *(("derived", each.build()) for each in plan.derived),
         _joined(plan.branches, plan.constructions),
         ("bounded", Bounded()),
         *_built(plan.matrix),

@@ -34,13 +34,13 @@ class Densify(MatrixTransformer):
     """A dense matrix. If a sparse one is too large for that, its emptiest columns are left out."""
 
     def _learn(self, X: Matrix, y: Any) -> None:
-        self.kept_ = None
+        self.owners_ = None
         if sparse.issparse(X) and X.shape[0] * X.shape[1] > MAX_CELLS:
             most = max(MAX_CELLS // X.shape[0], 3 * X.nnz // X.shape[0])
-            self.kept_ = np.sort(np.argsort(-X.getnnz(axis=0), kind="stable")[:most])
+            self.owners_ = np.sort(np.argsort(-X.getnnz(axis=0), kind="stable")[:most])
 
     def _apply(self, X: Matrix) -> Matrix:
-        return dense(X if self.kept_ is None else X[:, self.kept_])
+        return dense(X if self.owners_ is None else X[:, self.owners_])
 
     def _names(self, names: list[str]) -> list[str]:
-        return names if self.kept_ is None else [names[position] for position in self.kept_]
+        return names if self.owners_ is None else [names[position] for position in self.owners_]

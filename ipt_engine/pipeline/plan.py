@@ -11,6 +11,7 @@ from functools import lru_cache
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import CATEGORIES, NUMBERS, Stage
 from ipt_engine.methods.step import Step, Steps
+from ipt_engine.pipeline.derived import Derived
 from ipt_engine.tables import Kind
 
 _MEDIAN, _Z_SCORE = Step.of("median"), Step.of("z_score")
@@ -35,15 +36,19 @@ class Construction:
 
 @dataclass(frozen=True)
 class Plan:
-    """`table` runs on the typed table, then the branches and constructions side by side, then `matrix`."""
+    """`table` runs on the typed table, which then gains the `derived` columns. The branches and
+    constructions follow side by side, and then `matrix`."""
 
     table: Steps
     branches: tuple[Branch, ...]
     constructions: tuple[Construction, ...]
     matrix: Steps
+    derived: tuple[Derived, ...] = ()
 
 
-def make_plan(kinds: Mapping[str, Kind], subsequences: Mapping[str | None, Steps]) -> Plan:
+def make_plan(
+    kinds: Mapping[str, Kind], subsequences: Mapping[str | None, Steps], derived: tuple[Derived, ...] = ()
+) -> Plan:
     """`subsequences` has the steps of some columns, and under None the global ones."""
     chains = {name: _chains(kind, subsequences.get(name, ())) for name, kind in kinds.items()}
     kept = {name: kinds[name] for name in kinds if chains[name]}
@@ -51,7 +56,9 @@ def make_plan(kinds: Mapping[str, Kind], subsequences: Mapping[str | None, Steps
         raise InputError("The sequence drops every column. Keep at least one.")
     steps = _in_stage_order(subsequences[None])
     if any(step.method == "smote_categorical" for step in steps) and any(
-        step.enabled and step.declaration.cross_fitted for its in subsequences.values() for step in its
+        step.enabled and step.declaration.cross_fitted
+        for its in (*subsequences.values(), [each.step for each in derived])
+        for step in its
     ):
         # Rows made from a row's neighbours would carry its label into the other folds.
         late = [
@@ -67,6 +74,7 @@ def make_plan(kinds: Mapping[str, Kind], subsequences: Mapping[str | None, Steps
         branches=_grouped(chains),
         constructions=tuple(dict.fromkeys(each for each in constructions if each.inputs)),
         matrix=tuple(step for step in steps if step.declaration.stage > Stage.BESIDE),
+        derived=derived,
     )
 
 

@@ -33,7 +33,7 @@ class Space:
         for method in all_methods():
             if not constraints.allows(method) or not question.model.family.responds_to(method):
                 continue
-            candidates: list[str | None] = [None]
+            candidates: list[str | None] = [] if method.stage is Stage.DERIVED else [None]
             if method.is_local:
                 candidates = [
                     n for n, kind in schema.kinds.items() if kind in method.kinds and n not in constraints.pin
@@ -82,7 +82,7 @@ class Space:
 
     def admits(self, sequence: Sequence) -> bool:
         dropped = {column for column, step in sequence if step.method == "drop"}
-        return len(dropped) < len(sequence.schema.kinds)
+        return len(dropped) < len(sequence.kinds)
 
     def openings(self) -> list[Gene]:
         """Each method at its defaults wherever it applies, the most promising first."""
@@ -146,7 +146,7 @@ class Space:
 
     def crossed(self, mother: Sequence, father: Sequence, random: Random) -> Sequence:
         """Whole subsequences from either parent, or else one of the father's genes given to the mother."""
-        theirs = self.free_genes(father)
+        mother, theirs = mother.with_derived(*father.derived), self.free_genes(father)
         if theirs and random.random() < 0.6 and not self.selects_only:
             return added(mother, random.choice(theirs))
         columns = dict.fromkeys(column for parent in (mother, father) for column, _ in parent.local_steps)

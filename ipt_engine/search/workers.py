@@ -91,7 +91,7 @@ class Processes:
                 trial, patience = self._waiting.popleft()
                 self._running[worker] = trial, time.monotonic() + patience
                 # The schema can be large and the worker has it.
-                steps = trial.sequence.local_steps, trial.sequence.global_steps
+                steps = trial.sequence.local_steps, trial.sequence.global_steps, trial.sequence.derived
                 worker.send((replace(trial, sequence=None), steps))  # type: ignore[arg-type]
 
     def _kill(self, worker: Worker) -> None:

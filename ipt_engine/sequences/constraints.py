@@ -6,40 +6,44 @@ from typing import Any, Self, TypeAlias
 
 from ipt_engine.methods import Method, Stage, get_method
 from ipt_engine.methods.step import Step
+from ipt_engine.pipeline.derived import Derived
 from ipt_engine.reading.cells import plain_spelling
 from ipt_engine.sequences.sequence import Sequence
 
-Pins: TypeAlias = Mapping[str, Iterable[Step | str]]
+Pins: TypeAlias = Mapping[str | Derived, Iterable[Step | str]] | Mapping[str, Iterable[Step | str]]
 
 
 @dataclass(frozen=True)
 class Constraints:
     """`pin` fixes the whole subsequence of some columns; an empty one keeps the column's default.
 
-    `methods`, if given, are the only methods to use.
+    `methods`, if given, are the only methods to use. Every sequence has the `derived` columns.
     """
 
     readable: bool = False
     exclude: Collection[str] = ()
     methods: Collection[str] | None = None
     pin: Mapping[str, Iterable[Step]] = field(default_factory=dict)
+    derived: tuple[Derived, ...] = ()
 
     @classmethod
     def of(
         cls, readable: bool, exclude: Collection[str], methods: Collection[str] | None, pin: Pins | None
     ) -> Self:
-        """As users give them: a name may stand for a list of one, and for its step."""
+        """As users give them: a name may stand for a list of one, and for its step. A pin's
+        column is a name or a `Derived`."""
 
         def listed(given: Any) -> tuple[Any, ...]:
             return (given,) if isinstance(given, str | Step) else tuple(given)
 
         pinned = {
-            plain_spelling(column): tuple(
+            column.name if isinstance(column, Derived) else plain_spelling(column): tuple(
                 Step.of(step) if isinstance(step, str) else step for step in listed(steps)
             )
             for column, steps in (pin or {}).items()
         }
-        return cls(readable, listed(exclude), None if methods is None else listed(methods), pinned)
+        derived = tuple(column for column in pin or () if isinstance(column, Derived))
+        return cls(readable, listed(exclude), None if methods is None else listed(methods), pinned, derived)
 
     def __post_init__(self) -> None:
         for name in (*self.exclude, *(self.methods or ())):
@@ -60,8 +64,17 @@ class Constraints:
             step.declaration.stage is Stage.IMPUTATION for steps in self.pin.values() for step in steps
         )
 
+    def _keeps(self, column: Derived) -> bool:
+        pinned = {each.name: each for each in self.derived}
+        return (
+            pinned[column.name] == column if column.name in pinned else self.allows(column.step.declaration)
+        )
+
     def impose(self, sequence: Sequence) -> Sequence:
         """The sequence without the steps that are not allowed, and with those that are pinned."""
+        if refused := [each for each in sequence.derived if not self._keeps(each)]:
+            sequence = sequence.carried_to(sequence.schema, lambda each: each not in refused)
+        sequence = sequence.with_derived(*self.derived)
         subsequences = (*sequence.local_steps, (None, sequence.global_steps))
         allowed = {
             column: [step for step in steps if self.allows(step.declaration)]

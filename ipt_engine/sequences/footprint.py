@@ -1,6 +1,7 @@
 """How wide and how costly a sequence will be, estimated without fitting anything."""
 
 from collections.abc import Mapping
+from math import prod
 
 from ipt_engine.methods.encoding import MAX_LEVELS
 from ipt_engine.methods.step import Steps
@@ -38,6 +39,8 @@ def output_width(sequence: Sequence, levels: Mapping[str, int], classes: int) ->
     def joined(branches: tuple[Branch, ...]) -> float:
         return sum(through(branch.steps, 1, levels[name]) for branch in branches for name in branch.columns)
 
+    for column in sequence.derived:
+        levels = {**levels, column.name: min(prod(levels[name] for name in column.inputs), MAX_LEVELS)}
     plan = sequence.plan()
     added = sum(through(each.steps, joined(each.inputs)) for each in plan.constructions)
     return max(round(through(plan.matrix, joined(plan.branches) + added)), 1)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,11 @@ from typing import Any
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.methods.step import Step, Steps
 from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.pipeline.derived import Derived
 from ipt_engine.pipeline.plan import Plan, make_plan
-from ipt_engine.tables import Schema
+from ipt_engine.tables import Kind, Schema
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,20 @@ class Sequence:
     """One local subsequence per column, and one global subsequence.
 
     The empty sequence is the default: median imputation, standard scaling and one-hot encoding.
-    `local_steps` lists only the columns that have steps, in the schema's order. Wherever a method
+    `local_steps` lists only the columns that have steps, in the order of `kinds`. Wherever a method
     takes a `column`, None stands for the global subsequence.
     """
 
     schema: Schema = field(hash=False, repr=False)
     local_steps: tuple[tuple[str, Steps], ...] = ()
     global_steps: Steps = ()
+    derived: tuple[Derived, ...] = ()
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """The schema's columns, then the derived ones."""
+        added = {each.name: each.kind for each in self.derived}
+        return self.schema.kinds | added if added else self.schema.kinds
 
     @cached_property
     def _subsequences(self) -> dict[str | None, Steps]:
@@ -40,7 +48,7 @@ class Sequence:
 
     def with_steps(self, changes: Mapping[Any, Iterable[Step]]) -> Sequence:
         """A copy with some subsequences replaced: `with_steps({"age": [Step.of("log")], None: []})`."""
-        kinds = self.schema.kinds
+        kinds = self.kinds
         merged = dict(self._subsequences)
         for column, given in changes.items():
             if column is not None and column not in kinds:
@@ -49,10 +57,28 @@ class Sequence:
             for step in merged[column]:
                 step.declaration.check_place(column, None if column is None else kinds[column])
         local_steps = tuple((name, merged[name]) for name in kinds if merged.get(name))
-        return Sequence(self.schema, local_steps, merged[None])
+        return Sequence(self.schema, local_steps, merged[None], self.derived)
+
+    def with_derived(self, *columns: Derived) -> Sequence:
+        """A copy that also has these columns. Each may read those before it."""
+        sequence = self
+        for column in columns:
+            if column not in sequence.derived:
+                column.check(sequence.kinds)
+                sequence = replace(sequence, derived=(*sequence.derived, column))
+        return sequence
+
+    def carried_to(self, schema: Schema, keeps: Callable[[Derived], bool] = lambda _: True) -> Sequence:
+        """Its steps on the columns of `schema`, and on the derived ones that it `keeps` and can make."""
+        sequence = Sequence(schema)
+        for column in filter(keeps, self.derived):
+            if set(column.inputs) <= sequence.kinds.keys():
+                sequence = sequence.with_derived(column)
+        return sequence.with_steps({column: self.steps(column) for column in (*sequence.kinds, None)})
 
     def __iter__(self) -> Iterator[tuple[str | None, Step]]:
-        """Each enabled step with its column."""
+        """Each enabled step with its column, starting with those that make the derived columns."""
+        yield from ((each.name, each.step) for each in self.derived)
         for column, steps in self._subsequences.items():
             yield from ((column, step) for step in steps if step.enabled)
 
@@ -75,7 +101,7 @@ class Sequence:
         )
 
     def plan(self) -> Plan:
-        return make_plan(self.schema.kinds, self._subsequences)
+        return make_plan(self.kinds, self._subsequences, self.derived)
 
     def to_pipeline(self, classifier: Estimator | str | None = None) -> Estimator:
         """An unfitted pipeline over raw tables that ends in a copy of `classifier`, if one is given."""
@@ -87,6 +113,10 @@ class Sequence:
         return {
             "format": FORMAT_VERSION,
             "schema": self.schema.to_dict(),
+            "derived": [
+                {"name": each.name, "step": each.step.to_dict(), "inputs": list(each.inputs)}
+                for each in self.derived
+            ],
             "local": {column: [step.to_dict() for step in steps] for column, steps in self.local_steps},
             "global": [step.to_dict() for step in self.global_steps],
         }
@@ -100,7 +130,12 @@ class Sequence:
                     f"{FORMAT_VERSION}. Upgrade ipt-recommender."
                 )
             subsequences = {**stored["local"], None: stored["global"]}
-            return cls(Schema.from_dict(stored["schema"])).with_steps(
+            derived = (
+                Derived(each["name"], Step.from_dict(each["step"]), each["inputs"])
+                for each in stored.get("derived", ())
+            )
+            sequence = cls(Schema.from_dict(stored["schema"])).with_derived(*derived)
+            return sequence.with_steps(
                 {column: map(Step.from_dict, steps) for column, steps in subsequences.items()}
             )
         except InputError:
@@ -139,7 +174,8 @@ class Sequence:
             raise InputError(f"Cannot read {str(path)!r}: {error.strerror}.") from error
 
     def __str__(self) -> str:
-        lines = [
+        lines = [f"{each.name} = {each.step} of {', '.join(each.inputs)}" for each in self.derived]
+        lines += [
             f"{'(all columns)' if column is None else column}: {' → '.join(map(str, steps))}"
             for column, steps in self._subsequences.items()
             if steps

@@ -49,8 +49,13 @@ def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
         for column in reason.columns or (None,):
             given.setdefault((column, reason.step), Explained(reason.step, reason.text, reason.contribution))
 
+    making: dict[str | None, list[Step]] = {each.name: [each.step] for each in sequence.derived}
+    for each in sequence.derived:
+        text = f"{each.step.declaration.summary} It is made from {listed(each.inputs)}."
+        given.setdefault((each.name, each.step), Explained(each.step, text))
+
     def explained(column: str | None) -> tuple[Explained, ...]:
-        steps = (step for step in sequence.steps(column) if step.enabled)
+        steps = (step for step in (*making.get(column, ()), *sequence.steps(column)) if step.enabled)
         return tuple(
             given.get((column, step)) or Explained(step, step.declaration.summary)
             for step in sorted(steps, key=lambda step: step.declaration.stage)
@@ -61,7 +66,7 @@ def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
         for name in branch.columns:
             planned[name].update(dict.fromkeys(branch.steps))
     columns = defaultdict(list)
-    for name, kind in sequence.schema.features:
+    for name, kind in sequence.kinds.items():
         default = tuple(step for step in planned[name] if step not in sequence.steps(name))
         columns[kind, explained(name), default].append(name)
     groups = [Group(tuple(names), *shared) for shared, names in columns.items()]
@@ -78,7 +83,7 @@ def outline(sequence: Sequence) -> str:
         f"{method} on {counted(len(columns), 'column')}" if columns else method
         for method, columns in places.items()
     ]
-    return ", ".join(parts) or "the default"
+    return ", ".join([*(each.name for each in sequence.derived), *parts]) or "the default"
 
 
 def some_names(names: tuple[str, ...], most: int = 12) -> str:

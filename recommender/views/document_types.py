@@ -162,7 +162,7 @@ class MethodDocument(TypedDict):
     name: str
     family: str
     summary: str
-    scope: Literal["local", "global"]
+    scope: Literal["local", "global", "derived"]
     kinds: list[str]
     stage: str
     readable: bool

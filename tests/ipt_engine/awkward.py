@@ -1,11 +1,13 @@
 """Small seeded tables that are hard on preprocessing, and the rows that production may bring them."""
 
 from functools import cache
+from itertools import islice, product
 
 import numpy as np
 import pandas as pd
 
 from ipt_engine.methods.step import Step
+from ipt_engine.pipeline.derived import Derived
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Schema, Table
 from ipt_engine.tables.target import Target
@@ -135,7 +137,18 @@ def production_rows(table):
     )
 
 
+def derivations(step, schema):
+    """Some columns that the step can derive."""
+    choices = [
+        [name for name, kind in schema.kinds.items() if kind in kinds] for kinds in step.declaration.takes
+    ]
+    distinct = (names for names in product(*choices) if len(set(names)) == len(names))
+    return [Derived(f"{step}{names}", step, names) for names in islice(distinct, 12)]
+
+
 def places(method, schema):
+    if method.takes:
+        return []
     if not method.is_local:
         return [None]
     return [name for name, kind in schema.kinds.items() if kind in method.kinds]
@@ -145,6 +158,8 @@ def everywhere(schema, *steps):
     """The sequence with each step in every place that takes it, except that one column is never dropped."""
     sequence = Sequence(schema)
     for step in (Step.of(step) if isinstance(step, str) else step for step in steps):
+        if step.declaration.takes:
+            sequence = sequence.with_derived(*derivations(step, schema))
         columns = places(step.declaration, schema)[step.method == "drop" :]
         sequence = sequence.with_steps({column: [*sequence.steps(column), step] for column in columns})
     return sequence

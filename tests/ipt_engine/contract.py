@@ -10,6 +10,7 @@ from ipt_engine.fitness.feature_cache import Features, join
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.numerics.matrices import dense
 from ipt_engine.pipeline.guards import bounded
+from ipt_engine.pipeline.lineage import feature_inputs
 from ipt_engine.sequences.sequence import Sequence
 from tests.ipt_engine.awkward import production_rows
 
@@ -28,6 +29,9 @@ def assert_fit_for_production(sequence, table):
     assert np.isfinite(output.astype(np.float32)).all()
     names = pipeline.get_feature_names_out()
     assert len(names) == len(set(names)) == output.shape[1] > 0
+    lineage = feature_inputs(pipeline)
+    assert list(lineage) == list(names)
+    assert all(inputs and set(inputs) <= table.schema.kinds.keys() for inputs in lineage.values())
 
     rearranged = rows.iloc[::-1, ::-1].assign(extra=1)
     assert_allclose(dense(pipeline.transform(rearranged[1::2])), output[::-1][1::2], rtol=1e-6, atol=1e-6)

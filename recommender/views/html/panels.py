@@ -37,7 +37,7 @@ def make_panel(
 ) -> Panel:
     layout = lay_out(sequence, reasons)
     groups = {name: group for group in layout.groups for name in group.columns}
-    pictured = _pictured(layout.groups)
+    pictured = _pictured(layout.groups) & table.schema.kinds.keys()
     after = distributions.after(sequence, pictured)
     rows = [
         Row(column, groups[name], distributions.before(name), after.get(name), name not in after)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from ipt_engine.methods import all_methods
 from ipt_engine.methods.step import Step
 from ipt_engine.sequences.sequence import Sequence
-from tests.ipt_engine.awkward import TABLES, everywhere, places, table_named
+from tests.ipt_engine.awkward import TABLES, derivations, everywhere, places, table_named
 from tests.ipt_engine.contract import (
     assert_fit_for_production,
     assert_gives_frames,
@@ -35,7 +35,10 @@ def cases(draw):
     """An awkward table, and up to five steps with any parameters in any places."""
     table = table_named(draw(st.sampled_from(list(TABLES))), draw(st.integers(0, 3)))
     sequence = Sequence(table.schema)
-    allowed = {method.name: places(method, table.schema)[method.name == "drop" :] for method in all_methods()}
+    derived = [each for m in all_methods() if m.takes for each in derivations(Step.of(m.name), table.schema)]
+    if derived:
+        sequence = sequence.with_derived(*draw(st.lists(st.sampled_from(derived), max_size=2)))
+    allowed = {method.name: places(method, sequence)[method.name == "drop" :] for method in all_methods()}
     names = st.sampled_from([name for name, columns in allowed.items() if columns])
     for name in draw(st.lists(names, min_size=2, max_size=5)):
         spaces = Step.of(name).declaration.parameters

@@ -187,7 +187,7 @@ def test_frequency_is_the_logarithm_of_the_count():
 @either_storage
 def test_best_k_by_variance_keeps_the_highest_f_statistics(stored):
     selector = built("best_k", k=2, judge="variance").fit(stored(X), Y)
-    assert selector.kept_.tolist() == sorted(np.argsort(-f_classif(X, Y)[0])[:2])
+    assert selector.owners_.tolist() == sorted(np.argsort(-f_classif(X, Y)[0])[:2])
 
 
 def test_the_correlation_filter_keeps_the_more_relevant_twin():

@@ -6,7 +6,6 @@ import pytest
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods.step import Step
-from ipt_engine.pipeline.plan import make_plan
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Schema
 
@@ -17,7 +16,7 @@ def planned(**subsequences):
     steps = {
         None if key == "whole" else key: map(Step.of, names.split()) for key, names in subsequences.items()
     }
-    return make_plan(Sequence(SCHEMA).with_steps(steps))
+    return Sequence(SCHEMA).with_steps(steps).plan()
 
 
 def spelt(steps):
@@ -72,7 +71,7 @@ def test_a_disabled_step_does_not_run():
         "age": [replace(Step.of("drop"), enabled=False)],
         None: [replace(Step.of("pca"), enabled=False)],
     }
-    assert make_plan(Sequence(SCHEMA).with_steps(disabled)) == planned()
+    assert Sequence(SCHEMA).with_steps(disabled).plan() == planned()
 
 
 def test_dropping_every_column_is_refused():

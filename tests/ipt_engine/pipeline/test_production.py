@@ -12,7 +12,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import MinMaxScaler, OrdinalEncoder
 
 from ipt_engine.methods.encoding import MAX_LEVELS
 from ipt_engine.methods.stacked.leaves import LeafShares
@@ -127,6 +127,10 @@ def test_rows_come_out_the_same_in_batches(methods, monkeypatch):
         {"columns__numeric": "passthrough"},
         {"columns__numeric": "drop"},
         {"columns__numeric": MinMaxScaler()},
+        {
+            "columns__transformers": [("price", "passthrough", ["price"])],
+            "columns__remainder": OrdinalEncoder(),
+        },
     ],
 )
 def test_a_pipeline_that_its_user_has_changed_transforms_as_it_was_fitted(change, shop):
