@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.preprocessing import Normalizer
 
 from ipt_engine.evidence.facts import several_columns
 from ipt_engine.evidence.relevance import most_relevant
 from ipt_engine.methods.base import MatrixTransformer
-from ipt_engine.methods.normalisation import Multiply
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
@@ -80,17 +78,3 @@ class PrincipalComponents(Projection):
 def pca(components: int, whitening: float) -> Estimator:
     """Rotate to the directions of greatest variance, optionally evening out their spread."""
     return PrincipalComponents(components, whitening)
-
-
-@method("projection", Stage.GLOBAL, applies=several_columns, parameters={"length": Real(1, 30, 4, log=True)})
-def row_normalisation(length: float) -> Estimator:
-    """Give every row the same length, so that only its direction counts."""
-    from sklearn.pipeline import make_pipeline
-
-    return make_pipeline(Normalizer(), Multiply(length))
-
-
-@method("projection", Stage.GLOBAL, monotone=True, parameters={"factor": Real(0.01, 30, 0.3, log=True)})
-def scale(factor: float) -> Estimator:
-    """Multiply everything by one number, which tightens or loosens a linear model's penalty."""
-    return Multiply(factor)
