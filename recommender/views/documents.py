@@ -3,6 +3,10 @@
 import math
 from collections.abc import Iterable
 from dataclasses import asdict
+from enum import Enum
+from typing import Any, TypeVar, cast
+
+import numpy as np
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.options import Message, Wording, worded
@@ -16,74 +20,58 @@ from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Limits, Table
 from ipt_engine.tables.target_checks import check_target
 from metadb.advice.proposals import Advice, Proposal
-from recommender.views import document_types
+from recommender.views import document_types as shapes
 from recommender.views.column_groups import Explained, lay_out, outline
 
 # Enough points to draw a search's course, in about 100 kB.
 MAX_HISTORY = 500
 
+Document = TypeVar("Document")
 
-def suggestions_document(advice: Advice[Proposal]) -> document_types.SuggestionsDocument:
+
+def suggestions_document(advice: Advice[Proposal]) -> shapes.SuggestionsDocument:
     """It holds no timing, so the same question always gets the same document."""
+    suggestions = [
+        _filled(
+            shapes.SuggestionDocument,
+            each,
+            rank=rank,
+            **_sequence(each.sequence, each.reasons, advice.question),
+        )
+        for rank, each in enumerate(advice.proposals, 1)
+    ]
     return {
         **_question(advice.question, advice.notices),
-        "suggestions": [
-            {
-                "rank": rank,
-                "name": each.name,
-                "expected_gain": _number(each.expected_gain),
-                "gain_range": [_number(end) for end in each.gain_range],
-                "width": int(each.width),
-                "cost": _number(each.cost),
-                **_sequence(each.sequence, each.reasons, advice.question),
-            }
-            for rank, each in enumerate(advice.proposals, 1)
-        ],
-        "placements": [
-            {
-                "column": each.column,
-                "cell": [int(index) for index in each.cell],
-                "cluster": int(each.cluster),
-                "precedents": list(each.precedents),
-                "unusual": bool(each.unusual),
-            }
-            for each in advice.placements
-        ],
-        "clusters": [[int(cluster) for cluster in row] for row in advice.clusters],
+        "suggestions": suggestions,
+        "placements": [_filled(shapes.PlacementDocument, each) for each in advice.placements],
+        "clusters": _plain(advice.clusters),
     }
 
 
-def search_document(result: Outcome, advice: Advice[Proposal] | None) -> document_types.SearchDocument:
-    return {
+def search_document(result: Outcome, advice: Advice[Proposal] | None) -> shapes.SearchDocument:
+    return _filled(
+        shapes.SearchDocument,
+        result,
+        warm_start=advice is not None,
+        seconds=round(result.seconds, 3),
         **_question(result.question, result.notices),
-        "measured": result.measured,
-        "score": _number(result.score),
-        "baseline_score": _number(result.baseline_score),
-        "gain": _number(result.gain),
-        "gain_error": _number(result.gain_error),
-        "width": int(result.width),
-        "warm_start": advice is not None,
-        "evaluations": result.evaluations,
-        "seconds": round(result.seconds, 3),
-        "interrupted": result.interrupted,
         **_sequence(result.sequence, result.reasons, result.question),
-        "history": _history(result.history),
-    }
+        history=_history(result.history),
+    )
 
 
-def progress_document(progress: Progress) -> document_types.ProgressDocument:
-    return {
-        "fraction": round(progress.fraction, 3),
-        "seconds": round(progress.seconds, 3),
-        "evaluations": progress.evaluations,
-        "score": _number(progress.score),
-        "baseline_score": _number(progress.baseline_score),
-        "outline": outline(progress.best),
-        "sequence": progress.best.to_dict(),
-    }
+def progress_document(progress: Progress) -> shapes.ProgressDocument:
+    return _filled(
+        shapes.ProgressDocument,
+        progress,
+        fraction=round(progress.fraction, 3),
+        seconds=round(progress.seconds, 3),
+        outline=outline(progress.best),
+        sequence=progress.best.to_dict(),
+    )
 
 
-def profile_document(table: Table, wording: Wording) -> document_types.ProfileDocument:
+def profile_document(table: Table, wording: Wording) -> shapes.ProfileDocument:
     """The table may have any target. If that holds no classes, a notice says so."""
     notices = list(table.notices)
     of_dataset: dict[str, float | None] = {}
@@ -103,21 +91,14 @@ def profile_document(table: Table, wording: Wording) -> document_types.ProfileDo
         "reading": asdict(table.schema.reading) if table.schema.reading else None,
         "notices": [worded(each, wording) for each in notices],
         "columns": [
-            {
-                "name": column.name,
-                "kind": column.kind.value,
-                "missing": int(column.missing),
-                "used": column.used,
-                "reason": column.reason,
-                "meta_features": of_columns.get(column.name, {}),
-            }
+            _filled(shapes.ColumnDocument, column, meta_features=of_columns.get(column.name, {}))
             for column in table.columns
         ],
         "meta_features": of_dataset,
     }
 
 
-def methods_document() -> document_types.MethodsDocument:
+def methods_document() -> shapes.MethodsDocument:
     return {"methods": [_method(each) for each in all_methods()], "models": list(MODELS)}
 
 
@@ -125,18 +106,29 @@ def _meta_features(table: Table) -> tuple[dict[str, float | None], dict[str, dic
     from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, characterise
 
     measured = characterise(table)
-    return dict(zip(DATASET_FEATURES, map(_number, measured.dataset), strict=True)), {
-        column: dict(zip(ATTRIBUTE_FEATURES, map(_number, values), strict=True))
+    return dict(zip(DATASET_FEATURES, map(_plain, measured.dataset), strict=True)), {
+        column: dict(zip(ATTRIBUTE_FEATURES, map(_plain, values), strict=True))
         for column, values in zip(measured.columns, measured.attributes, strict=True)
     }
 
 
-def _number(value: float | None) -> float | None:
-    """JSON has no NaN or infinity."""
-    return None if value is None or not math.isfinite(value) else float(value)
+def _filled(shape: type[Document], source: object, **given: Any) -> Document:
+    """Each field of `shape` that is not `given` is the attribute of `source` with the same name."""
+    copied = {name: _plain(getattr(source, name)) for name in shape.__annotations__ if name not in given}
+    return cast(Document, copied | given)
 
 
-def _question(question: Question, notices: Iterable[str]) -> document_types.QuestionFields:
+def _plain(value: Any) -> Any:
+    """As JSON holds it, which has no NaN or infinity."""
+    if isinstance(value, tuple | list | np.ndarray):
+        return [_plain(each) for each in value]
+    if isinstance(value, Enum):
+        return value.value
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _question(question: Question, notices: Iterable[str]) -> shapes.QuestionFields:
     table = question.table
     return {
         "target": table.schema.target,
@@ -150,9 +142,7 @@ def _question(question: Question, notices: Iterable[str]) -> document_types.Ques
     }
 
 
-def _sequence(
-    sequence: Sequence, reasons: Iterable[Reason], question: Question
-) -> document_types.SequenceFields:
+def _sequence(sequence: Sequence, reasons: Iterable[Reason], question: Question) -> shapes.SequenceFields:
     layout = lay_out(sequence, reasons)
     return {
         "outline": outline(sequence),
@@ -171,35 +161,32 @@ def _sequence(
     }
 
 
-def _step(step: Step) -> document_types.StepDocument:
+def _step(step: Step) -> shapes.StepDocument:
     return {"method": step.method, "parameters": dict(step.parameters)}
 
 
-def _explained(each: Explained) -> document_types.ExplainedDocument:
-    return {**_step(each.step), "reason": each.reason, "contribution": _number(each.contribution)}
+def _explained(each: Explained) -> shapes.ExplainedDocument:
+    return {**_step(each.step), "reason": each.reason, "contribution": _plain(each.contribution)}
 
 
-def _history(history: tuple[Evaluation, ...]) -> list[document_types.EvaluationDocument]:
+def _history(history: tuple[Evaluation, ...]) -> list[shapes.EvaluationDocument]:
     leaders = [index for index, each in enumerate(history) if each.leads][-MAX_HISTORY // 2 :]
     stride = math.ceil(len(history) / (MAX_HISTORY - len(leaders))) if len(history) > MAX_HISTORY else 1
     kept = {*leaders, *range(0, len(history), stride)}
     return [
-        {
-            "number": index + 1,
-            "outline": outline(each.sequence),
-            "status": each.status,
-            "seconds": round(each.seconds, 3),
-            "score": _number(each.score),
-            "baseline": _number(each.baseline),
-            "leads": bool(each.leads),
-            "failure": each.failure,
-        }
+        _filled(
+            shapes.EvaluationDocument,
+            each,
+            number=index + 1,
+            outline=outline(each.sequence),
+            seconds=round(each.seconds, 3),
+        )
         for index, each in enumerate(history)
         if index in kept
     ]
 
 
-def _method(method: Method) -> document_types.MethodDocument:
+def _method(method: Method) -> shapes.MethodDocument:
     return {
         "name": method.name,
         "family": method.family,
