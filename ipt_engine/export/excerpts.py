@@ -1,7 +1,6 @@
 """One top-level definition cut out of its module, with its comments and without its type annotations."""
 
 import ast
-import builtins
 import re
 import symtable
 from collections.abc import Callable, Iterator
@@ -45,10 +44,6 @@ def cut(lines: list[str], node: ast.stmt, takes_out: Callable[[ast.ImportFrom], 
         source = source[:start] + replacement + source[end:]
     text = _CHECKER_COMMENT.sub("", source.decode())
     return Excerpt(text, tuple(sorted(set(_globals(symtable.symtable(text, "excerpt", "exec"))))), late)
-
-
-def is_builtin(name: str) -> bool:
-    return hasattr(builtins, name)
 
 
 def _span(node: ast.expr | ast.stmt | ast.arg, starts: list[int]) -> tuple[int, int]:

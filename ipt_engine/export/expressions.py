@@ -36,7 +36,7 @@ def express(value: Any, namespace: Namespace) -> Expression:
         return Expression(f'float("{value}")')
     if type(value) is str:
         return Expression(_quoted(value))
-    if value is None or type(value) in (bool, int, float, bytes):
+    if value is None or type(value) in (bool, int, float, bytes, slice):
         return Expression(repr(value))
     if type(value) in (list, tuple):
         brackets = ("[", "]") if type(value) is list else ("(", ",)" if len(value) == 1 else ")")
@@ -46,8 +46,6 @@ def express(value: Any, namespace: Namespace) -> Expression:
             express(item, namespace).after(f"{express(key, namespace)}: ") for key, item in value.items()
         )
         return Expression("{", tuple(pairs), "}")
-    if isinstance(value, slice):
-        return Expression(repr(value))
     if isinstance(value, np.ndarray):
         return Expression(f"{namespace.refer(np.array)}(", (express(value.tolist(), namespace),), ")")
     if not isinstance(value, type) and (hasattr(value, "get_params") or hasattr(value, "get_n_splits")):

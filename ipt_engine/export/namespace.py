@@ -1,6 +1,7 @@
 """The imports and embedded definitions of a script, gathered by following the names that it uses."""
 
 import ast
+import builtins
 import inspect
 import pickle
 import site
@@ -14,7 +15,7 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
-from ipt_engine.export.excerpts import Excerpt, cut, is_builtin
+from ipt_engine.export.excerpts import Excerpt, cut
 
 _OUR_PACKAGES = ("ipt_engine", "metadb", "recommender")
 # A pipeline of imbalanced-learn's holds pipelines of scikit-learn's.
@@ -88,7 +89,7 @@ class Namespace:
                     self._follow(module, late[needed], needed, late=True)
                 else:
                     self.require(module, needed)
-        elif not is_builtin(name):
+        elif not hasattr(builtins, name):
             raise NotExportable(f"{name} has no plain definition in {module.name}")
 
     @property

@@ -11,9 +11,9 @@ from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.phrases import listed
 from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.reading.options import Reading
 from ipt_engine.sequences.genes import genes
 from ipt_engine.sequences.sequence import Sequence
-from ipt_engine.tables import Reading
 
 _HEADER = '''"""A preprocessing pipeline, exported by ipt-recommender. It runs without that package.
 

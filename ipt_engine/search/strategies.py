@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from functools import reduce
-from itertools import combinations, count, product
+from itertools import combinations, product
 from random import Random
 
 from ipt_engine.search.optimisers import Optimiser, Tried, accepts
@@ -173,9 +173,7 @@ class Exhaustive(Strategy):
                     **{name: spaces[name].at(at) for name, at in zip(spaces, grid, strict=True)}
                 )
                 yield added(self.space.start, Gene(step, gene.columns))
-        for size in count(2):
-            if size > len(single):
-                return
+        for size in range(2, len(single) + 1):
             yield from (reduce(added, chosen, self.space.start) for chosen in combinations(single, size))
 
     def _propose(self) -> Sequence | None:

@@ -16,8 +16,6 @@ from metadb.rules import explanations
 from metadb.rules.column_rules import ColumnRule
 from metadb.store.records import METRICS
 
-# The map's neighbourhood and the tree have an equal say.
-MAP_SHARE = 0.5
 # A step must be expected to gain a twentieth of a point on its one column.
 _WORTH_A_STEP = 0.0005
 _INFORMATION = ATTRIBUTE_FEATURES.index("information relative to the best column")
@@ -44,23 +42,18 @@ class ColumnAdvice:
         }
         self._said: dict[tuple[str, int], str] = {}
 
-    def sequence(self, map_share: float = MAP_SHARE) -> tuple[Sequence, float]:
+    def sequence(self) -> tuple[Sequence, float]:
         """Each column with the one step that promises most, if any does, and the sum of those promises."""
-        gains = np.array(
-            [
-                np.full(len(self._places), _WORTH_A_STEP),
-                *(self._gains(r, map_share) for r in self._rules.values()),
-            ]
-        )
+        gains = np.array([np.full(len(self._places), _WORTH_A_STEP), *map(self._gains, self._rules.values())])
         rules, best = [None, *self._rules.values()], gains.argmax(axis=0)
         chosen = {
-            column: [rule.step(cell, self._metric) if map_share else rule.steps[0]]
+            column: [rule.step(cell, self._metric)]
             for column, cell, each in zip(self._places, self._cells, best, strict=True)
             if (rule := rules[each])
         }
         return Sequence(self._schema).with_steps(chosen), float(gains.max(axis=0) @ (best > 0))
 
-    def _gains(self, rule: ColumnRule, map_share: float) -> Floats:
+    def _gains(self, rule: ColumnRule) -> Floats:
         method = get_method(rule.method)
         fits = np.array(
             [
@@ -77,14 +70,14 @@ class ColumnAdvice:
             fits &= (information < np.minimum(0.1, information.max())) & (
                 self._attributes[:, _IMPORTANCE] < 1
             )
-        return np.where(fits, rule.gains(self._attributes, self._cells, self._metric, map_share), -np.inf)
+        return np.where(fits, rule.gains(self._attributes, self._cells, self._metric), -np.inf)
 
     def why(self, column: str, method: str) -> str:
         """The tree's rule for this column or, where the tree promised less, the map's record."""
         rule, place, output = self._rules[method], self._places[column], METRICS.index(self._metric)
         leaf = int(self._leaves[method][place])
         cell, by_tree = self._cells[place], float(rule.tree.value[leaf, output])
-        by_map = float(rule.record[cell, output] + rule.leads[:, cell, output].max())
+        by_map = float(rule.by_map(cell, self._metric))
         if by_map > 2 * by_tree:
             return f"Its neighbours on the map gained {with_unit(by_map, self._metric)} from it."
         if (key := (method, leaf)) not in self._said:

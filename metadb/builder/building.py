@@ -14,7 +14,10 @@ from metadb.builder.tasks import Characterised, Studied, Task, perform
 from metadb.builder.workers import Outcome, Workers
 from metadb.sources import Corpus, Source
 from metadb.sources.isolation import Failed
-from metadb.store import SHIPPED, Failure, Summary, Writer, open_writer, summary
+from metadb.store import SHIPPED, summary
+from metadb.store.contents import Summary
+from metadb.store.provenance import Failure
+from metadb.store.writing import Writer, open_writer
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from ipt_engine.models.families import FAMILIES
 from metadb.builder.copies import generator
 from metadb.builder.tasks import Task
 from metadb.sources import Source
-from metadb.store import Variant
-from metadb.store.provenance import COPY, FULL, ORIGINAL, REMEMBERED
+from metadb.store.provenance import COPY, FULL, ORIGINAL, REMEMBERED, Variant
 from metadb.store.records import Effort
 from metadb.store.writing import Inventory
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ipt_engine.tables import Table
 from metadb.metafeatures.measures import MetaFeatures
-from metadb.store import Versions
+from metadb.store.provenance import Versions
 from metadb.store.records import Effort, Experience, Learned, Run
 
 

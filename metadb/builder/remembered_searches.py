@@ -8,9 +8,10 @@ from pandas.util import hash_pandas_object
 from ipt_engine.tables import Table
 from metadb.builder.building import usable_base
 from metadb.builder.procedures import Procedures
-from metadb.store import SHIPPED, Dataset, Provenance, Variant, open_writer
-from metadb.store.provenance import REMEMBERED
+from metadb.store import SHIPPED
+from metadb.store.provenance import REMEMBERED, Dataset, Provenance, Variant
 from metadb.store.records import Run
+from metadb.store.writing import open_writer
 
 
 def remember(

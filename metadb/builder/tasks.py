@@ -11,8 +11,7 @@ from metadb.builder.copies import generator, modified_copy, sample
 from metadb.builder.procedures import Procedures
 from metadb.metafeatures.measures import MetaFeatures
 from metadb.sources import Source
-from metadb.store import Provenance, Variant
-from metadb.store.provenance import COPY
+from metadb.store.provenance import COPY, Provenance, Variant
 from metadb.store.records import Effort, Run
 
 

@@ -47,10 +47,14 @@ class ColumnRule:
         """With the parameters that did best in this neighbourhood."""
         return self.steps[self.leads[:, cell, METRICS.index(metric)].argmax()]
 
-    def gains(self, attributes: Floats, cells: Integers, metric: str, map_share: float) -> Floats:
+    def by_map(self, cells: Integers, metric: str) -> Floats:
+        """What the best of `steps` gained in the neighbourhood of each cell."""
         place = METRICS.index(metric)
-        by_map = self.record[cells, place] + self.leads[:, cells, place].max(axis=0)
-        return np.asarray((1 - map_share) * self.tree.predict(attributes)[:, place] + map_share * by_map)
+        return np.asarray(self.record[cells, place] + self.leads[:, cells, place].max(axis=0))
+
+    def gains(self, attributes: Floats, cells: Integers, metric: str) -> Floats:
+        """The map's neighbourhood and the tree have an equal say."""
+        return (self.tree.predict(attributes)[:, METRICS.index(metric)] + self.by_map(cells, metric)) / 2
 
 
 class _Case(NamedTuple):
@@ -96,10 +100,10 @@ def learn_column_rules(experience: Sequence[Experience], family: str, attribute_
     return learned
 
 
-def family_folds(families: NDArray[Any], count: int = _FOLDS) -> list[Mask]:
+def family_folds(families: NDArray[Any]) -> list[Mask]:
     """Masks of the rows to leave out in turn. Related datasets are left out together."""
     numbers = np.unique(families, return_inverse=True)[1]
-    return [numbers % count == fold for fold in range(min(count, int(numbers.max()) + 1)) if numbers.any()]
+    return [numbers % _FOLDS == fold for fold in range(min(_FOLDS, int(numbers.max()) + 1)) if numbers.any()]
 
 
 def _pruned_tree(attributes: Floats, gains: Floats, families: NDArray[Any]) -> Trees:

@@ -1,6 +1,5 @@
 """What a meta-database has learned, loaded once and again whenever its file changes."""
 
-import os
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
@@ -53,13 +52,18 @@ class Knowledge:
 
 def load_knowledge(db: str | Path | None = None) -> Knowledge:
     path = SHIPPED if db is None else Path(db)
+    return _load(path, file_version(path))
+
+
+def file_version(path: Path) -> tuple[int, ...]:
+    """Changes whenever the file does. It is empty for a missing file, which the store explains."""
     try:
-        status = os.stat(path)
+        stat = path.stat()
     except OSError:
-        return Knowledge(read_learned(path))  # raises the store's own explanation
-    return _load(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+        return ()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 @lru_cache(maxsize=4)
-def _load(path: Path, identity: tuple[int, int, int]) -> Knowledge:
+def _load(path: Path, version: tuple[int, ...]) -> Knowledge:
     return Knowledge(read_learned(path))

@@ -1,11 +1,12 @@
 """From stored runs to knowledge: the map, the rules for columns and the rules for recipes."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from metadb.rules.attribute_map import train_map
+from metadb.rules.column_rules import learn_column_rules
+from metadb.rules.recipe_rules import learn_recipe_rules
 from metadb.store.records import Experience, Learned
 
 # A wide dataset gives the map no more attributes than this, or it would be a map of that dataset.
@@ -13,11 +14,6 @@ _ATTRIBUTES_PER_TABLE = 25
 
 
 def learn(experience: Sequence[Experience]) -> Learned:
-    # Reading a database needs only the version above, and should not wait for these.
-    from metadb.rules.attribute_map import train_map
-    from metadb.rules.column_rules import learn_column_rules
-    from metadb.rules.recipe_rules import learn_recipe_rules
-
     attributes, names = [], []
     for table in experience:
         stride = -(-len(table.features.columns) // _ATTRIBUTES_PER_TABLE)
@@ -27,7 +23,7 @@ def learn(experience: Sequence[Experience]) -> Learned:
 
     datasets = np.array([table.features.dataset for table in experience])
     families = sorted({run.model for table in experience for run in table.runs})
-    learned: dict[str, NDArray[Any]] = {
+    learned = {
         "families": np.array(families),
         "datasets/quantiles": np.quantile(datasets, [0, 0.5, 1], axis=0),
         **attribute_map.stored(),

@@ -13,7 +13,7 @@ from metadb.metafeatures.measures import DATASET_FEATURES
 from metadb.rules.column_rules import family_folds
 from metadb.rules.recipes import PORTFOLIO
 from metadb.rules.trees import Trees
-from metadb.store.records import METRICS, Experience, Learned
+from metadb.store.records import METRICS, Experience, Learned, Run
 
 _TREES, _LEAVES, _MIN_LEAF = 60, 32, 3
 _ROWS = DATASET_FEATURES.index("rows (log10)")
@@ -31,22 +31,14 @@ class Cases:
     families: NDArray[Any]
 
 
+def _recipe_gains(run: Run, metric: str) -> dict[str, float]:
+    return {p.name: p.effects[metric].gain for p in run.probes if p.kind == "recipe" and metric in p.effects}
+
+
 def gather_cases(experience: Sequence[Experience], family: str, metric: str) -> tuple[list[str], Cases]:
     """Over the recipes that every run measured."""
-    found = [
-        (
-            table,
-            {
-                p.name: p.effects[metric].gain
-                for p in run.probes
-                if p.kind == "recipe" and metric in p.effects
-            },
-        )
-        for table in experience
-        for run in table.runs
-        if run.model == family
-    ]
-    found = [(table, gains) for table, gains in found if gains]
+    runs = [(table, run) for table in experience for run in table.runs if run.model == family]
+    found = [(table, gains) for table, run in runs if (gains := _recipe_gains(run, metric))]
     names = [
         each.name for each in PORTFOLIO[family] if found and all(each.name in gains for _, gains in found)
     ]

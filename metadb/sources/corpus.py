@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ipt_engine.messages.errors import InputError
-from metadb.store import Dataset
+from metadb.store.provenance import Dataset
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ipt_engine.messages.errors import InputError, unknown
 from metadb.sources.corpus import Corpus, Source, file_digest
-from metadb.store import Dataset
+from metadb.store.provenance import Dataset
 
 MANIFEST = "manifest.csv"
 # Without a manifest only these count as tables, so that notes and scripts can lie beside them.

@@ -14,7 +14,7 @@ from ipt_engine.reading.arff import read_arff
 from ipt_engine.tables import Limits
 from metadb.sources.corpus import Corpus, Source, file_digest
 from metadb.sources.isolation import Failed, Processes
-from metadb.store import Dataset
+from metadb.store.provenance import Dataset
 
 
 def read_openml(

@@ -14,7 +14,7 @@ from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
 from ipt_engine.numerics.matrices import dense
 from ipt_engine.reading.names import clean_names
 from ipt_engine.sequences.sequence import Sequence
-from ipt_engine.tables import labelled_rows
+from ipt_engine.tables.from_files import labelled_rows
 from ipt_engine.tables.labels import file_labels
 from recommender.applying.drift import drift_notices
 

@@ -133,10 +133,6 @@ def _remember(result: SearchResult, db: Path, file: Path) -> None:
 
     note(f"Measuring what to remember in {db} ...")
     table = result.question.table
-    remember(
-        db,
-        file.name,
-        table,
-        record(table, result.question.model.family.name, result.sequence, result.evaluations),
-    )
+    run = record(table, result.question.model.family.name, result.sequence, result.evaluations)
+    remember(db, file.name, table, run)
     note(f"Remembered. Use it with --db {db}.")

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ipt_engine.processes.threads import ONE_THREAD
+from recommender.cli.options import Decorator
 from recommender.service.settings import ServiceSettings
 
 _COUNT = click.IntRange(1)
@@ -16,11 +17,15 @@ _POSITIVE = click.FloatRange(0, 10**6, min_open=True)
 _MOST_WORKERS = 8
 
 
+def _setting(flag: str, kind: Any, help: str) -> Decorator:
+    """An option whose default is that of the setting with its name."""
+    default = getattr(ServiceSettings, flag.removeprefix("--").replace("-", "_"))
+    return click.option(flag, type=kind, default=default, help=help)
+
+
 @click.command(context_settings={"show_default": True})
-@click.option("--host", default=ServiceSettings.host, help="Any address but loopback needs a token.")
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=ServiceSettings.port, help="0 takes a free one."
-)
+@_setting("--host", click.STRING, "Any address but loopback needs a token.")
+@_setting("--port", click.IntRange(0, 65535), "0 takes a free one.")
 @click.option(
     "--token", envvar="IPT_TOKEN", show_envvar=True, help="What clients must send as their bearer token."
 )
@@ -34,32 +39,17 @@ _MOST_WORKERS = 8
     help="The folder that keeps searches.  [default: one for each port, in the user's state folder]",
 )
 @click.option("--workers", type=_COUNT, help=f"Processes that suggest.  [default: cores, to {_MOST_WORKERS}]")
-@click.option("--searches", type=_COUNT, default=ServiceSettings.searches, help="Searches that run at once.")
-@click.option(
-    "--queue", type=click.IntRange(0), default=ServiceSettings.queue, help="Searches that may wait."
-)
-@click.option(
-    "--keep-hours", type=_POSITIVE, default=ServiceSettings.keep_hours, help="Until a result expires."
-)
-@click.option("--max-upload", type=_COUNT, default=ServiceSettings.max_upload, help="Bytes of a request.")
-@click.option(
-    "--max-bytes", type=_COUNT, default=ServiceSettings.max_bytes, help="Bytes of a table once unpacked."
-)
-@click.option("--max-rows", type=_COUNT, default=ServiceSettings.max_rows, help="Rows of a table.")
-@click.option("--max-columns", type=_COUNT, default=ServiceSettings.max_columns, help="Columns of a table.")
-@click.option("--max-classes", type=_COUNT, default=ServiceSettings.max_classes, help="Classes of a target.")
-@click.option(
-    "--max-search-seconds", type=_POSITIVE, default=ServiceSettings.max_search_seconds, help="Of a search."
-)
-@click.option(
-    "--upload-timeout",
-    type=_POSITIVE,
-    default=ServiceSettings.upload_timeout,
-    help="Seconds to send a request.",
-)
-@click.option(
-    "--answer-timeout", type=_POSITIVE, default=ServiceSettings.answer_timeout, help="Seconds to answer one."
-)
+@_setting("--searches", _COUNT, "Searches that run at once.")
+@_setting("--queue", click.IntRange(0), "Searches that may wait.")
+@_setting("--keep-hours", _POSITIVE, "Until a result expires.")
+@_setting("--max-upload", _COUNT, "Bytes of a request.")
+@_setting("--max-bytes", _COUNT, "Bytes of a table once unpacked.")
+@_setting("--max-rows", _COUNT, "Rows of a table.")
+@_setting("--max-columns", _COUNT, "Columns of a table.")
+@_setting("--max-classes", _COUNT, "Classes of a target.")
+@_setting("--max-search-seconds", _POSITIVE, "Of a search.")
+@_setting("--upload-timeout", _POSITIVE, "Seconds to send a request.")
+@_setting("--answer-timeout", _POSITIVE, "Seconds to answer one.")
 def serve(workers: int | None, **options: Any) -> None:
     """Run the HTTP service and its page until Ctrl-C."""
     # Workers inherit these. Their libraries would otherwise each start a thread for every core.

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from metadb.store import Summary
+from metadb.store.contents import Summary
 from recommender.service.fields import JSON_FORMS, QuestionFields, TableFields
 from recommender.service.jobs import Download
 from recommender.service.problems import MEDIA_TYPE, Problem

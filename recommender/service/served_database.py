@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ipt_engine.messages.errors import InputError
+from metadb.rules.knowledge import file_version
 from metadb.store import read_learned
 from metadb.store.connection import snapshot
 
@@ -21,7 +22,7 @@ class ServedDatabase:
         self._source, self._copy = source, copy
         self._renewing = threading.Lock()
         if source:
-            self._seen = _version(source)
+            self._seen = file_version(source)
             self._take(source)
 
     def current(self) -> Path | None:
@@ -30,7 +31,7 @@ class ServedDatabase:
         # While one request renews the copy, the others go on with the old one.
         if self._renewing.acquire(blocking=False):
             try:
-                if (version := _version(self._source)) != self._seen:
+                if (version := file_version(self._source)) != self._seen:
                     self._seen = version
                     self._take(self._source)
                     log.info("meta-database renewed")
@@ -49,11 +50,3 @@ class ServedDatabase:
         # The source may have changed since it was checked.
         read_learned(draft)
         draft.replace(self._copy)
-
-
-def _version(path: Path) -> tuple[int, ...]:
-    try:
-        stat = path.stat()
-    except OSError:
-        return ()
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_state_path
 
 from ipt_engine.messages.errors import InputError
@@ -32,7 +32,7 @@ def running(settings: ServiceSettings) -> Iterator[Service]:
     # By port, so that a restart finds its results and two services do not meet.
     folder = (settings.state or user_state_path("ipt-recommender") / f"port-{settings.port}").resolve()
     with ExitStack() as parts:
-        parts.enter_context(_own(folder))
+        parts.callback(_lock(folder).release)
         jobs = Jobs(folder, settings.keep_hours * 3600)
         jobs.recover()
         database = ServedDatabase(settings.db, folder / "served-metadb.sqlite")
@@ -43,8 +43,7 @@ def running(settings: ServiceSettings) -> Iterator[Service]:
         yield Service(settings, database, pool, jobs, scheduler)
 
 
-@contextmanager
-def _own(folder: Path) -> Iterator[None]:
+def _lock(folder: Path) -> BaseFileLock:
     """Recovery takes every running search for dead, so only one service may use a folder."""
     lock = FileLock(folder / "service.lock", blocking=False)
     try:
@@ -56,7 +55,4 @@ def _own(folder: Path) -> Iterator[None]:
         raise InputError(
             f"Cannot keep searches in {folder}: {error.strerror}. Choose another --state."
         ) from None
-    try:
-        yield
-    finally:
-        lock.release()
+    return lock

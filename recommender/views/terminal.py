@@ -18,8 +18,8 @@ from recommender.views.printable import printable
 
 if TYPE_CHECKING:
     from ipt_engine.question import Question
+    from ipt_engine.reading.options import Reading
     from ipt_engine.search.outcome import Outcome
-    from ipt_engine.tables import Reading
     from metadb.advice.proposals import Advice, Proposal
     from recommender.views.document_types import ProfileDocument
 

@@ -12,7 +12,8 @@ import pandas as pd
 from ipt_engine.methods.step import Step
 from metadb.builder import Procedures
 from metadb.metafeatures.measures import MetaFeatures
-from metadb.store import Versions, read_experience
+from metadb.store import read_experience
+from metadb.store.provenance import Versions
 from metadb.store.records import METRICS, Effect, Probe, Run
 
 VERSIONS = Versions(1, ("rows", "classes"), ("missing", "distinct"), 1)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from ipt_engine.methods.step import Steps
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
-from ipt_engine.tables import Column, Kind, Table
+from ipt_engine.tables import Kind, Table
+from ipt_engine.tables.kinds import Column
 from recommender.views.column_groups import Explained, Group, lay_out, outline
 from recommender.views.html.distributions import Distributions, Picture
 

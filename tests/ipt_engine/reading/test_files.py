@@ -14,15 +14,8 @@ import pytest
 from ipt_engine.export import export_script
 from ipt_engine.messages.errors import InputError
 from ipt_engine.sequences.sequence import Sequence
-from ipt_engine.tables import (
-    Kind,
-    Limits,
-    ReadOptions,
-    Schema,
-    labelled_rows,
-    read_like,
-    read_table,
-)
+from ipt_engine.tables import Kind, Limits, ReadOptions, Schema, read_like, read_table
+from ipt_engine.tables.from_files import labelled_rows
 from tests.ipt_engine.reading.people import (
     ARFF_HEADER,
     BODY,

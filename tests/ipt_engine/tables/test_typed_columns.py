@@ -9,7 +9,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from ipt_engine.reading.cells import parse_number
-from ipt_engine.tables import TypedColumns
+from ipt_engine.tables.typed_columns import TypedColumns
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -14,7 +14,8 @@ from metadb.builder import BuildSettings, build, open_workers, remember
 from metadb.builder.workers import Workers
 from metadb.sources import Corpus, read_folder
 from metadb.sources.isolation import Processes
-from metadb.store import Credit, credits, read_experience, read_learned, summary
+from metadb.store import credits, read_experience, read_learned, summary
+from metadb.store.contents import Credit
 from metadb.store.records import Effort
 from tests.metadb.stand_ins import PROCEDURES, UPGRADED, VERSIONS, contents, make_frame, study, write_corpus
 

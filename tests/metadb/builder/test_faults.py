@@ -19,8 +19,9 @@ import pytest
 from ipt_engine.messages.errors import InputError
 from metadb.builder import BuildSettings, Workers, build, open_workers
 from metadb.sources import read_folder
-from metadb.store import open_writer, read_learned, summary, writing
+from metadb.store import read_learned, summary, writing
 from metadb.store.records import Effort
+from metadb.store.writing import open_writer
 from tests.metadb.stand_ins import PROCEDURES, VERSIONS, contents, make_frame, write_corpus
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

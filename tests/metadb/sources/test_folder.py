@@ -4,7 +4,7 @@ import pytest
 
 from ipt_engine.messages.errors import InputError
 from metadb.sources import read_folder
-from metadb.store import Dataset
+from metadb.store.provenance import Dataset
 
 MANIFEST = """\ufeffname,family, Split ,target,origin,licence
 a,letters,train,y,UCI,CC0

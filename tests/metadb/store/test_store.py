@@ -12,19 +12,11 @@ import pytest
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods.step import Step
 from metadb.metafeatures.measures import MetaFeatures
-from metadb.store import (
-    SCHEMA_VERSION,
-    Dataset,
-    Provenance,
-    Variant,
-    connection,
-    credits,
-    open_writer,
-    read_experience,
-    read_learned,
-    summary,
-)
+from metadb.store import connection, credits, read_experience, read_learned, summary
+from metadb.store.connection import SCHEMA_VERSION
+from metadb.store.provenance import Dataset, Provenance, Variant
 from metadb.store.records import Effect, Effort, Probe, Run
+from metadb.store.writing import open_writer
 from tests.metadb.stand_ins import VERSIONS, effects, learn
 
 ORIGINAL = Variant("original", 2000, 0)
