@@ -96,7 +96,7 @@ def test_the_script_predicts_exactly_what_the_pipeline_does(data, loaded):
 def test_our_own_classifiers_are_embedded(data, loaded, name):
     X, y, sequence = data
     script = export_script(sequence, name)
-    assert f"class {MODELS[name].name}(" in script
+    assert f"class {MODELS[name].given.name}(" in script
     expected = sequence.to_pipeline(name).fit(X, y).predict(X)
     np.testing.assert_array_equal(loaded(script).build_pipeline().fit(X, y).predict(X), expected)
 
