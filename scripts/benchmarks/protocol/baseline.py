@@ -28,8 +28,9 @@ def _plain(X: pd.DataFrame) -> pd.DataFrame:
 
 
 def _kinds(X: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The numbers and the strings. A column with no number at all is left out, as boosting cannot bin it."""
     numbers = list(_plain(X[:1]).select_dtypes("number"))
-    return numbers, [name for name in X if name not in numbers]
+    return [name for name in numbers if X[name].notna().any()], [name for name in X if name not in numbers]
 
 
 def _encoded(X: pd.DataFrame, for_numbers, for_strings):

@@ -71,6 +71,7 @@ def test_the_baselines_columns(family, width):
     X = pd.DataFrame(
         {
             "gaps": np.where(rows % 2, rows, np.nan),
+            "empty": np.nan,
             "day": pd.to_datetime(rows, unit="D"),
             "code": (rows % 300).astype(str),
             "flag": pd.array([True, False, None] * 200),
