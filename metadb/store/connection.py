@@ -5,8 +5,7 @@ next to a database that is installed in a read-only folder.
 """
 
 import sqlite3
-import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -20,6 +19,10 @@ APPLICATION_ID = int.from_bytes(b"IPTR")
 BUSY_SECONDS = 60.0
 
 _RESUME = "then run the same command again: finished work is kept."
+
+
+class DamageError(Exception):
+    """A cell does not hold what was written into it. `explained` adds the file's name and the remedy."""
 
 
 def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
@@ -38,8 +41,11 @@ def transaction(db: sqlite3.Connection, *, write: bool = False) -> Iterator[None
 
 
 @contextmanager
-def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
-    """A checked, read-only view of the database that no writer can change."""
+def snapshot(path: Path, tables: Collection[str] | None = None) -> Iterator[sqlite3.Connection]:
+    """A checked, read-only view of the database that no writer can change.
+
+    A reader that must be quick names the `tables` that it uses, and only their cells are checked.
+    """
     if not path.is_file():
         raise InputError(f"There is no meta-database at {path}. Make one with `{build_command(path)}`.")
     with explained(path), closing(connect(path)) as db:
@@ -48,6 +54,7 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
             if is_blank(db):
                 raise InputError(f"{path} is empty. Fill it with `{build_command(path)}`.")
             check_schema(db, path)
+            check_cells(db, table_names(db) if tables is None else tables)
             yield db
 
 
@@ -66,6 +73,45 @@ def check_schema(db: sqlite3.Connection, path: Path) -> None:
             f"{path} has schema {version}, which this version no longer reads. "
             "Build a new file with `ipt build`."
         )
+
+
+def table_names(db: sqlite3.Connection) -> list[str]:
+    """In the order of their creation."""
+    query = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid"
+    return [name for (name,) in db.execute(query)]
+
+
+def check_cells(db: sqlite3.Connection, tables: Collection[str]) -> None:
+    """SQLite lets a cell hold any type, and lets other programs delete a row that is referred to."""
+    for table in tables:
+        query = "SELECT name, lower(type) FROM pragma_table_info(?) WHERE lower(type) IN (?, ?, ?, ?)"
+        columns = db.execute(query, [table, "integer", "real", "text", "blob"]).fetchall()
+        faults = [
+            f"WHEN typeof({_quoted(name)}) NOT IN ('{kind}', 'null') THEN {place}"
+            for place, (name, kind) in enumerate(columns)
+        ]
+        query = f"SELECT min(CASE {' '.join(faults)} END) FROM {_quoted(table)}"
+        if faults and (place := db.execute(query).fetchone()[0]) is not None:
+            raise DamageError(f"a cell of {table}.{columns[place][0]} is not {columns[place][1]}")
+        if broken := db.execute("SELECT parent FROM pragma_foreign_key_check(?)", [table]).fetchone():
+            raise DamageError(f"{table} refers to a missing row of {broken[0]}")
+    if db.execute("SELECT count(*) FROM state").fetchone()[0] != 1:
+        raise DamageError("its state is missing")
+
+
+def _quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
+
+
+@contextmanager
+def decoding(what: str) -> Iterator[None]:
+    """Around the unpacking of a blob or of JSON, whose libraries each fail in several ways."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise DamageError(f"{what} cannot be read") from error
 
 
 def build_command(path: Path, *options: str) -> str:
@@ -88,7 +134,7 @@ def explained(path: Path) -> Iterator[None]:
     """Turns the errors that a user can mend into an `InputError`."""
     try:
         yield
-    except zlib.error as error:
+    except DamageError as error:
         raise damaged(path, error) from error
     except sqlite3.DatabaseError as error:
         # The low byte is the primary result code. Errors raised by Python's module have none.

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from metadb.store.connection import SCHEMA_VERSION, snapshot
+from metadb.store.connection import SCHEMA_VERSION, decoding, snapshot
 
 _STUDIED = "SELECT dataset FROM variants JOIN runs ON runs.variant = variants.id"
 
@@ -40,7 +40,7 @@ class Credit:
 
 def summary(path: str | Path) -> Summary:
     """Works on outdated databases too, so that it can say what they are."""
-    with snapshot(Path(path)) as db:
+    with snapshot(Path(path), ["runs", "software", "state", "layouts"]) as db:
 
         def column(query: str) -> tuple[Any, ...]:
             return tuple(value for (value,) in db.execute(query))
@@ -75,11 +75,12 @@ def summary(path: str | Path) -> Summary:
 
 
 def _iso(seconds: int | None) -> str | None:
-    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat()
+    with decoding("a time"):
+        return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 def credits(path: str | Path) -> list[Credit]:
     """Whose data the database was learned from. An empty licence means that none was stated."""
-    with snapshot(Path(path)) as db:
+    with snapshot(Path(path), ["datasets"]) as db:
         query = f"SELECT name, origin, licence FROM datasets WHERE id IN ({_STUDIED}) ORDER BY name"
         return [Credit(*row) for row in db.execute(query)]

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from metadb.store.connection import APPLICATION_ID, SCHEMA_VERSION, snapshot
+from metadb.store.connection import APPLICATION_ID, SCHEMA_VERSION, snapshot, table_names
 
 
 def create(db: sqlite3.Connection, base: Path | None) -> None:
@@ -16,10 +16,10 @@ def create(db: sqlite3.Connection, base: Path | None) -> None:
     if base is None:
         db.execute("INSERT INTO state (id, revision) VALUES (1, 0)")
         return
-    # In the order of their creation, so that every reference is to a row already copied.
-    tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid").fetchall()
+    # In the order of their creation, every reference is to a row already copied.
+    tables = table_names(db)
     with snapshot(base) as source:
-        copies = {table: source.execute(f"SELECT * FROM {table}").fetchall() for (table,) in tables}
+        copies = {table: source.execute(f"SELECT * FROM {table}").fetchall() for table in tables}
     for table, rows in copies.items():
         if rows:
             db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)

@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 
 from ipt_engine.methods.step import Step
 from metadb.metafeatures.measures import MetaFeatures
-from metadb.store.records import METRICS, Effect
+from metadb.store.connection import DamageError, decoding
+from metadb.store.provenance import Versions
+from metadb.store.records import METRICS, Effect, Learned
 
 # A hundredth of a point: below the noise of any run, and most effects then fit in one or two bytes.
 SCALE = 10_000
 EFFECT_COLUMNS = tuple(f"{metric}_{part}" for metric in METRICS for part in ("gain", "error"))
 
 _FLOAT = np.dtype("<f4")
+_CHECKSUM = "checksum"
 
 
 def pack_scores(scores: Mapping[str, float]) -> list[int | None]:
@@ -62,13 +65,39 @@ def pack_features(features: MetaFeatures) -> bytes:
     return zlib.compress(head.encode() + b"\n" + planes.tobytes(), level=9)
 
 
-def unpack_features(blob: bytes) -> MetaFeatures:
+@decoding("a table's meta-features")
+def unpack_features(blob: bytes, versions: Versions) -> MetaFeatures:
     head, _, body = zlib.decompress(blob).partition(b"\n")
     columns, length, width = json.loads(head)
+    if (length, width) != (len(versions.dataset_features), len(versions.attribute_features)):
+        raise ValueError("other measures than the layout's")
+    if not isinstance(columns, list) or not all(isinstance(name, str) for name in columns):
+        raise ValueError("no names of columns")
     planes = np.frombuffer(body, np.uint8).reshape(_FLOAT.itemsize, -1)
     values = planes.T.copy().view(_FLOAT).ravel().astype(np.float64)
     attributes = values[length:].reshape(width, len(columns)).T.copy()
     return MetaFeatures(values[:length], tuple(columns), attributes)
+
+
+def pack_learned(learned: Learned) -> dict[str, bytes]:
+    """With one more array that vouches for the others. The rules index one array by another, unchecked."""
+    return with_checksum({name: pack_array(array) for name, array in learned.items()})
+
+
+def with_checksum(blobs: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {**blobs, _CHECKSUM: pack_array(np.array(_checksum(blobs)))}
+
+
+def verified(stored: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The blobs of the learned arrays. Version 0.1.0 stored no checksum."""
+    blobs = dict(stored)
+    if _CHECKSUM in blobs and unpack_array(blobs.pop(_CHECKSUM)).tolist() != _checksum(blobs):
+        raise DamageError("the learned arrays have been altered")
+    return blobs
+
+
+def _checksum(blobs: Mapping[str, bytes]) -> int:
+    return sum(zlib.crc32(blob, zlib.crc32(str(name).encode())) for name, blob in blobs.items())
 
 
 def pack_array(array: NDArray[Any]) -> bytes:
@@ -77,6 +106,7 @@ def pack_array(array: NDArray[Any]) -> bytes:
     return zlib.compress(buffer.getbuffer())
 
 
+@decoding("a learned array")
 def unpack_array(blob: bytes) -> NDArray[Any]:
-    array: NDArray[Any] = np.load(io.BytesIO(zlib.decompress(blob)), allow_pickle=False)
+    array: NDArray[Any] = np.lib.format.read_array(io.BytesIO(zlib.decompress(blob)), allow_pickle=False)
     return array

@@ -12,8 +12,15 @@ from numpy.typing import NDArray
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import get_method
 from ipt_engine.methods.step import Step
-from metadb.store.connection import build_command, explained, snapshot, too_new
-from metadb.store.encoding import EFFECT_COLUMNS, unpack_array, unpack_effects, unpack_features, unpack_scores
+from metadb.store.connection import DamageError, build_command, decoding, explained, snapshot, too_new
+from metadb.store.encoding import (
+    EFFECT_COLUMNS,
+    unpack_array,
+    unpack_effects,
+    unpack_features,
+    unpack_scores,
+    verified,
+)
 from metadb.store.provenance import ORIGINAL, Versions
 from metadb.store.records import METRICS, Experience, Learned, Probe, Run
 
@@ -32,8 +39,13 @@ class _LazyArrays(Mapping[str, NDArray[Any]]):
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self._arrays:
             with explained(self._path):
+                if name not in self._blobs:
+                    raise DamageError(f"the learned array {name!r} is missing")
                 self._arrays[name] = unpack_array(self._blobs[name])
         return self._arrays[name]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self._blobs else default
 
     def __contains__(self, name: object) -> bool:
         return name in self._blobs
@@ -48,7 +60,7 @@ class _LazyArrays(Mapping[str, NDArray[Any]]):
 def read_learned(path: str | Path, versions: Versions | None = None) -> Learned:
     """The arrays of the last finished learning. The file is closed again on return."""
     path, versions = Path(path), versions or Versions.current()
-    with snapshot(path) as db:
+    with snapshot(path, ["state", "layouts", "learned"]) as db:
         state = db.execute(
             "SELECT version, names, learned_version, learned_methods "
             "FROM state JOIN layouts ON layouts.id = learned_layout"
@@ -57,15 +69,18 @@ def read_learned(path: str | Path, versions: Versions | None = None) -> Learned:
         if state is None:
             raise InputError(f"Nothing has been learned from {path} yet. {relearn}")
         features, names, knowledge, methods = state
+        if knowledge is None:
+            raise DamageError("its rules have no version")
         if knowledge > versions.knowledge:
             raise too_new(path, f"rules of version {knowledge}", versions.knowledge)
         if (features, names) != versions.layout:
             raise _other_features(path, features, versions, "")
         if knowledge < versions.knowledge:
             raise InputError(f"The rules in {path} are outdated (version {knowledge}). {relearn}")
-        for method in json.loads(methods):
-            _check_method(method, path)
-        return _LazyArrays(path, dict(db.execute("SELECT name, array FROM learned")))
+        with decoding("the list of methods"):
+            for method in json.loads(methods):
+                _check_method(method, path)
+        return _LazyArrays(path, verified(dict(db.execute("SELECT name, array FROM learned"))))
 
 
 def read_experience(path: str | Path, versions: Versions | None = None) -> list[Experience]:
@@ -84,7 +99,10 @@ def experience(db: sqlite3.Connection, path: Path, versions: Versions) -> list[E
     runs = _runs(db, path)
     return [
         Experience(
-            name if label == ORIGINAL else f"{name}~{label}", family, unpack_features(blob), tuple(runs[key])
+            name if label == ORIGINAL else f"{name}~{label}",
+            family,
+            unpack_features(blob, versions),
+            tuple(runs[key]),
         )
         for key, name, label, family, blob in tables
     ]
@@ -95,6 +113,12 @@ def check_features(db: sqlite3.Connection, path: Path, versions: Versions) -> No
     count, name, version = db.execute(f"{query} AND (version, names) != (?, ?)", versions.layout).fetchone()
     if count:
         raise _other_features(path, version, versions, f" (tables: {count}, the first {name!r})")
+
+
+def check_blobs(db: sqlite3.Connection, versions: Versions) -> None:
+    query = f"SELECT features FROM {VARIANTS} WHERE (version, names) = (?, ?)"
+    for (blob,) in db.execute(query, versions.layout):
+        unpack_features(blob, versions)
 
 
 def _runs(db: sqlite3.Connection, path: Path) -> dict[int, list[Run]]:
@@ -127,8 +151,13 @@ def changes(db: sqlite3.Connection, path: Path) -> dict[int, tuple[Any, str, Ste
 
 def _step(method: str, parameters: str, enabled: int, path: Path) -> Step:
     _check_method(method, path)
+    if enabled is None:
+        raise DamageError(f"a step of {method} is neither enabled nor disabled")
     try:
-        return Step.from_dict({"method": method, "parameters": json.loads(parameters), "enabled": enabled})
+        with decoding(f"the parameters of {method}"):
+            return Step.from_dict(
+                {"method": method, "parameters": json.loads(parameters), "enabled": enabled}
+            )
     except InputError as error:
         raise InputError(
             f"{path} holds a step that this version cannot make: {error} "

@@ -12,17 +12,20 @@ from typing import Any
 from metadb.metafeatures.measures import MetaFeatures
 from metadb.store import reading
 from metadb.store.connection import (
+    DamageError,
+    check_cells,
     check_schema,
     connect,
     damaged,
     explained,
     is_blank,
     snapshot,
+    table_names,
     too_new,
     transaction,
 )
 from metadb.store.creation import create
-from metadb.store.encoding import pack_array, pack_effects, pack_features, pack_parameters, pack_scores
+from metadb.store.encoding import pack_effects, pack_features, pack_learned, pack_parameters, pack_scores
 from metadb.store.provenance import Dataset, Failure, Provenance, Variant, Versions
 from metadb.store.reading import VARIANTS
 from metadb.store.records import Experience, Learned, Probe, Run
@@ -54,7 +57,12 @@ def open_writer(path: str | Path, versions: Versions, base: Path | None = None) 
             check_schema(db, path)
             if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise damaged(path, verdict.splitlines()[-1])
+            # Learning anew mends the learned arrays.
+            check_cells(db, [name for name in table_names(db) if name != "learned"])
+            if db.execute(f"SELECT 1 FROM {VARIANTS} WHERE rows IS NULL").fetchone():
+                raise DamageError("a dataset has lost its count of rows")
             reading.changes(db, path)
+            reading.check_blobs(db, versions)
             if (
                 newest := db.execute("SELECT max(version) FROM layouts").fetchone()[0] or 0
             ) > versions.features:
@@ -194,12 +202,12 @@ class Writer:
         if not experience:
             return False
         # No lock is held for the minutes that this takes, so readers go on with the old arrays.
-        blobs = [(name, pack_array(array)) for name, array in learn(experience).items()]
+        blobs = pack_learned(learn(experience))
         with transaction(db, write=True):
             # A second writer may have learned from more runs in the meantime.
             if not self._has_learned(revision + 1):
                 db.execute("DELETE FROM learned")
-                db.executemany("INSERT INTO learned VALUES (?, ?)", blobs)
+                db.executemany("INSERT INTO learned VALUES (?, ?)", blobs.items())
                 db.execute(
                     "UPDATE state SET learned_revision = ?, learned_layout = ?, learned_version = ?, "
                     "learned_methods = ?, learned_at = ?",

@@ -2,6 +2,7 @@ import math
 import sqlite3
 import subprocess
 import sys
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -15,6 +16,7 @@ from metadb.metafeatures.measures import MetaFeatures
 from metadb.store import connection, credits, read_experience, read_learned, summary
 from metadb.store.connection import SCHEMA_VERSION
 from metadb.store.provenance import Dataset, Provenance, Variant
+from metadb.store.encoding import pack_array, pack_features
 from metadb.store.records import Effect, Effort, Probe, Run
 from metadb.store.writing import open_writer
 from tests.metadb.stand_ins import VERSIONS, effects, learn
@@ -42,9 +44,9 @@ def add(writer, name, *runs, features=FEATURES):
     return [writer.add_run(name, ORIGINAL, run, MADE) for run in runs]
 
 
-def execute(path, sql):
+def execute(path, sql, *values):
     with closing(sqlite3.connect(path)) as db, db:
-        return db.execute(sql).fetchall()
+        return db.execute(sql, values).fetchall()
 
 
 def read_arrays(path, versions=VERSIONS):
@@ -212,6 +214,80 @@ def test_damaged_numbers_are_noticed(db):
     for use in (read_arrays, read_tables):
         with pytest.raises(InputError, match="corrupt"):
             use(db)
+
+
+JUNK = ["text", 7, b"", b"bytes", zlib.compress(b""), zlib.compress(b"junk"), zlib.compress(b"PK\x03\x04")]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "uses"),
+    [
+        ("learned SET array", [*JUNK, pack_array(np.zeros(3))], [read_arrays]),
+        (
+            "variants SET features",
+            [*JUNK, zlib.compress(b"[5, 2, 2]\n"), pack_features(replace(FEATURES, dataset=np.zeros(5)))],
+            [read_tables, write],
+        ),
+        ("changes SET parameters", [None, "", "{", "[1]", "7", b"\xff"], [read_tables, write]),
+        ("state SET learned_methods", [None, "{", "7", "[[1]]", b"[]"], [read_arrays]),
+        ("state SET learned_version", [None, "new"], [read_arrays]),
+        ("runs SET finished_at", [2**62, "today"], [summary]),
+        ("probes SET change", [99], [read_tables, write]),
+        ("datasets SET rows", [None], [write]),
+    ],
+    ids=lambda given: given if isinstance(given, str) else "",
+)
+def test_a_cell_that_holds_something_else_is_called_corrupt(db, cells, values, uses):
+    for value in values:
+        execute(db, f"UPDATE {cells} = ?", value)
+        for use in uses:
+            with pytest.raises(InputError, match=r"corrupt .* Restore a backup"):
+                use(db)
+
+
+def test_a_cell_of_the_wrong_type_is_named_in_any_column(db):
+    whole, checked = db.read_bytes(), 0
+    query = "SELECT m.name, c.name, c.type FROM sqlite_master m, pragma_table_info(m.name) c"
+    for table, column, kind in execute(db, f"{query} WHERE m.type = 'table' AND NOT c.pk"):
+        db.write_bytes(whole)
+        execute(db, f"UPDATE OR IGNORE {table} SET {column} = ?", "x" if kind == "BLOB" else b"x")
+        if db.read_bytes() != whole:
+            checked += 1
+            with pytest.raises(InputError, match=rf"corrupt .*{table}\.{column} is not"):
+                read_tables(db)
+    assert checked > 50
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "DELETE FROM learned WHERE name = 'runs'",
+        "UPDATE learned SET array = (SELECT array FROM learned WHERE name = 'names') WHERE name = 'runs'",
+    ],
+)
+def test_a_lost_or_exchanged_array_is_noticed_at_once_and_mended_by_relearning(db, change):
+    execute(db, change)
+    with pytest.raises(InputError, match="corrupt"):
+        read_learned(db, VERSIONS)
+    with open_writer(db, VERSIONS) as writer:
+        writer.relearn(learn)
+    assert read_arrays(db)["runs"] == 1
+
+
+def test_arrays_without_a_checksum_are_read_and_their_damage_is_explained_on_use(db):
+    execute(db, "DELETE FROM learned WHERE name IN ('checksum', 'names')")
+    assert read_arrays(db) == {"runs": 1}
+    execute(db, "UPDATE learned SET array = ?", zlib.compress(b"junk"))
+    for name in ("runs", "names"):
+        with pytest.raises(InputError, match="corrupt"):
+            read_learned(db, VERSIONS)[name]
+
+
+@pytest.mark.parametrize("use", [read_arrays, read_tables, summary, write])
+def test_a_lost_state_is_called_corrupt(db, use):
+    execute(db, "DELETE FROM state")
+    with pytest.raises(InputError, match="corrupt"):
+        use(db)
 
 
 @pytest.mark.parametrize("use", [read_arrays, read_tables, write])
