@@ -15,6 +15,7 @@ from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.pipeline.plan import Plan, make_plan
 from ipt_engine.tables import Kind, Schema
+from ipt_engine.writing.replacement import replacing
 
 FORMAT_VERSION = 2
 
@@ -164,7 +165,8 @@ class Sequence:
             stored["model"] = model if isinstance(model, str) else type(model).__name__
         if options:
             stored["options"] = dict(options)
-        Path(path).write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
+        with replacing(path) as file:
+            file.write(f"{json.dumps(stored, indent=2)}\n".encode())
 
     @classmethod
     def load(cls, path: str | Path) -> Sequence:

@@ -1,9 +1,11 @@
 """The `ipt` command. A subcommand is imported only when it runs, so that `ipt --help` is instant."""
 
 import atexit
+import errno
 import gc
 import io
 import sys
+import warnings
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -11,6 +13,7 @@ import click
 
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.messages.options import worded
+from recommender.cli.console import warning_line
 from recommender.cli.flags import as_flag
 from recommender.views.printable import printable
 
@@ -47,6 +50,7 @@ class _Program(click.Group):
         """What the user can mend ends in one line. Anything else is our fault, and keeps its traceback."""
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        warnings.formatwarning = warning_line
         # Importing the libraries makes objects that live to the end, and sweeping them again and again,
         # and once more at exit, is a sixth of a short command's time.
         gc.set_threshold(100_000)
@@ -62,6 +66,11 @@ class _Program(click.Group):
             _refuse(worded(error, as_flag))
         except MemoryError:
             _refuse("There is not enough memory for this table. Try a sample of its rows.")
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            sys.stdout = io.StringIO()  # Or Python would try again at exit to write what is left.
+            _refuse(f"Cannot write: {error.strerror}.")
         except click.Abort:
             click.echo("Interrupted.", err=True)
             status = _INTERRUPTED

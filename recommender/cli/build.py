@@ -1,6 +1,5 @@
 """`ipt build`: build or extend a meta-database."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,6 +23,7 @@ from ipt_engine.messages.errors import InputError
 from metadb import builder
 from metadb.sources import Corpus, read_folder
 from metadb.store.records import Effort
+from recommender.cli.console import print_json, print_lines
 
 _DEFAULT = builder.BuildSettings()
 # Runs differ a hundredfold in cost, so rich's half minute of history would make the time left jump about.
@@ -112,7 +112,10 @@ def build(
     if not report.database.runs and report.failures:
         first = report.failures[0]
         raise InputError(f"No run succeeded; mend the cause and add --retry. {first.dataset}: {first.reason}")
-    click.echo(json.dumps(asdict(report), indent=2) if as_json else "\n".join(_lines(report, db)))
+    if as_json:
+        print_json(asdict(report))
+    else:
+        print_lines(_lines(report, db))
 
 
 @contextmanager

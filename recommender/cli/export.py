@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from recommender.cli.options import INPUT, OUTPUT, saved_model_option
-from recommender.cli.outputs import check_outputs, writing
+from recommender.cli.outputs import check_outputs, save_text
 
 
 @click.command()
@@ -19,10 +19,9 @@ def export(sequence: Path, model: str | None, out: Path | None) -> None:
     from recommender.cli.sequence_file import load_saved
 
     saved = load_saved(sequence)
-    # Bytes, because Python source is UTF-8 whatever the terminal's encoding.
-    script = export_script(saved.sequence, saved.classifier(model)).encode()
+    script = export_script(saved.sequence, saved.classifier(model))
     if out:
-        with writing(out):
-            out.write_bytes(script)
+        save_text(script, out)
     else:
-        click.echo(script, nl=False)
+        # Bytes, because Python source is UTF-8 whatever the terminal's encoding.
+        click.echo(script.encode(), nl=False)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.writing.replacement import replacing
 from recommender.cli.console import note
 from recommender.cli.options import OUTPUT, bundle, json_option
 from recommender.cli.saved_options import given_options
@@ -36,9 +38,7 @@ class GivenOutputs:
             with writing(self.out):
                 sequence.save(self.out, model, given_options())
         if self.report:
-            page = answer.to_html()
-            with writing(self.report):
-                self.report.write_text(page, encoding="utf-8")
+            save_text(answer.to_html(), self.report)
 
 
 output_options = bundle(
@@ -65,14 +65,26 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | No
         if not os.access(path if os.path.exists(path) else folder, os.W_OK):
             raise InputError(f"{option} {path} cannot be written: permission denied.")
         for other, role in taken:
-            linked = os.path.exists(path) and os.path.exists(other) and os.path.samefile(path, other)
-            if linked or target == os.path.realpath(other):
+            if _same_file(path, other) or target == os.path.realpath(other):
                 raise InputError(f"{option} {path} is also {role}. Choose another name.")
         taken.append((path, f"the file of {option}"))
 
 
+def _same_file(output: Path, other: Path) -> bool:
+    """Under any name. `other` may be -, for the file that the shell opened as standard input."""
+    with suppress(OSError, ValueError):
+        status = os.fstat(sys.stdin.fileno()) if str(other) == "-" else other.stat()
+        return output.is_file() and os.path.samestat(output.stat(), status)
+    return False
+
+
+def save_text(text: str, path: Path) -> None:
+    with writing(path), replacing(path) as file:
+        file.write(text.encode())
+
+
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: Path, *, announce: bool = True) -> Iterator[None]:
     """For what no check can foresee, such as a full disk."""
     try:
         yield
@@ -80,4 +92,5 @@ def writing(path: Path) -> Iterator[None]:
         raise
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
-    note(f"Wrote {path}.")
+    if announce:
+        note(f"Wrote {path}.")

@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from ipt_engine.messages.errors import InputError
+from ipt_engine.writing.replacement import replacing
 
 _SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t"}
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
@@ -29,7 +30,7 @@ def save_rows(blocks: Iterable[pd.DataFrame], path: Path) -> None:
     separator = _SEPARATORS.get(path.suffix.lower())
     tables = (_as_arrow(block if separator is None else _defused_block(block)) for block in blocks)
     first = next(tables)
-    with path.open("wb") as file:
+    with replacing(path) as file:
         if separator is None:
             writer = parquet.ParquetWriter(file, first.schema)
         else:

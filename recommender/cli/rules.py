@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ipt_engine.messages.errors import InputError, unknown
-from recommender.cli.console import print_json
+from ipt_engine.messages.errors import unknown
+from ipt_engine.writing.replacement import replacing
+from recommender.cli.console import note, print_json, print_lines
 from recommender.cli.options import INPUT, db_option, json_option
+from recommender.cli.outputs import writing
 
 if TYPE_CHECKING:
     from metadb.rules.knowledge import Knowledge
@@ -42,12 +44,11 @@ def _open(db: Path | None, model: str, scoring: str) -> tuple["Knowledge", str, 
 
 def _save(figures: dict[str, Any], folder: Path) -> list[str]:
     paths = [folder / f"{name}.png" for name in figures]
-    try:
+    with writing(folder, announce=False):
         folder.mkdir(parents=True, exist_ok=True)
-        for path, figure in zip(paths, figures.values(), strict=True):
-            figure.savefig(path, dpi=110)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+    for path, figure in zip(paths, figures.values(), strict=True):
+        with writing(path, announce=False), replacing(path) as file:
+            figure.savefig(file, format="png", dpi=110)
     return list(map(str, paths))
 
 
@@ -69,11 +70,11 @@ def rules(model: str, scoring: str, db: Path | None, out: Path | None, as_json: 
             f"{family}-{rule.method}": tree_picture(rule, family, metric)
             for rule in knowledge.column_rules(family)
         }
-        click.echo(f"Drew {len(_save(trees, out))} trees into {out}.", err=True)
+        note(f"Drew {len(_save(trees, out))} trees into {out}.")
     if as_json:
         print_json(book)
     else:
-        click.echo(rulebook_text(book))
+        print_lines(rulebook_text(book).split("\n"))
 
 
 @click.command("map")
@@ -111,4 +112,4 @@ def draw_map(
             {"pictures": paths, "clusters": som.clusters.reshape(SIDE, SIDE).tolist(), "columns": cells}
         )
     else:
-        click.echo("\n".join(paths))
+        print_lines(paths)

@@ -14,6 +14,7 @@ from metadb.rules.attribute_map import MAPPED, SIDE, AttributeMap
 from metadb.rules.column_rules import ColumnRule
 from metadb.rules.trees import Condition
 from metadb.store.records import METRICS
+from recommender.views.printable import printable
 
 # A crowded cell names this many of the user's columns.
 _NAMES_PER_CELL = 2
@@ -94,7 +95,7 @@ def u_matrix_picture(som: AttributeMap, placed: dict[int, list[str]]) -> Any:
         axes.text(column, row, cluster, fontsize=26, color="0.5", alpha=0.6, ha="center", va="center")
     for cell, names in placed.items():
         more = [f"+{len(names) - _NAMES_PER_CELL}"] if len(names) > _NAMES_PER_CELL else []
-        label = "\n".join([*(name[:12] for name in names[:_NAMES_PER_CELL]), *more])
+        label = "\n".join([*(printable(name)[:12] for name in names[:_NAMES_PER_CELL]), *more])
         axes.text(
             cell % SIDE,
             cell // SIDE,

@@ -84,3 +84,11 @@ def test_a_real_build_can_be_read_back(corpus, tmp_path):
         assert run.baseline["accuracy"] > 0.6
         assert {probe.column for probe in run.probes} <= {None, "a", "b", "c"}
     assert read_learned(db).keys() == learn(read_experience(db)).keys()
+
+
+@pytest.mark.usefixtures("stand_ins")
+def test_the_names_of_files_do_not_steer_the_terminal(corpus, tmp_path):
+    (corpus / "bell\a.csv").write_text("")
+    printed = invoke(corpus, "--db", tmp_path / "meta\a.sqlite", "--fresh", "--model", "knn").stdout
+    assert "\a" not in printed
+    assert r"Failed bell\x07" in printed
