@@ -145,13 +145,26 @@ def test_two_writers_of_one_new_file_store_each_run_once(corpus, tmp_path, worke
     assert_complete(db, corpus, workers)
 
 
-def test_a_file_that_changes_during_a_build_stops_it(corpus, tmp_path, workers):
+@pytest.mark.parametrize("when", ["Reading", "Studying"])
+@pytest.mark.parametrize(
+    ("harm", "reason"),
+    [(Path.unlink, "No such file"), (lambda path: path.write_text("a,b"), "changed during the build")],
+)
+def test_a_file_that_vanishes_or_changes_is_skipped_until_the_next_build(
+    corpus, tmp_path, workers, when, harm, reason
+):
     def edit(stage, done, total):
-        if stage == "Studying":
-            write_corpus(corpus, two=201)
+        reached[stage] = done == total
+        if (stage, done) == (when, 0):
+            harm(corpus / "two.csv")
 
-    with pytest.raises(InputError, match=r"two\.csv changed during the build"):
-        run(tmp_path / "meta.sqlite", corpus, workers, on_progress=edit)
+    db, reached = tmp_path / "meta.sqlite", {}
+    report = run(db, corpus, workers, on_progress=edit)
+    assert [(name, reason in said) for name, said in report.skipped] == [("two", True)]
+    assert (report.database.datasets, report.learned, report.failures) == (2, True, ())
+    assert all(reached.values())
+    run(db, write_corpus(corpus, two=200), workers)
+    assert_complete(db, corpus, workers)
 
 
 def test_a_finished_result_is_handed_out_though_the_next_file_cannot_be_read():

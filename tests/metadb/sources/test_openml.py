@@ -20,6 +20,7 @@ pytestmark = pytest.mark.skipif(find_spec("openml") is None, reason="needs the o
 PLAIN, BUSY, NO_TARGET, TWO_TARGETS, PRIVATE, BAD_CHECKSUM, UNKNOWN, SPARSE, LISTS, PARQUET, LOST_PARQUET = (
     range(1, 12)
 )
+DATED = 12
 ARFF = """@relation toy
 @attribute serial numeric
 @attribute class {no,yes}
@@ -34,6 +35,11 @@ SPARSE_ARFF = (
     ARFF.partition("@data")[0]
     + "@data\n"
     + "".join(f"{{0 {n}, 1 yes, 2 {n / 2}, 3 2}}\n" if n % 2 else f"{{0 {n}}}\n" for n in range(40))
+)
+DATED_ARFF = re.sub(
+    r"(?m)^(\d.*,)(\d+)$",
+    lambda row: f"{row[0]},{int(row[2]) % 9 + 1}/2/2024",
+    ARFF.replace("@data", "@attribute day date d/M/yyyy\n@data"),
 )
 
 
@@ -67,7 +73,7 @@ class OpenML(BaseHTTPRequestHandler):
 
     def reply(self, path):
         if path.startswith("/data/v1/download/"):
-            return 200, SPARSE_ARFF if f"/{SPARSE}/" in path else ARFF
+            return 200, {SPARSE: SPARSE_ARFF, DATED: DATED_ARFF}.get(int(path.split("/")[4]), ARFF)
         if path.startswith("/datasets"):
             # Parquet files come from an S3 store, which is first asked for its region.
             if "location" in self.path:
@@ -86,7 +92,7 @@ class OpenML(BaseHTTPRequestHandler):
         if number in (PRIVATE, UNKNOWN):
             return error(112, "No access granted") if number == PRIVATE else error(111, "Unknown dataset")
         address = f"http://127.0.0.1:{self.server.server_port}"
-        content = {BAD_CHECKSUM: "", SPARSE: SPARSE_ARFF}.get(number, ARFF)
+        content = {BAD_CHECKSUM: "", SPARSE: SPARSE_ARFF, DATED: DATED_ARFF}.get(number, ARFF)
         description = tags(
             id=number,
             name=f"toy{number}",
@@ -97,7 +103,7 @@ class OpenML(BaseHTTPRequestHandler):
             url=f"{address}/data/v1/download/{number}/toy.arff",
             parquet_url=f"{address}/datasets/{number}/toy.pq" * (number in (PARQUET, LOST_PARQUET)),
             default_target_attribute={NO_TARGET: "", TWO_TARGETS: "class,code"}.get(number, "class"),
-            row_id_attribute="serial,leak" if number == LISTS else "serial",
+            row_id_attribute="serial, leak" if number == LISTS else "serial",
             ignore_attribute="class" if number == LISTS else "leak",
             md5_checksum=hashlib.md5(content.encode()).hexdigest(),
         )
@@ -144,6 +150,20 @@ def test_sparse_and_parquet_files_and_lists_of_identifiers_give_the_same_columns
     tables = [read_table(source.read(), "class", ReadOptions(keep=["code"])) for source in corpus.sources]
     assert [table.schema.kinds for table in tables] == [{"size": "numeric", "code": "categorical"}] * 4
     assert [table.raw["size"][2] for table in tables] == [0, 1, 9.5, 1]
+
+
+def test_a_dense_file_with_dates_is_read(server):
+    corpus = read_openml([DATED], server=server)
+    assert not corpus.skipped
+    table = read_table(corpus.sources[0].read(), "class")
+    assert table.schema.kinds == {"size": "numeric", "code": "categorical", "day": "date"}
+    assert table.typed()["day"][:2].tolist() == [19754, 19755]
+
+
+def test_a_cached_copy_that_still_holds_an_identifier_is_made_again(server):
+    (source,) = read_openml([LISTS], server=server).sources
+    pd.read_parquet(source.path).assign(leak=1).to_parquet(source.path)
+    assert read_openml([LISTS], server=server).sources == (source,)
 
 
 def test_an_unknown_suite_is_explained(server):
