@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -52,16 +52,20 @@ def build(
         summary(path)  # A mistyped name must not become a new database.
     inherited = None if settings.fresh else usable_base(base, path)
     added = Counter[type]()
+    # Not recorded as failures: the fault is not the dataset's, so the next build tries them unasked.
+    lost: dict[str, str] = {}
     with open_writer(path, procedures.versions, inherited) as writer:
 
         def work_through(stage: str, tasks: list[Task]) -> None:
             if tasks:
                 on_progress(stage, 0, len(tasks))
-            loaded = (replace(task, content=task.source.read()) for task in tasks)
-            outcomes = workers.run(partial(perform, procedures), loaded, settings.timeout)
+            outcomes = workers.run(partial(perform, procedures), _loaded(tasks, lost), settings.timeout)
+            done = 0
             for done, (task, outcome) in enumerate(outcomes, start=1):
                 added[type(outcome)] += _store(writer, task, outcome)
                 on_progress(stage, done, len(tasks))
+            if done < len(tasks):
+                on_progress(stage, len(tasks), len(tasks))
 
         sources = _register(writer, corpus.sources)
         if inherited and writer.inventory().outdated:
@@ -94,7 +98,7 @@ def build(
         learned=learned,
         seconds=round(time.monotonic() - start, 1),
         failures=failures,
-        skipped=corpus.skipped,
+        skipped=(*corpus.skipped, *lost.items()),
         database=summary(path),
     )
 
@@ -110,6 +114,16 @@ def _register(writer: Writer, sources: Iterable[Source]) -> list[Source]:
     stored = writer.add_datasets(source.dataset for source in given)
     named = {dataset: replace(source, dataset=dataset) for source, dataset in zip(given, stored, strict=True)}
     return list(named.values())
+
+
+def _loaded(tasks: Iterable[Task], lost: dict[str, str]) -> Iterator[Task]:
+    """The tasks with their files' content. A dataset whose file has gone or changed is noted in `lost`."""
+    for task in tasks:
+        if (name := task.source.dataset.name) not in lost:
+            try:
+                yield replace(task, content=task.source.read())
+            except InputError as error:
+                lost[name] = str(error)
 
 
 def _store(writer: Writer, task: Task, outcome: Outcome) -> bool:

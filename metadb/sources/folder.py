@@ -59,8 +59,12 @@ def _source(name: str, row: dict[str, str], path: Path) -> Source:
 
 def _tables(folder: Path) -> dict[str, Path]:
     """Table files by their names without the suffix, or with it where two would share a name."""
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
     stems = {}
-    for path in sorted(folder.iterdir()):
+    for path in paths:
         plain = path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
         hidden = path.name.startswith((".", "~$"))
         if plain.suffix.lower() in SUFFIXES and path.name != MANIFEST and not hidden and path.is_file():

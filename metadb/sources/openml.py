@@ -1,7 +1,6 @@
 """A corpus from OpenML's datasets and benchmark suites, through openml-python."""
 
 import logging
-import os
 from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
 from functools import partial
@@ -9,9 +8,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from pyarrow import parquet
+
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.reading.arff import read_arff
+from ipt_engine.reading.parsers import is_utf8, plain_text
 from ipt_engine.tables import Limits
+from ipt_engine.writing.replacement import replacing
 from metadb.sources.corpus import Corpus, Source, file_digest
 from metadb.sources.isolation import Failed, Processes
 from metadb.store.provenance import Dataset
@@ -69,34 +72,38 @@ def _members(server: str | None, suite: str) -> list[int]:
 
 
 def _frame(remote: Any) -> Any:
-    if remote.data_file and remote.format.lower() == "sparse_arff":
-        # The client's own reader of sparse files fails with pandas 3, and would lose the categories.
-        return read_arff(Path(remote.data_file).read_bytes(), Limits().max_bytes / 8)
+    if remote.data_file and (remote.format.lower() == "sparse_arff" or not remote.parquet_file):
+        # The client's own reader of ARFF knows no dates, and fails on sparse files with pandas 3.
+        data = Path(remote.data_file).read_bytes()
+        return read_arff(plain_text(data, "utf-8" if is_utf8(data) else "latin-1"), Limits().max_bytes / 8)
     return remote.get_data(include_row_id=True, include_ignore_attribute=True)[0]
+
+
+def _names(*lists: str | None) -> set[str]:
+    """Uploaders write several columns as `a,b`, `a, b` or `"a","b"`."""
+    return {name.strip().strip("\"'") for each in lists if each for name in each.split(",")} - {""}
 
 
 def _download(server: str | None, number: int) -> Source:
     openml = _client(server)
     remote = openml.datasets.get_dataset(number)
-    targets = [name for name in (remote.default_target_attribute or "").split(",") if name]
+    targets = list(_names(remote.default_target_attribute))
     if len(targets) != 1:
         raise InputError(
             f"It has {len(targets)} target columns. Save it in a folder and name one in a manifest."
         )
     # Written once, because a dataset is known by its file's hash and Parquet records its writer's version.
     path = Path(openml.config.get_cache_directory(), "ipt", f"{number}.parquet")
-    if not path.exists():
+    unwanted = _names(remote.row_id_attribute, *(remote.ignore_attribute or ())) - {*targets}
+    if not path.exists() or unwanted.intersection(parquet.read_schema(path).names):
         frame = _frame(openml.datasets.get_dataset(number, download_data=True))
-        # The client splits several ignored columns, but not several identifiers.
-        unwanted = {*(remote.row_id_attribute or "").split(","), *(remote.ignore_attribute or ())}
         # Parquet keeps only categories of text, and would give the others back as numbers.
         for name in frame.select_dtypes("category"):
             frame[name] = frame[name].cat.rename_categories(str)
-        frame = frame.drop(columns=list(unwanted - {*targets}), errors="ignore")
+        frame = frame.drop(columns=list(unwanted), errors="ignore")
         path.parent.mkdir(exist_ok=True)
-        unfinished = path.with_suffix(f".{os.getpid()}")
-        frame.to_parquet(unfinished, index=False)
-        unfinished.replace(path)
+        with replacing(path) as file:
+            frame.to_parquet(file, index=False)
     creators = ", ".join(remote.creator) if isinstance(remote.creator, list) else remote.creator
     origin = f"OpenML {number}" + (f" ({creators})" if creators else "")
     # Versions of one dataset share its name, and so its family.

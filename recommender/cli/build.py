@@ -112,6 +112,8 @@ def build(
     if not report.database.runs and report.failures:
         first = report.failures[0]
         raise InputError(f"No run succeeded; mend the cause and add --retry. {first.dataset}: {first.reason}")
+    if not report.database.runs and report.skipped:
+        raise InputError("No dataset could be had. {}: {}".format(*report.skipped[0]))
     if as_json:
         print_json(asdict(report))
     else:
