@@ -14,10 +14,13 @@ import pandas as pd
 
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.messages.options import Message, Option
-from ipt_engine.reading import parsers
+from ipt_engine.messages.phrases import counted
+from ipt_engine.reading import other_files, parsers
 from ipt_engine.reading.arff import output_attribute, read_arff
+from ipt_engine.reading.extents import sheet_extents
 from ipt_engine.reading.layout import HEAD_ROWS, delimited_layout, grid_layout
 from ipt_engine.reading.options import FileOptions, Limits, Reading
+from ipt_engine.reading.other_files import not_a_table
 from ipt_engine.reading.parser_notices import mending_notices, padded_columns
 from ipt_engine.reading.parsers import is_utf8
 
@@ -25,18 +28,9 @@ Source: TypeAlias = str | Path | bytes | IO[bytes]
 
 _COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY", "xz": rb"\xfd7zXZ", "zip": rb"PK\x03\x04"}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_NOT_TABLES = {
-    "a PDF": rb"%PDF",
-    "a web page or XML": rb"(?i)\s*<(!doctype|html|\?xml)",
-    "a Git LFS pointer": rb"version https://git-lfs",
-    "a tar archive": rb"(?s).{257}ustar",
-    "a pickle": rb"\x80[\x02-\x05]",
-    "a Zstandard archive": rb"\x28\xb5\x2f\xfd",
-    "an Arrow file": rb"ARROW1",
-    "a SQLite database": rb"SQLite format",
-}
-_FORMATS = "Use delimited text, ARFF, Parquet, xlsx or JSON."
 _CHUNK_BYTES = 1 << 24
+# Tables seldom shrink to less than a twentieth.
+_USUAL_SHRINKING = 20
 # What the decompressors and parsers raise on damaged input.
 _DAMAGE = (
     ValueError,
@@ -88,6 +82,19 @@ def _read_within(stream: IO[bytes], limits: Limits) -> bytes:
     return content.getvalue()
 
 
+def _decompressed(data: bytes, compression: str, limits: Limits) -> bytes:
+    """What swells beyond the usual is only counted at first, so that a bomb is refused without being held."""
+    stream, content, size = parsers.decompressing(data, compression), io.BytesIO(), 0
+    while chunk := stream.read(min(_CHUNK_BYTES, limits.max_bytes + 1)):
+        size += len(chunk)
+        limits.check("bytes", size)
+        if size <= max(_CHUNK_BYTES, _USUAL_SHRINKING * len(data)):
+            content.write(chunk)
+    if content.tell() < size:
+        return _read_within(parsers.decompressing(data, compression), limits)
+    return content.getvalue()
+
+
 def open_table(
     data: bytes, name: str, options: FileOptions, limits: Limits, verbatim: tuple[str, ...] = ()
 ) -> Opened:
@@ -97,13 +104,13 @@ def open_table(
         if compression == "zip" and _is_workbook(data, name, limits):
             compression = None
         if compression:
-            data = _read_within(parsers.decompressing(data, compression), limits)
+            data = _decompressed(data, compression, limits)
         if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
             opened = Opened(_open_parquet(data, limits), Reading("parquet"))
         elif data.startswith(_OLD_EXCEL) or (
             data.startswith(b"PK\x03\x04") and _is_workbook(data, name, limits)
         ):
-            opened = _open_workbook(data, options)
+            opened = _open_workbook(data, name, options, limits)
         else:
             opened = _open_text(data, name, options, limits, verbatim)
         limits.check("rows", len(opened.frame))
@@ -142,23 +149,14 @@ def _is_workbook(data: bytes, name: str, limits: Limits) -> bool:
     """Tell a workbook from a zipped table, and refuse either if it would unpack to too much."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     limits.check("bytes", sum(member.file_size for member in archive.infolist()))
+    if what := other_files.zipped_document(archive):
+        raise not_a_table(name, what)
     members = parsers.archive_members(archive)
     if "content.xml" in members or any(member.startswith("xl/workbook.") for member in members):
-        for member in members:
-            if member.startswith("xl/worksheets/"):
-                limits.check("bytes", _declared_cells(archive.open(member).read(4096)))
         return True
     if len(members) != 1:
         raise InputError(f"The archive {name} holds {len(members)} files. Unpack it and name the table.")
     return False
-
-
-def _declared_cells(sheet_start: bytes) -> int:
-    """One stray cell far from the table makes the parser allocate the whole rectangle up to it."""
-    corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet_start)
-    if corner is None:
-        return 0
-    return int(corner[2]) * sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
 
 
 def _open_parquet(data: bytes, limits: Limits) -> pd.DataFrame:
@@ -176,31 +174,42 @@ def _open_parquet(data: bytes, limits: Limits) -> pd.DataFrame:
         raise ValueError(f"it is not valid Parquet ({error})") from error
 
 
-def _open_workbook(data: bytes, options: FileOptions) -> Opened:
+def _open_workbook(data: bytes, name: str, options: FileOptions, limits: Limits) -> Opened:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        names = CalamineWorkbook.from_filelike(io.BytesIO(data)).sheet_names
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = book.sheet_names
         if options.sheet is not None and options.sheet not in names:
             raise unknown("sheet", options.sheet, names)
-        sheets = parsers.read_sheets(data, options.sheet)
+        extents = sheet_extents(data, book, names if options.sheet is None else [options.sheet])
+        if not extents:
+            raise ValueError("it has no sheet of cells")
+        sheet, extent = max(extents.items(), key=lambda each: each[1].values)
+        if extent.is_scattered:
+            raise InputError(
+                f"Cannot read {name}: the sheet {sheet!r} has only {counted(extent.values, 'value')}, spread "
+                f"as far as row {extent.rows:,} and column {extent.last_column}. Delete the stray cells."
+            )
+        limits.check("bytes", extent.rows * extent.columns)
+        cells = parsers.read_sheets(data, sheet)[sheet]
     except CalamineError as error:
+        if what := other_files.old_office_document(data):
+            raise not_a_table(name, what) from error
         raise ValueError(f"it is not a valid workbook, or it has a password ({error})") from error
-    sheet = max(sheets, key=lambda name: sheets[name].count().sum())
-    head = sheets[sheet].iloc[: (options.skip_rows or 0) + HEAD_ROWS].dropna(axis=1, how="all")
+    head = cells.iloc[: (options.skip_rows or 0) + HEAD_ROWS].dropna(axis=1, how="all")
     rows = [["" if pd.isna(cell) else str(cell).strip() for cell in row] for row in head.to_numpy()]
     reading = Reading("excel", decimal=options.decimal, sheet=sheet, sheets=len(names))
     reading = grid_layout(rows, reading, options)
-    frame = parsers.cut_sheet(sheets[sheet], reading.header, reading.skip_rows, reading.units_rows)
+    frame = parsers.cut_sheet(cells, reading.header, reading.skip_rows, reading.units_rows)
     return Opened(frame, reading)
 
 
 def _open_text(
     data: bytes, name: str, options: FileOptions, limits: Limits, verbatim: tuple[str, ...]
 ) -> Opened:
-    for what, magic in _NOT_TABLES.items():
-        if re.match(magic, data[:512]):
-            raise InputError(f"Cannot read {name}: it is {what}. {_FORMATS}")
+    if what := other_files.by_signature(data):
+        raise not_a_table(name, what)
     encoding = options.encoding or _encoding(data, name)
     text = parsers.plain_text(data, encoding)
     if not text or text.isspace():
@@ -214,6 +223,8 @@ def _open_text(
         frame = parsers.read_json(text)
         header = not isinstance(frame.columns, pd.RangeIndex)
         return Opened(frame, replace(reading, format="json", header=header))
+    if options.separator is None and options.skip_rows is None and (what := other_files.by_text(text)):
+        raise not_a_table(name, what)
     reading = delimited_layout(text, reading, options, limits)
     frame = parsers.read_delimited(
         text, **reading.delimited(), verbatim=verbatim, most_rows=limits.max_rows + 1
@@ -230,6 +241,8 @@ def _encoding(data: bytes, name: str) -> str:
     # Left to choose among all code pages, it misreads short Western text about half of the time.
     match = from_bytes(data, cp_isolation=["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]).best()
     if match is None or (match.encoding.startswith("utf") and b"\0" not in data):
+        if other_files.is_binary(data):
+            raise not_a_table(name, "binary data")
         refusal = "Cannot read {}: it is not text in a usual encoding. Name one with {}."
         raise InputError(Message(refusal, name, Option("encoding")))
     return match.encoding

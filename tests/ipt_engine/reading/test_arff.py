@@ -33,8 +33,14 @@ def test_a_comment_may_end_any_line_of_the_header():
 
 
 def test_unquoted_signs_of_other_writers_stay_in_names_and_levels():
-    text = "@attribute fat% real\n@attribute who string\n@attribute y {5%, 9%}\n@data\n1,o'neil,5%\n2,b,9% % c"
-    assert read_arff(text.encode()).to_dict("list") == {"fat%": [1, 2], "who": ["o'neil", "b"], "y": ["5%", "9%"]}
+    text = (
+        "@attribute fat% real\n@attribute who string\n@attribute y {5%, 9%}\n@data\n1,o'neil,5%\n2,b,9% % c"
+    )
+    assert read_arff(text.encode()).to_dict("list") == {
+        "fat%": [1, 2],
+        "who": ["o'neil", "b"],
+        "y": ["5%", "9%"],
+    }
     assert rows(HEADER + "1,5%,p") == [[1, "5%", "p"]]
 
 

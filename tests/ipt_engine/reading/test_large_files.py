@@ -42,7 +42,9 @@ SPELLINGS = {
 def test_a_stray_value_far_from_the_table_is_named_before_the_sheet_is_loaded(spelling, monkeypatch):
     monkeypatch.delattr("pandas.read_excel")
     data = workbook(lambda book: book.active.cell(1048576, 95, "x"), SPELLINGS[spelling])
-    with pytest.raises(InputError, match=r"'data' has only 604 values.* row 1,048,576 and column CQ\. Delete"):
+    with pytest.raises(
+        InputError, match=r"'data' has only 604 values.* row 1,048,576 and column CQ\. Delete"
+    ):
         read_table(data)
 
 
@@ -58,7 +60,9 @@ def test_a_far_cell_that_is_only_formatted_changes_nothing(spelling):
 
 def test_cells_without_addresses_are_counted_along_their_row():
     def unaddressed(xml):
-        return re.sub(rb'<c r="\w+"', b"<c", xml).replace(b'<row r="1048576">', b'<row r="1048576">' + b"<c/>" * 94)
+        return re.sub(rb'<c r="\w+"', b"<c", xml).replace(
+            b'<row r="1048576">', b'<row r="1048576">' + b"<c/>" * 94
+        )
 
     assert len(read_table(workbook(lambda book: None, unaddressed))) == 200
     with pytest.raises(InputError, match="column CQ"):

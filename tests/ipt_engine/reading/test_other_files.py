@@ -21,7 +21,7 @@ SENTENCES = [
     "By evening the wind had turned to the north.",
 ]
 PROSE = " ".join(SENTENCES)
-C = "#include <stdio.h>\n\nint main(void) {\n    int a = 1, b = 2;\n    printf(\"%d\", a);\n    return 0;\n}\n"
+C = '#include <stdio.h>\n\nint main(void) {\n    int a = 1, b = 2;\n    printf("%d", a);\n    return 0;\n}\n'
 
 
 def picture(format):
@@ -86,7 +86,10 @@ def test_a_table_of_sentences_or_of_code_is_a_table(text):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("id,text,y\n1,Fine.,p\n2,Good.,q\n" + "".join(f"3,{each},p\n" for each in SENTENCES), "Quote cells|header"),
+        (
+            "id,text,y\n1,Fine.,p\n2,Good.,q\n" + "".join(f"3,{each},p\n" for each in SENTENCES),
+            "Quote cells|header",
+        ),
         ("text~y\n" + lines("{}~{}"), "separator"),
     ],
     ids=["unquoted", "unusual separator"],

@@ -1,0 +1,105 @@
+"""How far a sheet's values reach. The parser fills in the whole rectangle up to the farthest one."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from string import ascii_uppercase, digits
+from typing import IO, Any
+from xml.etree import ElementTree
+from xml.parsers import expat
+
+# Ten million cells take about ten seconds and half a gigabyte. Beyond that, one in a hundred must be filled.
+_CELLS_ALWAYS_READ, _CELLS_PER_VALUE = 10_000_000, 100
+
+
+@dataclass(frozen=True)
+class Extent:
+    values: int
+    rows: int
+    columns: int
+
+    @property
+    def is_scattered(self) -> bool:
+        return self.rows * self.columns > max(_CELLS_ALWAYS_READ, _CELLS_PER_VALUE * self.values)
+
+    @property
+    def last_column(self) -> str:
+        return next((name for name, place in _columns().items() if place == self.columns), str(self.columns))
+
+
+def sheet_extents(data: bytes, book: Any, names: list[str]) -> dict[str, Extent]:
+    """Of the sheets `names`, but for charts. `book` is `data` as calamine opened it."""
+    from python_calamine import SheetTypeEnum
+
+    names = [
+        each.name
+        for each in book.sheets_metadata
+        if each.name in names and each.typ == SheetTypeEnum.WorkSheet
+    ]
+    archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+    if archive and "xl/workbook.xml" in archive.namelist():
+        try:
+            return {name: _scanned(archive.open(part)) for name, part in _parts(archive) if name in names}
+        except (KeyError, ElementTree.ParseError, expat.ExpatError) as error:
+            raise ValueError(f"it is not a valid workbook ({error})") from error
+    return {name: _loaded(book, name) for name in names}
+
+
+def _parts(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
+    """Each sheet's name, and the member of the archive that holds it."""
+    members = {name.lower(): name for name in archive.namelist()}
+    links = ElementTree.fromstring(archive.read(members["xl/_rels/workbook.xml.rels"]))
+    targets = {link.get("Id"): link.get("Target", "").lower() for link in links}
+    for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+        target = targets[next((value for key, value in sheet.items() if key.endswith("}id")), None)]
+        if part := members.get(f"xl/{target.lstrip('/').removeprefix('xl/')}"):
+            yield sheet.get("name", ""), part
+
+
+def _scanned(xml: IO[bytes]) -> Extent:
+    """From the cells themselves: the size that a sheet declares counts empty ones, and may be wrong."""
+    values = rows = columns = row = column = 0
+    places = _columns()
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal values, rows, columns, row, column
+        tag = tag.rpartition(":")[2]
+        # A row or a cell without an address follows the one before it.
+        if tag == "c":
+            if address := attributes.get("r"):
+                letters = address.rstrip(digits)
+                row, column = int(address[len(letters) :]), places[letters.upper()]
+            else:
+                column += 1
+        elif tag in ("v", "is"):
+            values, rows, columns = values + 1, max(rows, row), max(columns, column)
+        elif tag == "row":
+            row, column = int(attributes.get("r", row + 1)), 0
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.ParseFile(xml)
+    return Extent(values, rows, columns)
+
+
+def _loaded(book: Any, name: str) -> Extent:
+    """For the other formats, through the parser's own grid, which is far cheaper than a frame of it."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "The default load_merged_cells"
+        )  # Older versions lack the argument.
+        sheet = book.get_sheet_by_name(name)
+    if sheet.end is None:
+        return Extent(0, 0, 0)
+    values = sum(len(row) - row.count("") for row in sheet.iter_rows())
+    return Extent(values, sheet.end[0] + 1, sheet.end[1] + 1)
+
+
+@cache
+def _columns() -> dict[str, int]:
+    names = ("".join(letters) for size in (1, 2, 3) for letters in product(ascii_uppercase, repeat=size))
+    return {name: place for place, name in enumerate(names, start=1)}
