@@ -124,12 +124,16 @@ class Sequence:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Sequence:
+        from ipt_engine.sequences.stored_form import check_form
+
+        version = stored.get("format") if isinstance(stored, Mapping) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(
+                f"The sequence has format {version} and this version reads up to {FORMAT_VERSION}. "
+                "Upgrade ipt-recommender."
+            )
+        check_form(dict(stored) if isinstance(stored, Mapping) else stored)
         try:
-            if stored["format"] > FORMAT_VERSION:
-                raise InputError(
-                    f"The sequence has format {stored['format']} and this version reads up to "
-                    f"{FORMAT_VERSION}. Upgrade ipt-recommender."
-                )
             subsequences = {**stored["local"], None: stored["global"]}
             derived = (
                 Derived(each["name"], Step.from_dict(each["step"]), each["inputs"])
@@ -151,7 +155,7 @@ class Sequence:
     def from_json(cls, text: str | bytes) -> Sequence:
         try:
             stored = json.loads(text)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(f"This is not a saved sequence, because it is not JSON: {error}.") from error
         return cls.from_dict(stored)
 

@@ -6,13 +6,14 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from recommender.views.printable import printable
+from recommender.cli.console import note
 
 # Which columns are used, as what, and which one groups the rows, is kept in the sequence itself.
 _KEPT = (
     *("scoring", "readable", "exclude", "methods", "pins", "order_by"),
     *("separator", "encoding", "decimal", "header", "skip_rows", "sheet", "day_first"),
 )
+_TYPES = {"boolean": (bool, "true or false"), "integer": (int, "a whole number")}
 
 
 def given_options() -> dict[str, Any]:
@@ -26,15 +27,28 @@ def given_options() -> dict[str, Any]:
     }
 
 
+def _check_type(option: click.Parameter, value: object) -> None:
+    """click would turn a value of another type into text, or fail on it."""
+    from ipt_engine.sequences.stored_form import wrong_field
+
+    kind, wanted = _TYPES.get(option.type.name, (str, "text"))
+    values = value if option.multiple else [value]
+    if not isinstance(values, list) or any(type(each) is not kind for each in values):
+        raise wrong_field(f"options.{option.name}", f"it should be {'a list of ' * option.multiple}{wanted}")
+
+
 def resume_options(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
     """The callback of an eager option: what the file keeps becomes the default of the other options."""
     if path:
         from recommender.cli.sequence_file import load_saved
 
         saved = load_saved(path)
-        kept = {name: saved.options[name] for name in _KEPT if name in saved.options}
+        kept = {name: saved.options[name] for name in _KEPT if saved.options.get(name) is not None}
+        for each in context.command.params:
+            if each.name in kept:
+                _check_type(each, kept[each.name])
         if kept:
-            click.echo(printable(f"Saved options, where no others are given: {kept}"), err=True)
+            note(f"Saved options, where no others are given: {kept}")
         schema = saved.sequence.schema
         # Labels that came from Python without a name say nothing about this file.
         named = schema.reading or schema.target != "target"

@@ -31,9 +31,9 @@ class Saved:
 
 
 def load_saved(path: Path) -> Saved:
-    text = path.read_bytes()
+    try:
+        text = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {str(path)!r}: {error.strerror}.") from error
     sequence, stored = Sequence.from_json(text), json.loads(text)
-    model, options = stored.get("model"), stored.get("options")
-    return Saved(
-        sequence, None if model is None else str(model), options if isinstance(options, dict) else {}
-    )
+    return Saved(sequence, stored.get("model"), stored.get("options") or {})
