@@ -1,6 +1,7 @@
 """How far a sheet's values reach. The parser fills in the whole rectangle up to the farthest one."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -8,12 +9,18 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from string import ascii_uppercase, digits
-from typing import IO, Any
+from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
 
+import numpy as np
+
 # Ten million cells take about ten seconds and half a gigabyte. Beyond that, one in a hundred must be filled.
 _CELLS_ALWAYS_READ, _CELLS_PER_VALUE = 10_000_000, 100
+_USUAL_CELL = re.compile(
+    rb'<c r="([A-Z]{1,3}\d{1,9})"[^>]*+(?<!/)>(?:<f[^>]*+>(?:[^<]*+</f>)?)?<(?:v|is)>(?!</v)'
+)
+_END_OF_VALUE = re.compile(rb"</(?<!<v></)(?:\w+:)?(?:v|is)\s*>")
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ def sheet_extents(data: bytes, book: Any, names: list[str]) -> dict[str, Extent]
     archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
     if archive and "xl/workbook.xml" in archive.namelist():
         try:
-            return {name: _scanned(archive.open(part)) for name, part in _parts(archive) if name in names}
+            return {name: _measured(archive.read(part)) for name, part in _parts(archive) if name in names}
         except (KeyError, ElementTree.ParseError, expat.ExpatError) as error:
             raise ValueError(f"it is not a valid workbook ({error})") from error
     return {name: _loaded(book, name) for name in names}
@@ -60,8 +67,18 @@ def _parts(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
             yield sheet.get("name", ""), part
 
 
-def _scanned(xml: IO[bytes]) -> Extent:
+def _measured(xml: bytes) -> Extent:
     """From the cells themselves: the size that a sheet declares counts empty ones, and may be wrong."""
+    # Parsing takes twice as long as reading the sheet, so it is kept for XML that is spelled unusually.
+    addresses = np.array(_USUAL_CELL.findall(xml))
+    if not 0 < len(addresses) == len(_END_OF_VALUE.findall(xml)):
+        return _parsed(xml)
+    letters = set(np.strings.rstrip(addresses, digits.encode()).tolist())
+    rows = set(np.strings.lstrip(addresses, ascii_uppercase.encode()).tolist())
+    return Extent(len(addresses), max(map(int, rows)), max(_columns()[each.decode()] for each in letters))
+
+
+def _parsed(xml: bytes) -> Extent:
     values = rows = columns = row = column = 0
     places = _columns()
 
@@ -82,7 +99,7 @@ def _scanned(xml: IO[bytes]) -> Extent:
 
     parser = expat.ParserCreate()
     parser.StartElementHandler = start
-    parser.ParseFile(xml)
+    parser.Parse(xml, True)
     return Extent(values, rows, columns)
 
 

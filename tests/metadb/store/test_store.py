@@ -15,8 +15,8 @@ from ipt_engine.methods.step import Step
 from metadb.metafeatures.measures import MetaFeatures
 from metadb.store import connection, credits, read_experience, read_learned, summary
 from metadb.store.connection import SCHEMA_VERSION
-from metadb.store.provenance import Dataset, Provenance, Variant
 from metadb.store.encoding import pack_array, pack_features
+from metadb.store.provenance import Dataset, Provenance, Variant
 from metadb.store.records import Effect, Effort, Probe, Run
 from metadb.store.writing import open_writer
 from tests.metadb.stand_ins import VERSIONS, effects, learn
