@@ -1,17 +1,23 @@
 """What the user asks: one value from the library, the command line and the service to the engine."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ipt_engine.messages.errors import InputError
-from ipt_engine.messages.options import Wording, as_argument, worded
+from ipt_engine.messages.options import Message, Option, Wording, as_argument, worded
+from ipt_engine.messages.phrases import counted, listed
+from ipt_engine.methods import Method, Stage
+from ipt_engine.models.boosters import most_levels
 from ipt_engine.models.catalogue import Model, resolve_model
-from ipt_engine.models.scoring import Scoring, scoring_for
+from ipt_engine.models.scoring import Scoring, resolve_scoring, scoring_for
 from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
 from ipt_engine.sequences.constraints import Constraints, Pins
 from ipt_engine.tables import ReadOptions, Schema, Table, make_table
-from ipt_engine.tables.row_roles import aligned_groups, aligned_splits, order_of_rows
+from ipt_engine.tables.assembly import for_task
+from ipt_engine.tables.kinds import NUMBERS
+from ipt_engine.tables.row_roles import aligned_groups, aligned_splits, in_time
+from ipt_engine.tables.target import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,24 @@ class Question:
     notices: tuple[str, ...]
 
     @property
+    def task(self) -> Task:
+        return self.table.target.task
+
+    def admits(self, method: Method) -> bool:
+        """Whether the method is allowed, serves the task, and can matter to the model."""
+        if method.stage is Stage.TARGET and not self.model.learns_the_mean:
+            return False
+        # Stacked methods hold out rows at random, so in a table in time they would learn from later ones.
+        stacked = method.cross_fitted and "ordered" not in method.circumstances
+        if stacked and self.order is not None:
+            return False
+        return (
+            self.task in method.tasks
+            and self.constraints.allows(method)
+            and self.model.family.responds_to(method)
+        )
+
+    @property
     def split_as_asked(self) -> bool:
         return any(each is not None for each in (self.groups, self.order, self.cv))
 
@@ -39,12 +63,18 @@ class Question:
             raise InputError(f"Log loss needs probabilities, and {self.model.name} gives none. Try roc_auc.")
 
 
+def likely_task(model: Estimator | str, scoring: Any) -> Task | None:
+    """The task that the model or the metric needs, if either says."""
+    return resolve_model(model).task or (None if scoring is None else resolve_scoring(scoring).task)
+
+
 def pose(
     X: Matrix | Table,
     y: Any = None,
-    model: Estimator | str = "logistic",
-    scoring: Any = "accuracy",
+    model: Estimator | str = "linear",
+    scoring: Any = None,
     *,
+    task: str | None = None,
     readable: bool = False,
     exclude: Collection[str] = (),
     methods: Collection[str] | None = None,
@@ -57,24 +87,46 @@ def pose(
 ) -> Question:
     """The options are those of `search`. Columns are taken as in the `earlier` table, if there is one."""
     constraints = Constraints.of(readable, exclude, methods, pin)
+    group = groups if isinstance(groups, str) else None
+    options = ReadOptions(group=group, earlier=earlier, task=task, likely_task=likely_task(model, scoring))
     if isinstance(X, Table):
-        table, given_rows = X, None
+        table, given_rows = for_task(X, Task(task or options.likely_task or X.target.task), bool(task)), None
     elif y is None:
         raise InputError("y is missing. Give one label for each row of X.")
     else:
-        table = make_table(
-            X, y, ReadOptions(group=groups if isinstance(groups, str) else None, earlier=earlier)
-        )
+        table = make_table(X, y, options)
         given_rows = len(table) + table.unlabelled
-    resolved, (scorer, remarks) = resolve_model(model), scoring_for(scoring, table.target)
-    borrowed = f"{resolved.name} borrows the knowledge of the nearest family, {resolved.family.name}."
-    return Question(
-        table,
-        resolved,
-        scorer,
-        constraints,
-        aligned_groups(table.schema.group if groups is None else groups, table, given_rows),
-        order_of_rows(table, order_by) if order_by else None,
-        aligned_splits(cv, table, given_rows),
-        tuple(worded(each, wording) for each in (*table.notices, *[borrowed] * resolved.borrows, *remarks)),
-    )
+    if order_by and (groups is not None or cv is not None):
+        other = Option("groups") if cv is None else "cv"
+        raise InputError(
+            Message("{} and {} each decide how rows are split. Give one of them.", Option("order_by"), other)
+        )
+    if order_by is None and groups is None and cv is None and earlier:
+        order_by = earlier.order_by
+    table, order = in_time(table, order_by) if order_by else (table, None)
+    if groups is None and order is None:
+        groups = table.schema.group
+    resolved = resolve_model(model).for_task(table.target.task)
+    scorer, remarks = scoring_for(scoring, table.target)
+    if resolved.native:
+        table = replace(table, schema=replace(table.schema, default="native"))
+    aligned = aligned_groups(groups, table, given_rows), order, aligned_splits(cv, table, given_rows)
+    question = Question(table, resolved, scorer, constraints, *aligned, ())
+    notices = (*table.notices, *_notices(question, guessed=not (task or options.likely_task)), *remarks)
+    return replace(question, notices=tuple(worded(each, wording) for each in notices))
+
+
+def _notices(question: Question, guessed: bool) -> Iterator[str]:
+    model, schema, target = question.model, question.table.schema, question.table.target
+    if guessed and target.is_quantity and not (target.y % 1).any():
+        said = "The target {!r} is taken for a quantity. If its numbers name classes, use {}."
+        yield Message(said, schema.target, Option("task", "classification"))
+    if model.borrows:
+        yield f"{model.name} is taken for the nearest family, {model.family.name}."
+    levelled = any(kind not in NUMBERS for kind in schema.kinds.values())
+    if model.native and levelled and most_levels(model.build()) == 0:
+        yield f"{model.name} is not set to take pandas categories, so it gets each level as a number."
+    if question.order is not None and (undated := int((question.order < 0).sum())):
+        yield f"No step is judged on the {counted(undated, 'row')} without a value of {schema.order_by!r}."
+    if clocks := schema.clocks:
+        yield f"Later rows will not repeat {listed(clocks)}, so only a cycle or a trend that holds is used."

@@ -13,14 +13,14 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ipt_engine.messages.errors import InputError
-from ipt_engine.methods import all_methods
+from ipt_engine.methods import Stage, all_methods
+from ipt_engine.models.boosters import most_levels
 from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.pipeline.guards import Densify
 from ipt_engine.question import pose
 from ipt_engine.search.settings import SearchSettings
 from ipt_engine.sequences.constraints import Pins
 from ipt_engine.tables.typed_columns import as_frame
-from recommender.applying.application import fit_transform_rows
 from recommender.results import SearchResult, Suggestions
 from recommender.searching import search_for
 from recommender.suggesting import suggest_for
@@ -30,7 +30,7 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
     """Chooses the preprocessing for `model` when it is fitted, and then applies it.
 
     With `time_budget=0` it takes the top suggestion. Given seconds, `max_evaluations` or both, it
-    searches. A transformer cannot change rows, so no step that does is
+    searches. A transformer cannot change rows or the target, so no step that does is
     considered. The output is dense unless `sparse_output` allows a mostly empty one to stay sparse. The
     other parameters are those of `search`.
 
@@ -50,11 +50,13 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        model: Estimator | str = "logistic",
+        model: Estimator | str = "linear",
         time_budget: float | None = 0,
         *,
         max_evaluations: int | None = None,
-        scoring: Any = "accuracy",
+        scoring: Any = None,
+        task: str | None = None,
+        order_by: str | None = None,
         readable: bool = False,
         db: str | Path | None = None,
         exclude: Collection[str] = (),
@@ -71,6 +73,8 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
         self.time_budget = time_budget
         self.max_evaluations = max_evaluations
         self.scoring = scoring
+        self.task = task
+        self.order_by = order_by
         self.readable = readable
         self.db = db
         self.exclude = exclude
@@ -93,8 +97,14 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
             raise InputError("AutoPreprocessor requires y to be passed, but the target y is None.")
         started, frame = time.monotonic(), self._checked(X, reset=True)
         excluded = [self.exclude] if isinstance(self.exclude, str) else list(self.exclude)
-        excluded += [each.name for each in all_methods() if each.changes_rows]
-        allowed: dict[str, Any] = {"readable": self.readable, "methods": self.methods, "pin": self.pin}
+        excluded += [each.name for each in all_methods() if each.changes_rows or each.stage is Stage.TARGET]
+        allowed: dict[str, Any] = {
+            "readable": self.readable,
+            "methods": self.methods,
+            "pin": self.pin,
+            "task": self.task,
+            "order_by": self.order_by,
+        }
         # `set_output` is for our output. The steps inside pass sparse matrices, which no DataFrame holds.
         with config_context(transform_output="default"):
             question = pose(
@@ -111,11 +121,12 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
                 )
                 answer = search_for(question, settings, db=self.db, started=started)
                 self.sequence_ = answer.sequence
-            self.answer_, table = str(answer), question.table
-            self.pipeline_ = self.sequence_.to_pipeline()
-            if not self.sparse_output:
+            self.answer_, self.pipeline_ = str(answer), self.sequence_.to_pipeline()
+            if self.sequence_.plan().native:
+                self.pipeline_[-1].most_levels = most_levels(question.model.build())
+            elif not self.sparse_output:
                 self.pipeline_.steps.append(("dense", Densify()))
-            return fit_transform_rows(self.pipeline_, frame, table.labelled, table.target.labels)
+            return self.pipeline_.fit_transform(frame, y)
 
     def transform(self, X: Matrix) -> Matrix:
         """Named columns are found by name, so they may come in any order and among others."""

@@ -23,7 +23,7 @@ from recommender.suggesting import suggest_for
 def search(
     X: Matrix | Table,
     y: Any = None,
-    model: Estimator | str = "logistic",
+    model: Estimator | str = "linear",
     time_budget: float | None = 10,
     max_evaluations: int | None = None,
     warm_start: bool | Sequence | Suggestion | SearchResult | str | Path = True,
@@ -32,7 +32,9 @@ def search(
     n_jobs: int | None = 1,
     random_state: int | np.random.RandomState | None = 0,
     *,
-    scoring: Any = "accuracy",
+    scoring: Any = None,
+    task: str | None = None,
+    order_by: str | None = None,
     readable: bool = False,
     db: str | Path | None = None,
     exclude: Collection[str] = (),
@@ -67,6 +69,8 @@ def search(
         pin=pin,
         groups=groups,
         cv=cv,
+        task=task,
+        order_by=order_by,
         earlier=earlier.schema if earlier else None,
     )
     was_split = (

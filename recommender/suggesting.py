@@ -8,7 +8,7 @@ from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.question import Question, pose
 from ipt_engine.sequences.constraints import Pins
 from ipt_engine.tables import Table
-from metadb.advice.adviser import Adviser
+from metadb.advice.adviser import Adviser, default_advice, has_rules
 from metadb.rules.knowledge import load_knowledge
 from recommender.results import Suggestion, Suggestions
 
@@ -16,11 +16,14 @@ from recommender.results import Suggestion, Suggestions
 def suggest(
     X: Matrix | Table,
     y: Any = None,
-    model: Estimator | str = "logistic",
-    scoring: Any = "accuracy",
+    model: Estimator | str = "linear",
+    scoring: Any = None,
     readable: bool = False,
     db: str | Path | None = None,
     *,
+    task: str | None = None,
+    groups: Any = None,
+    order_by: str | None = None,
     exclude: Collection[str] = (),
     methods: Collection[str] | None = None,
     pin: Pins | None = None,
@@ -28,6 +31,8 @@ def suggest(
     """Ranked ways to prepare the columns of `X` for `model`, from learned rules and with no search.
 
     `X` is a DataFrame or an array with one label in `y` for each row, or a `Table` from `read_table`.
+    `task` is "classification" or "regression", where the model, the metric or the target should not decide.
+    `groups` names a column, or has a value for each row, and `order_by` names the column of a table in time.
     `readable` leaves out kernel features and tree leaves. `exclude` names methods not to use, and
     `methods` the only ones to use. `pin` fixes some columns' steps: `{"age": ["log"], "sex": []}`.
 
@@ -38,9 +43,24 @@ def suggest(
     array([0])
     """
     return suggest_for(
-        pose(X, y, model, scoring, readable=readable, exclude=exclude, methods=methods, pin=pin), db
+        pose(
+            X,
+            y,
+            model,
+            scoring,
+            readable=readable,
+            exclude=exclude,
+            methods=methods,
+            pin=pin,
+            task=task,
+            groups=groups,
+            order_by=order_by,
+        ),
+        db,
     )
 
 
 def suggest_for(question: Question, db: str | Path | None = None) -> Suggestions:
+    if not has_rules(question):
+        return Suggestions(default_advice(question, Suggestion))
     return Suggestions(Adviser(load_knowledge(db), question).advice(Suggestion))

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
+from ipt_engine.numerics.arrays import Floats
 from ipt_engine.tables import Schema
-from ipt_engine.tables.kinds import NUMBERS
+from ipt_engine.tables.kinds import NUMBERS, Kind
 from ipt_engine.tables.target import Target
 
 
@@ -20,6 +22,12 @@ class Facts:
     imbalance: float
     missing: float
     distinct: int = 0
+    # The cycles that a date runs through often enough to be learned.
+    cycles: tuple[str, ...] = ()
+    # In a table in time, the column only says how late it is.
+    is_clock: bool = False
+    # And the target moves the same way from each period to the next, rather than wandering.
+    steady_trend: bool = False
 
 
 def anywhere(facts: Facts) -> bool:
@@ -56,5 +64,33 @@ def gather_facts(frame: pd.DataFrame, target: Target, schema: Schema) -> dict[st
     facts: dict[str | None, Facts] = {None: whole}
     for (name, column), missing in zip(frame.items(), gaps.mean(axis=0), strict=True):
         distinct = len(pd.unique(column.to_numpy())) - int(missing > 0)
-        facts[name] = replace(whole, missing=float(missing), distinct=distinct)
+        cycles = (
+            _cycles(column.dropna().to_numpy()) if schema.kinds[name] is Kind.DATE and distinct > 1 else ()
+        )
+        facts[name] = replace(
+            whole, missing=float(missing), distinct=distinct, cycles=cycles, is_clock=name in schema.clocks
+        )
+        if name in schema.clocks:
+            facts[name] = replace(facts[name], steady_trend=_moves_steadily(target.matrix, column.to_numpy()))
     return facts
+
+
+def _moves_steadily(Y: Floats, clock: Floats) -> bool:
+    """A level that only wanders shows a slope too, but passes this test about one time in fifty."""
+    periods = np.array_split(np.argsort(clock, kind="stable"), min(12, len(clock)))
+    moves = np.diff([Y[rows].mean(axis=0) for rows in periods], axis=0)
+    # Noise in the periods' means cancels from one move to the next, and a wandering level does not.
+    noise = 2 * np.mean([Y[rows].var(axis=0) / len(rows) for rows in periods], axis=0)
+    spread = np.sqrt(np.maximum(moves.var(axis=0) - noise, 0) / len(moves) + noise / len(moves) ** 2 + 1e-12)
+    return bool((np.abs(moves.mean(axis=0)) > 4 * spread).any())
+
+
+def _cycles(days: Floats) -> tuple[str, ...]:
+    """A cycle that is seen only once cannot be told from the passing of time."""
+    span, day_numbers = np.ptp(days), np.floor(days)
+    shown = {
+        "hour": span > 2 and np.ptp(days - day_numbers) > 1 / 24,
+        "weekday": span > 14 and np.ptp(day_numbers % 7) > 0 and np.diff(np.unique(day_numbers)).min() < 28,
+        "month": span > 550 and np.diff(np.unique(day_numbers)).min() < 360,
+    }
+    return tuple(cycle for cycle, seen in shown.items() if seen)

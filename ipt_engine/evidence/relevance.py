@@ -8,10 +8,10 @@ from ipt_engine.numerics.matrices import moments
 
 
 def relevance(X: Matrix, Y: Floats) -> Floats:
-    """The share of each column's variance that lies between the classes, which `Y` indicates."""
+    """The share of each column's variance that the target's matrix `Y` accounts for."""
     mean, variance = moments(X)
-    counts = np.maximum(Y.sum(axis=0), 1)
-    between = (np.asarray(X.T @ Y) / counts - mean[:, None]) ** 2 @ counts / len(Y)
+    moved = np.asarray(X.T @ Y) - np.outer(mean, Y.sum(axis=0))
+    between = moved**2 @ (1 / np.maximum((Y * Y).sum(axis=0), 1)) / len(Y)
     return np.asarray(between / (variance + 1e-12) * (variance > 1e-12))
 
 

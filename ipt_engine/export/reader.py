@@ -17,7 +17,7 @@ from ipt_engine.reading.parsers import (
 """
 _READ = '''def read(path):
     """The labelled rows of the file, and their labels."""
-    return split_labels(read_rows(path), {!r})
+    return split_labels(read_rows(path), {!r}, {!r})
 '''
 # So many names are enough to tell the header from the titles above it.
 _NAMES_SOUGHT = 8
@@ -40,7 +40,7 @@ def reading_code(schema: Schema) -> str:
     lines.append("return without_footer(table)" if reading.typed_by_people else "return table")
     docstring = '"""Every row of a file like the original, in order. It need not have the target."""'
     rows = "\n    ".join(["def read_rows(path):", docstring, *lines])
-    return "\n\n\n".join([_IMPORTS, rows, _READ.format(schema.target)])
+    return "\n\n\n".join([_IMPORTS, rows, _READ.format(schema.target, schema.target_decimal)])
 
 
 def _loading_lines(reading: Reading, schema: Schema) -> list[str]:

@@ -48,7 +48,7 @@ _DISTRIBUTIONS = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 _READERS = {"parquet": "pyarrow", "excel": "python-calamine"}
 
 
-def export_script(sequence: Sequence, classifier: Estimator | str | None = "logistic") -> str:
+def export_script(sequence: Sequence, classifier: Estimator | str | None = "linear") -> str:
     """Source that defines `build_pipeline()`, equal to `sequence.to_pipeline(classifier)`, and its readers.
 
     It imports only installed libraries, and embeds whatever else the pipeline needs. A method or a

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 from sklearn import config_context
@@ -21,13 +22,15 @@ from ipt_engine.models.scoring import (
     difference,
     soft_accuracy,
 )
-from ipt_engine.numerics.arrays import Floats, Integers
+from ipt_engine.numerics.arrays import Floats
 from ipt_engine.pipeline.plan import Plan
 from ipt_engine.question import Question
 from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables.target import Target
 
 # A candidate is dropped once it trails the leader by this many standard errors.
 RACE_ERRORS = 0.8
+_PERIODS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,13 +80,22 @@ def quietly() -> Iterator[None]:
             yield
 
 
+def _by_period(terms: Floats) -> Floats:
+    """Rows that are close in time err alike, so the noise is judged from a few periods and not from rows."""
+    periods = min(len(terms), _PERIODS)
+    return (
+        np.array([part.sum() for part in np.array_split(terms, periods)]) * periods / len(terms)
+        if periods
+        else terms
+    )
+
+
 class Evaluator:
     def __init__(self, question: Question, folds: Folds, features: Features | None = None) -> None:
         self.folds = folds
         self.schema = question.table.schema
-        self._classes = question.table.classes
         self._scoring = question.scoring
-        self.learner = Learner(question.model, self._classes, whole=self._scoring.scorer is not None)
+        self.learner = Learner(question.model, folds.target, whole=self._scoring.scorer is not None)
         self._features = features or Features(folds, self.schema)
         self._brier_share = question.model.family.brier_share
 
@@ -91,7 +103,7 @@ class Evaluator:
         """The prediction for the split's test rows, and the seconds that it takes with nothing cached."""
         blocks, y = self._features.prepare(plan, split)
         start = perf_counter()
-        prediction = self.learner.predict(blocks, y, stand_in)
+        prediction = self.learner.predict(plan, blocks, y, stand_in)
         return prediction, perf_counter() - start + sum(block.seconds for block in blocks)
 
     def measure(self, trial: Trial) -> Measurement:
@@ -108,27 +120,37 @@ class Evaluator:
         for split in trial.splits:
             prediction, spent = self.predict(plan, split, trial.stand_in)
             seconds += spent
-            y = self.folds.target.y[self.folds.rows(split)[1]]
-            scores.append(self._scores(y, prediction))
+            tested = self.folds.target.take(self.folds.rows(split)[1])
+            y = tested.y
+            scores.append(self._scores(tested, prediction))
             if not np.isfinite(scores[-1]).all() or not np.isfinite(prediction.support).all():
                 raise ValueError("The score is not a finite number.")
             steering.append(self.steering(y, prediction, scores[-1]))
+            if self.schema.order_by:
+                scores[-1], steering[-1] = _by_period(scores[-1]), _by_period(steering[-1])
             signals.append(association(y, prediction.support))
             if perf_counter() - start > trial.allowance or (trial.leader and self._is_lost(steering, trial)):
                 break
         if not any(map(len, scores)):
-            raise ValueError("No split has two classes among its test rows, which this score needs.")
+            raise ValueError(
+                "No split has two values of the target among its test rows, which this score needs."
+            )
         terms = np.concatenate(signals)
         independent = min(self.folds.independent_rows / len(self.folds.target), 1.0)
         signal = terms.sum() / np.sqrt(terms @ terms / independent + 1e-12)
         return Measurement(tuple(scores), tuple(steering), seconds / len(scores), float(signal))
 
-    def _scores(self, y: Integers, prediction: Prediction) -> Floats:
+    def _scores(self, tested: Target, prediction: Prediction) -> Floats:
         if self._scoring.scorer is None:
-            return ROW_METRICS[self._scoring.name](y, prediction.chosen, prediction.support)
-        return np.array([float(self._scoring.scorer(prediction.fitted, prediction.test, self._classes[y]))])
+            return ROW_METRICS[self._scoring.name](tested.y, prediction.chosen, prediction.support)
+        return np.array([float(self._scoring.scorer(prediction.fitted, prediction.test, tested.labels))])
 
-    def steering(self, y: Integers, prediction: Prediction, scores: Floats) -> Floats:
+    def steering(self, y: Any, prediction: Prediction, scores: Floats) -> Floats:
+        # Errors are taken as shares of the whole sample's spread, which the penalties are set for.
+        if self._scoring.name in ("r2", "neg_mean_squared_error"):
+            return np.asarray(1 - (y - prediction.chosen) ** 2 / self.folds.target.y.var())
+        if self._scoring.name == "neg_mean_absolute_error":
+            return np.asarray(1 + scores / self.folds.target.y.std())
         if self._scoring.name not in ("accuracy", "balanced_accuracy"):
             return scores
         if (prediction.support.argmax(axis=1) != prediction.chosen).any():

@@ -113,8 +113,8 @@ class Features:
     def _whole(self, source: _Source, plan: Plan) -> _Whole:
         if not plan.matrix:
             block = join(self._blocks(source, plan))
-            block = Block(bounded(block.train), bounded(block.test), block.seconds + source.seconds)
-            return _Whole(block, source.y)
+            train, test = (part if plan.native else bounded(part) for part in (block.train, block.test))
+            return _Whole(Block(train, test, block.seconds + source.seconds), source.y)
         if not isinstance(whole := self._cache.get((source.key, plan)), _Whole):
             before = self._whole(source, replace(plan, matrix=plan.matrix[:-1]))
             whole = _Whole(*_run(plan.matrix[-1].build(), before.block, before.y))

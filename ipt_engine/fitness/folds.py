@@ -1,6 +1,7 @@
 """Which rows train and which test: the sample, its folds, and their renewal."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -121,7 +122,9 @@ def _given_splits(
     place[sample] = np.arange(len(sample))
     try:
         grouped = isinstance(cv, Integral) and groups is not None
-        splitter = GroupKFold(cv) if grouped else check_cv(cv, table.y, classifier=True)
+        splitter = (
+            GroupKFold(cv) if grouped else check_cv(cv, table.y, classifier=not table.target.is_quantity)
+        )
         pairs = [(place[train], place[test]) for train, test in splitter.split(table.raw, table.y, groups)]
     except (ValueError, TypeError, IndexError) as error:
         raise InputError(f"cv cannot split this table: {str(error).splitlines()[0]}") from error
@@ -132,8 +135,12 @@ def _given_splits(
 
 
 def _ordered_splits(ranks: Integers) -> list[tuple[Integers, Integers]]:
-    """Splits that train on earlier rows and test on later ones. Equal ranks stay on one side."""
-    from sklearn.model_selection import TimeSeriesSplit
-
-    spans = TimeSeriesSplit(min(FOLDS, int(ranks.max()))).split(np.arange(ranks.max() + 1))
-    return [(np.flatnonzero(ranks < later[0]), np.flatnonzero(np.isin(ranks, later))) for _, later in spans]
+    """Splits that train on earlier rows, in order, and test on later ones. Equal ranks stay on one side."""
+    in_order = np.argsort(ranks, kind="stable")
+    in_order = in_order[ranks[in_order] >= 0]
+    ordered = ranks[in_order]
+    # The first third is never tested: a model of so few rows says little about one of them all.
+    shares = 1 / 3 + 2 / 3 * np.arange(FOLDS) / FOLDS
+    starts = np.maximum(ordered[(shares * len(ordered)).astype(int)], ordered[0] + 1)
+    cuts = np.unique([*ordered.searchsorted(starts), len(ordered)])
+    return [(in_order[:start], in_order[start:end]) for start, end in pairwise(cuts)]

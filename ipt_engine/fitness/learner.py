@@ -1,4 +1,4 @@
-"""Fitting the user's classifier on prepared features, by the quickest route that gives its answers."""
+"""Fitting the user's model on prepared features, by the quickest route that gives its answers."""
 
 from dataclasses import dataclass
 from numbers import Integral
@@ -14,10 +14,14 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.fitness.feature_cache import Block, join
+from ipt_engine.models.boosters import needs_class_numbers
 from ipt_engine.models.catalogue import Model
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
-from ipt_engine.pipeline.construction import accepts_sparse
-from ipt_engine.pipeline.guards import Densify, bounded
+from ipt_engine.pipeline.construction import finishing_steps, with_target_step
+from ipt_engine.pipeline.guards import bounded
+from ipt_engine.pipeline.plan import Plan
+from ipt_engine.pipeline.table_pipeline import TablePipeline
+from ipt_engine.tables.target import Target
 
 # These predict the class that they score highest, so one pass over the test rows gives both.
 _PLAIN = (
@@ -32,66 +36,72 @@ _PLAIN = (
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """For each test row, the class chosen and the support for each class (probabilities, if it has them)."""
+    """For each test row, the class or number chosen and, as a column for each output, the support for it.
 
-    chosen: Integers
+    The support for classes is their probabilities, if the model has them.
+    """
+
+    chosen: Any
     support: Floats
     fitted: Estimator = None
     test: Matrix = None
 
 
 class Learner:
-    """`whole` asks for a really fitted classifier on the real labels, which a custom scorer needs."""
+    """`whole` asks for a really fitted model on the real labels, which a custom scorer needs."""
 
-    def __init__(self, model: Model, classes: Any, whole: bool = False) -> None:
-        self._classifier = classifier = clone(model.build())
-        settings = self._classifier.get_params()
-        # Candidates are compared in pairs, which works best when they share the classifier's luck.
-        self._classifier.set_params(
-            **{
-                name: 0
-                for name, value in settings.items()
-                if name.endswith("random_state") and not isinstance(value, Integral)
-            }
-        )
-        self._classes = np.asarray(classes)
+    def __init__(self, model: Model, target: Target, whole: bool = False) -> None:
+        self._model = estimator = clone(model.build())
+        settings = estimator.get_params()
+        # Candidates are compared in pairs, which works best when they share the model's luck.
+        seeds = [name for name in settings if name.endswith("random_state")]
+        estimator.set_params(**{name: 0 for name in seeds if not isinstance(settings[name], Integral)})
+        self._classes, self._outputs = target.classes, target.outputs
         self._plain = (
-            type(classifier) in _PLAIN
+            type(estimator) in _PLAIN
             and not whole
             and not settings.get("warm_start")
             and not isinstance(settings.get("class_weight"), dict)
             # An SVC's probabilities can disagree with the class that it predicts.
             and settings.get("probability") is not True
         )
-        self._sparse = accepts_sparse(classifier)
-        if self._plain and "n_jobs" in settings:
-            self._classifier.set_params(n_jobs=None)
-        self._solver = model.family.solver(classifier) if self._plain else None
-        self._stand_in = model.family.stand_in(self._classifier, self._plain)
+        if "n_jobs" in settings:
+            estimator.set_params(n_jobs=1)
+        self._solver = model.family.solver(estimator) if self._plain else None
+        self._stand_in = model.family.stand_in(estimator, self._plain)
         self.stand_in_speedup = self._stand_in.speedup if self._stand_in else 1.0
 
-    def predict(self, blocks: list[Block], y: Integers, stand_in: bool = False) -> Prediction:
-        present = np.flatnonzero(np.bincount(y))
-        if self._solver and len(present) > 1:
+    def predict(self, plan: Plan, blocks: list[Block], y: Any, stand_in: bool = False) -> Prediction:
+        if self._solver and not plan.native and len(present := np.flatnonzero(np.bincount(y))) > 1:
             train, test = [block.train for block in blocks], [bounded(block.test) for block in blocks]
             return self._spread(self._solver(train, present.searchsorted(y), test), present)
         block = join(blocks)
-        train, test = bounded(block.train), bounded(block.test)
-        if not self._sparse:
-            densify = Densify().fit(train)
-            train, test = densify.transform(train), densify.transform(test)
-        classifier = self._stand_in.estimator if stand_in and self._stand_in else self._classifier
-        if len(present) == 1:
+        train, test = (part if plan.native else bounded(part) for part in (block.train, block.test))
+        for _, step in finishing_steps(plan, self._model):
+            train, test = step.fit_transform(train), step.transform(test)
+        model = self._stand_in.estimator if stand_in and self._stand_in else self._model
+        if self._classes is None:
+            regressor = with_target_step(plan, model, held_out=500).fit(train, y)
+            numbers = np.ravel(regressor.predict(test)).astype(float)
+            return Prediction(numbers, numbers[:, None], regressor, test)
+        return self._classified(model, train, y, test, self._classes)
+
+    def _classified(
+        self, classifier: Estimator, train: Matrix, y: Integers, test: Matrix, classes: Any
+    ) -> Prediction:
+        if len(present := np.flatnonzero(np.bincount(y))) == 1:
             from sklearn.dummy import DummyClassifier
 
             classifier = DummyClassifier()
-        # A plain classifier is never handed out, so one object serves every fit.
         if self._plain:
+            # A plain classifier is never handed out, so one object serves every fit.
             return self._spread(_support(classifier.fit(train, y), test), present)
-        classifier = clone(classifier).fit(train, self._classes[y])
-        order = np.argsort(self._classes, kind="stable")
+        if needs_class_numbers(classifier):
+            classifier = TablePipeline([("classifier", classifier)], numbered=True)
+        classifier = clone(classifier).fit(train, classes[y])
+        order = np.argsort(classes, kind="stable")
         chosen, known = (
-            order[self._classes[order].searchsorted(np.ravel(labels))]
+            order[classes[order].searchsorted(np.ravel(labels))]
             for labels in (classifier.predict(test), classifier.classes_)
         )
         scored = hasattr(classifier, "predict_proba") or hasattr(classifier, "decision_function")
@@ -99,7 +109,7 @@ class Learner:
         return Prediction(chosen, self._spread(support, known).support, classifier, test)
 
     def _spread(self, support: Floats, present: Integers) -> Prediction:
-        full = np.zeros((len(support), len(self._classes)))
+        full = np.zeros((len(support), self._outputs))
         full[:, present] = support
         return Prediction(full.argmax(axis=1), full)
 

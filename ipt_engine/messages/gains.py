@@ -9,14 +9,18 @@ def in_points(metric: str) -> bool:
 
 
 def amount(value: float, metric: str) -> str:
-    return f"{100 * value:.1f}" if in_points(metric) else f"{value:.3f}"
+    if in_points(metric):
+        return f"{100 * value:.1f}"
+    # An error in the target's units can be of any size.
+    tiny = 0 < abs(value) < 0.01 and "error" in metric
+    return f"{value:.2g}" if tiny else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3f}"
 
 
 def signed(gain: float, metric: str) -> str:
     if not math.isfinite(gain):
         return "?"
     size = amount(abs(gain), metric)
-    return size if float(size) == 0 else f"{'+' if gain > 0 else '−'}{size}"
+    return size if not size.strip("0.") else f"{'+' if gain > 0 else '−'}{size}"
 
 
 def with_unit(gain: float, metric: str) -> str:
@@ -28,4 +32,6 @@ def score(value: float, metric: str) -> str:
 
 
 def metric_name(metric: str) -> str:
-    return {"roc_auc": "ROC AUC"}.get(metric, metric.replace("neg_", "negative ").replace("_", " "))
+    return {"roc_auc": "ROC AUC", "r2": "R²"}.get(
+        metric, metric.replace("neg_", "negative ").replace("_", " ")
+    )

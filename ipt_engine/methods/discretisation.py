@@ -11,6 +11,7 @@ from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.numerics.sampling import some_rows
 from ipt_engine.tables.kinds import NUMBERS
+from ipt_engine.tables.target import is_quantity, target_matrix
 
 _BINS: dict[str, Any] = {
     "kinds": NUMBERS,
@@ -37,15 +38,16 @@ class Bins(MatrixTransformer):
             return np.asarray(column.min() + shares * np.ptp(column))
         if self.strategy == "frequency":
             return np.asarray(np.quantile(column, shares))
-        from sklearn.tree import DecisionTreeClassifier
+        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
         # The tree sees ranks, because its single precision would merge close or huge values.
         rows = some_rows(len(column), 20_000)
         values, ranks = np.unique(column[rows], return_inverse=True)
-        tree = DecisionTreeClassifier(
-            criterion="entropy", max_leaf_nodes=self.bins, min_samples_leaf=0.02, random_state=0
-        )
-        nodes = tree.fit(ranks[:, None], np.asarray(y)[rows]).tree_
+        shape = {"max_leaf_nodes": self.bins, "min_samples_leaf": 0.02, "random_state": 0}
+        if is_quantity(y := np.asarray(y)[rows]):
+            nodes = DecisionTreeRegressor(**shape).fit(ranks[:, None], target_matrix(y)).tree_
+        else:
+            nodes = DecisionTreeClassifier(criterion="entropy", **shape).fit(ranks[:, None], y).tree_
         below = nodes.threshold[nodes.feature >= 0].astype(int)
         return np.asarray((values[below] + values[below + 1]) / 2)
 
@@ -68,5 +70,5 @@ def equal_frequency(bins: int) -> Estimator:
 
 @method("discretisation", Stage.COLUMN, **_BINS)
 def supervised_bins(bins: int) -> Estimator:
-    """Cut where the classes change."""
+    """Cut where the target changes."""
     return Bins("supervised", bins)

@@ -4,15 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils.validation import validate_data
 
 from ipt_engine.evidence.facts import many_values
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Choice, Integer
-from ipt_engine.methods.registry import Stage, method
+from ipt_engine.methods.registry import Stage, get_method, method
 from ipt_engine.numerics.arrays import Estimator, Matrix
+from ipt_engine.numerics.matrices import indicators, without_twin
 from ipt_engine.tables import Kind
 from ipt_engine.tables.kinds import CATEGORIES
 
@@ -87,9 +88,69 @@ class LenientFolds:
     cross_fitted=True,
     width=lambda parameters, given, classes: classes if classes > 2 else 1,
 )
-def target() -> Estimator:
-    """Replace each level by its class shares, computed without the row's own fold."""
-    return TargetEncoder(smooth=10.0, cv=LenientFolds())
+def target(quantity: bool = False, ordered: bool = False, target_step: str = "") -> Estimator:
+    """Replace each level by its class shares or its mean target, computed without the row's own fold."""
+    options: dict[str, Any] = {
+        "smooth": 10.0,
+        "cv": LenientFolds(),
+        "target_type": "continuous" if quantity else "auto",
+    }
+    if not (ordered or target_step):
+        return TargetEncoder(**options)
+    return TargetMeans(
+        **options, ordered=ordered, scale=get_method(target_step).build() if target_step else None
+    )
+
+
+class TargetMeans(TargetEncoder):
+    """A TargetEncoder for a quantity on another `scale`, or for training rows that come `ordered` in time.
+
+    Such rows are encoded in twenty runs, each from the runs before it alone, as later rows will be.
+    """
+
+    def __init__(
+        self,
+        smooth: float = 10.0,
+        cv: Any = 5,
+        target_type: str = "auto",
+        ordered: bool = False,
+        scale: Estimator = None,
+    ) -> None:
+        super().__init__(smooth=smooth, cv=cv, target_type=target_type)
+        self.ordered = ordered
+        self.scale = scale
+
+    def fit(self, X: Matrix, y: Any) -> Self:
+        super().fit(X, self._scaled(y))
+        return self
+
+    def fit_transform(self, X: Matrix, y: Any) -> Matrix:
+        if not self.ordered:
+            return super().fit_transform(X, self._scaled(y))
+        self.fit(X, y)
+        Y = self._scaled(y)[:, None] if self.target_type == "continuous" else without_twin(indicators(y))
+        encoded, width = np.empty((len(Y), X.shape[1], Y.shape[1])), Y.shape[1]
+        for place, column in enumerate(np.asarray(X).T):
+            codes, levels = pd.factorize(column, use_na_sentinel=False)
+            sums, counts = (
+                np.tile(self.smooth * Y.mean(axis=0), (len(levels), 1)),
+                np.full(len(levels), self.smooth),
+            )
+            for rows in np.array_split(np.arange(len(Y)), 20):
+                encoded[rows, place] = sums[codes[rows]] / counts[codes[rows], None]
+                np.add.at(sums, codes[rows], Y[rows])
+                np.add.at(counts, codes[rows], 1)
+        return encoded.reshape(len(Y), X.shape[1] * width)
+
+    def _scaled(self, y: Any) -> Any:
+        y = np.asarray(y)
+        return y if self.scale is None else np.ravel(clone(self.scale).fit_transform(y[:, None]))
+
+
+@method("encoding", Stage.COLUMN, kinds=CATEGORIES | {Kind.TEXT}, applies=lambda facts: False, scaled=True)
+def native_categories() -> Estimator:
+    """Pass the levels to a booster as categories. It is that family's default."""
+    return OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
 
 
 class DateParts(MatrixTransformer):
@@ -112,6 +173,7 @@ class DateParts(MatrixTransformer):
     "encoding",
     Stage.BESIDE,
     kinds=frozenset({Kind.DATE}),
+    applies=lambda facts: not facts.is_clock,
     scaled=True,
     width=lambda parameters, given, classes: 6,
 )

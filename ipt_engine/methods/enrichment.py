@@ -8,7 +8,7 @@ from sklearn import config_context
 
 from ipt_engine.evidence.facts import Facts, imbalanced
 from ipt_engine.methods.parameters import Integer, Real
-from ipt_engine.methods.registry import Stage, method
+from ipt_engine.methods.registry import CLASSES, Stage, method
 from ipt_engine.methods.rows import sampler
 from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
 from ipt_engine.numerics.matrices import MAX_CELLS, small_batches
@@ -44,7 +44,7 @@ def interpolate_rows(X: Matrix, y: Any, balance: float, neighbours: int) -> tupl
         return (X, y) if options is None else SMOTE(**options).fit_resample(X, y)
 
 
-@method("enrichment", Stage.GLOBAL, applies=imbalanced, changes_rows=True, parameters=_SMOTE)
+@method("enrichment", Stage.GLOBAL, applies=imbalanced, changes_rows=True, tasks=CLASSES, parameters=_SMOTE)
 def smote(balance: float, neighbours: int) -> Estimator:
     """Add rows between neighbouring rows of the smaller classes."""
     return sampler(interpolate_rows, balance=balance, neighbours=neighbours)
@@ -99,7 +99,14 @@ def _imbalanced_categories(facts: Facts) -> bool:
     return imbalanced(facts) and facts.categories > 0
 
 
-@method("enrichment", Stage.RAW, applies=_imbalanced_categories, changes_rows=True, parameters=_SMOTE)
+@method(
+    "enrichment",
+    Stage.RAW,
+    applies=_imbalanced_categories,
+    changes_rows=True,
+    tasks=CLASSES,
+    parameters=_SMOTE,
+)
 def smote_categorical(balance: float, neighbours: int) -> Estimator:
     """Add rows between neighbours of the smaller classes before encoding, so that categories stay whole."""
     return sampler(interpolate_table, balance=balance, neighbours=neighbours)
@@ -116,7 +123,14 @@ def repeat_rows(X: Matrix, y: Any, balance: float) -> tuple[Matrix, Any]:
     return X, y
 
 
-@method("enrichment", Stage.GLOBAL, applies=imbalanced, changes_rows=True, parameters={"balance": _BALANCE})
+@method(
+    "enrichment",
+    Stage.GLOBAL,
+    applies=imbalanced,
+    changes_rows=True,
+    tasks=CLASSES,
+    parameters={"balance": _BALANCE},
+)
 def oversample(balance: float) -> Estimator:
     """Repeat random rows of the smaller classes."""
     return sampler(repeat_rows, balance=balance)

@@ -11,8 +11,9 @@ from ipt_engine.methods.nonlinear import Ramps
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
-from ipt_engine.numerics.matrices import MAX_CELLS, dense, indicators, inverse_root
+from ipt_engine.numerics.matrices import MAX_CELLS, dense, inverse_root
 from ipt_engine.numerics.sampling import some_rows
+from ipt_engine.tables.target import target_matrix
 
 
 class PairwiseArithmetic(MatrixTransformer):
@@ -30,7 +31,7 @@ class PairwiseArithmetic(MatrixTransformer):
     def _learn(self, X: Matrix, y: Any) -> None:
         most = max(min(self.features, MAX_CELLS // len(X)), 1)
         rows = some_rows(len(X), 800)
-        X, Y = X[rows], indicators(y)[rows]
+        X, Y = X[rows], target_matrix(y)[rows]
         columns = most_relevant(X, Y, 100)
         first, second = columns[np.array(np.triu_indices(len(columns), int(len(columns) > 1)))]
         terms = np.array([np.tile(first, 4), np.tile(second, 4), np.repeat(np.arange(4), len(first))])
@@ -98,7 +99,7 @@ class Products(MatrixTransformer):
     def _learn(self, X: Matrix, y: Any) -> None:
         most = max(min(self.features, MAX_CELLS // X.shape[0]), 1)
         rows = some_rows(X.shape[0], max(3000, 8 * most))
-        X, Y = X[rows], indicators(y)[rows]
+        X, Y = X[rows], target_matrix(y)[rows]
         self.columns_ = most_relevant(X, Y, min(150, 300 // self.pieces))
         X = dense(X[:, self.columns_])
         self.low_, self.high_ = np.quantile(X, [0.01, 0.99], axis=0)

@@ -11,8 +11,9 @@ from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
-from ipt_engine.numerics.matrices import dense, indicators, moments
+from ipt_engine.numerics.matrices import dense, moments
 from ipt_engine.numerics.sampling import some_rows
+from ipt_engine.tables.target import target_matrix
 
 # Projections read at most this many columns, because their cost grows with the cube.
 MAX_INPUTS = 1500
@@ -33,7 +34,7 @@ class Projection(MatrixTransformer):
     prefix = "axis"
 
     def _learn(self, X: Matrix, y: Any) -> None:
-        Y = indicators(y)
+        Y = target_matrix(y)
         columns = most_relevant(X, Y, MAX_INPUTS)
         axes = self._axes(X[:, columns], Y)
         # An axis has no sign of its own, so give it one that rounding cannot change.

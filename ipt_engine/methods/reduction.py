@@ -6,8 +6,8 @@ import numpy as np
 
 from ipt_engine.evidence.facts import imbalanced
 from ipt_engine.methods.parameters import Integer, Real
-from ipt_engine.methods.registry import Stage, method
-from ipt_engine.methods.rows import MIN_CLASS_ROWS, keep_rows, sampler
+from ipt_engine.methods.registry import CLASSES, Stage, method
+from ipt_engine.methods.rows import MIN_CLASS_ROWS, class_masks, keep_rows, sampler
 from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
 from ipt_engine.numerics.matrices import small_batches, unframed
 from ipt_engine.numerics.sampling import some_rows
@@ -59,6 +59,7 @@ def balanced_rows(X: Matrix, y: Any, ratio: float) -> tuple[Matrix, Any]:
     "reduction",
     Stage.GLOBAL,
     applies=imbalanced,
+    tasks=CLASSES,
     changes_rows=True,
     parameters={"ratio": Real(1, 10, 1, log=True)},
 )
@@ -76,6 +77,7 @@ def agreeing_rows(X: Matrix, y: Any, neighbours: int, agreement: float) -> tuple
     "reduction",
     Stage.GLOBAL,
     changes_rows=True,
+    tasks=CLASSES,
     parameters={"neighbours": Integer(3, 30, 10, log=True), "agreement": Real(0.1, 0.6, 0.35)},
 )
 def edited_neighbours(neighbours: int, agreement: float) -> Estimator:
@@ -94,7 +96,7 @@ def border_rows(X: Matrix, y: Any) -> tuple[Matrix, Any]:
     return keep_rows(X, y, kept)
 
 
-@method("reduction", Stage.GLOBAL, changes_rows=True)
+@method("reduction", Stage.GLOBAL, changes_rows=True, tasks=CLASSES)
 def condensed_neighbours() -> Estimator:
     """Keep only the training rows that are needed to mark the borders between classes."""
     return sampler(border_rows)
@@ -107,7 +109,7 @@ def unlinked_rows(X: Matrix, y: Any) -> tuple[Matrix, Any]:
     return keep_rows(X, y, ~(linked & (counts[codes] >= counts[codes[nearest]])))
 
 
-@method("reduction", Stage.GLOBAL, changes_rows=True)
+@method("reduction", Stage.GLOBAL, changes_rows=True, tasks=CLASSES)
 def tomek_links() -> Estimator:
     """Where rows of two classes are each other's nearest, leave out that of the larger class."""
     return sampler(unlinked_rows)
@@ -119,8 +121,7 @@ def central_rows(X: Matrix, y: Any, share: float) -> tuple[Matrix, Any]:
 
     cells, y, kept = unframed(X), np.asarray(y), []
     share = min(share, 2000 / len(y))
-    for label in np.unique(y):
-        rows = np.flatnonzero(y == label)
+    for rows in map(np.flatnonzero, class_masks(y)):
         clusters = MiniBatchKMeans(
             max(int(share * len(rows)), 1), init="random", n_init=1, max_iter=5, random_state=0
         )
@@ -130,5 +131,5 @@ def central_rows(X: Matrix, y: Any, share: float) -> tuple[Matrix, Any]:
 
 @method("reduction", Stage.GLOBAL, changes_rows=True, parameters=_SHARE)
 def prototypes(share: float) -> Estimator:
-    """Train on typical rows of each class, found by k-means; 2,000 at most."""
+    """Train on typical rows, of each class if there are classes, found by k-means; 2,000 at most."""
     return sampler(central_rows, share=share)

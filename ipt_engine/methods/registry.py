@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import Any
 
 from ipt_engine.evidence.facts import Facts, anywhere
@@ -11,6 +12,9 @@ from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.methods.parameters import Parameter, Value
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.tables import Kind
+from ipt_engine.tables.target import Task
+
+CLASSES, QUANTITY = frozenset({Task.CLASSIFICATION}), frozenset({Task.REGRESSION})
 
 
 class Stage(IntEnum):
@@ -24,6 +28,7 @@ class Stage(IntEnum):
     COLUMN = 5  # one column
     WEIGHT = 6  # one column, encoded and scaled
     GLOBAL = 7  # the whole matrix, dense or sparse
+    TARGET = 8  # a quantity that is predicted, as one column; predictions go back through the inverse
 
 
 def one_per_class(parameters: Mapping[str, Any], given: int, classes: int) -> int:
@@ -48,6 +53,7 @@ class Method:
     kinds: frozenset[Kind] = frozenset()
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     applies: Callable[[Facts], bool] = anywhere
+    tasks: frozenset[Task] = CLASSES | QUANTITY
     readable: bool = True
     changes_rows: bool = False
     # Its output is on a sensible scale, so the default's standardisation is not added after it.
@@ -68,6 +74,11 @@ class Method:
     def is_local(self) -> bool:
         return bool(self.kinds)
 
+    @cached_property
+    def circumstances(self) -> frozenset[str]:
+        """The arguments of `build` that are not parameters. A plan fills in those that it knows."""
+        return frozenset(inspect.signature(self.build).parameters.keys() - self.parameters.keys())
+
     def complete(self, given: Mapping[str, Value]) -> dict[str, Value]:
         """All the parameters in declared order: those given, checked, and defaults for the rest."""
         for name in given.keys() - self.parameters.keys():
@@ -80,7 +91,9 @@ class Method:
                 raise InputError(f"{name} of {self.name} must be {space}, not {given.get(name)!r}.") from None
         return values
 
-    def check_place(self, column: str | None, kind: Kind | None) -> None:
+    def check_place(self, column: str | None, kind: Kind | None, task: Task) -> None:
+        if task not in self.tasks:
+            raise InputError(f"{self.name} does not apply to {task}.")
         if self.stage is Stage.DERIVED:
             raise InputError(f"{self.name} makes a new column, so it can only be the method of a Derived.")
         if kind is None and self.is_local:
@@ -123,4 +136,5 @@ def get_method(name: str) -> Method:
 
 
 def all_methods() -> tuple[Method, ...]:
-    return tuple(_METHODS.values())
+    """By name, so that what a seeded search draws does not depend on the order of imports."""
+    return tuple(_METHODS[name] for name in sorted(_METHODS))

@@ -11,10 +11,11 @@ from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Choice, Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
-from ipt_engine.numerics.matrices import dense, indicators, moments
+from ipt_engine.numerics.matrices import dense, moments
 from ipt_engine.numerics.sampling import some_rows
 from ipt_engine.numerics.tree_growth import grow_tree
 from ipt_engine.tables.kinds import EVERY_KIND
+from ipt_engine.tables.target import target_matrix
 
 _JUDGE = Choice(("trees", "variance"))
 
@@ -27,7 +28,7 @@ def drop() -> Estimator:
 
 def importance(X: Matrix, y: Any, judge: str) -> Floats:
     """How much each column tells of the class: alone ("variance") or among the others ("trees")."""
-    Y = indicators(y)
+    Y = target_matrix(y)
     if judge == "variance":
         return relevance(X, Y)
     rows, columns = some_rows(len(Y), 3000), most_relevant(X, Y, 500)
@@ -60,7 +61,7 @@ class CorrelationFilter(Selector):
         self.threshold = threshold
 
     def _learn(self, X: Matrix, y: Any) -> None:
-        order = np.argsort(-relevance(X, indicators(y)).round(9), kind="stable")[:2000]
+        order = np.argsort(-relevance(X, target_matrix(y)).round(9), kind="stable")[:2000]
         sample = dense(X[some_rows(X.shape[0], 2000)][:, order])
         self.owners_ = np.sort(order[uncorrelated(sample, self.threshold, len(order))])
 

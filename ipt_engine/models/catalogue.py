@@ -1,42 +1,75 @@
 """The models known by name, and the family that any other is nearest to."""
 
+import re
 from dataclasses import dataclass
 
-from sklearn.base import is_classifier
+from sklearn.utils import get_tags
 
 from ipt_engine.messages.errors import InputError, unknown
-from ipt_engine.models.families import FAMILIES, FOREST, LOGISTIC, SEEDED, SVM, TREE, Blueprint, ModelFamily
+from ipt_engine.models.families import FAMILIES, FOREST, LINEAR, SEEDED, SVM, TREE, Blueprint, ModelFamily
 from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.tables.target import Task
+
+_OTHER_LOSSES = "poisson|gamma|tweedie|quantile|absolute|l1|mae|mape|transformedtarget"
+_TASKS = {"classifier": Task.CLASSIFICATION, "regressor": Task.REGRESSION}
 
 
 @dataclass(frozen=True)
 class Model:
-    """A model as the user gave it. `borrows` says that `family` is only the nearest one."""
+    """A model as the user gave it. `borrows` says that `family` is only the nearest one.
+
+    A family's name stands for either task, and has no `task` until `for_task` gives it one.
+    """
 
     name: str
     title: str
     family: ModelFamily
-    given: Blueprint | Estimator
-    borrows: bool = True
+    task: Task | None = None
+    given: Blueprint | Estimator = None
+    borrows: bool = False
+
+    def for_task(self, task: Task) -> "Model":
+        if self.task not in (None, task):
+            raise InputError(f"{self.name} is a model for {self.task}, and the task is {task}.")
+        family = self.family
+        name, title = family.called.get(task, (family.name, family.title))
+        return self if self.task else Model(name, title, family, task, family.estimator(task))
 
     def build(self) -> Estimator:
         return self.given.build() if isinstance(self.given, Blueprint) else self.given
 
+    @property
+    def learns_the_mean(self) -> bool:
+        """Whether a regressor has a squared loss or the like. Others model the target's shape themselves."""
+        if isinstance(self.given, Blueprint):
+            return True
+        losses = [
+            value
+            for name, value in self.given.get_params().items()
+            if re.search("loss|objective|criterion", name)
+        ]
+        return not re.search(_OTHER_LOSSES, f"{self.name} {losses}".lower())
 
-_ENSEMBLE, _OURS = "sklearn.ensemble", __package__
+    @property
+    def native(self) -> bool:
+        """Whether its default passes gaps as they are. A few boosters cannot take them."""
+        named = isinstance(self.given, Blueprint | None)
+        return self.family.native and (named or get_tags(self.given).input_tags.allow_nan)
+
+
+def _classifier(name: str, title: str, family: ModelFamily, module: str, kind: str) -> Model:
+    return Model(name, title, family, Task.CLASSIFICATION, Blueprint(module, kind, SEEDED), borrows=True)
+
+
+_FAMILIES = [Model(family.name, family.title, family) for family in FAMILIES.values()]
 MODELS = {
     model.name: model
     for model in (
-        *(Model(each.name, each.title, each, each.classifier, borrows=False) for each in FAMILIES.values()),
-        Model(
-            "boosting",
-            "gradient boosting",
-            FOREST,
-            Blueprint(_ENSEMBLE, "HistGradientBoostingClassifier", SEEDED),
-        ),
-        Model("pruned-tree", "pruned tree", TREE, Blueprint(f"{_OURS}.pruned_tree", "PrunedTree", SEEDED)),
-        Model("adaboost", "AdaBoost", FOREST, Blueprint(_ENSEMBLE, "AdaBoostClassifier", SEEDED)),
-        Model("robustboost", "RobustBoost", FOREST, Blueprint(f"{_OURS}.robustboost", "RobustBoost", SEEDED)),
+        *_FAMILIES,
+        *(each.for_task(task) for each in _FAMILIES for task in each.family.called),
+        _classifier("pruned-tree", "pruned tree", TREE, f"{__package__}.pruned_tree", "PrunedTree"),
+        _classifier("adaboost", "AdaBoost", FOREST, "sklearn.ensemble", "AdaBoostClassifier"),
+        _classifier("robustboost", "RobustBoost", FOREST, f"{__package__}.robustboost", "RobustBoost"),
     )
 }
 
@@ -46,22 +79,33 @@ def resolve_model(model: Estimator | str) -> Model:
         if model not in MODELS:
             raise unknown("model", model, MODELS)
         return MODELS[model]
-    if isinstance(model, type) or not hasattr(model, "__sklearn_tags__") or not is_classifier(model):
+    tagged = not isinstance(model, type) and hasattr(model, "__sklearn_tags__")
+    if not tagged or not (task := _TASKS.get(get_tags(model).estimator_type)):
         raise InputError(
-            f"model must be a name or an instance of a scikit-learn classifier, not {model!r:.80}."
+            f"model must be a name or a scikit-learn classifier or regressor object, not {model!r:.80}."
         )
     family, name = _nearest_family(model), type(model).__name__
-    borrows = name != family.classifier.name or (family is SVM and model.kernel != "rbf")
-    return Model(name, name, family, model, borrows)
+    if family is SVM:
+        member = name in ("SVC", "SVR") and model.kernel == "rbf"
+    else:
+        member = family.native or name == family.estimator(task).name
+    return Model(name, name, family, task, model, borrows=not member)
 
 
 def _nearest_family(estimator: Estimator) -> ModelFamily:
     if getattr(estimator, "kernel", None) == "linear":
-        return LOGISTIC
+        return LINEAR
     lineage = " ".join(f"{kind.__module__}.{kind.__name__}" for kind in type(estimator).__mro__)
     # The longest sign is the most particular: ExtraTrees are a forest, and LinearSVC is linear.
     signs = {sign: family for family in FAMILIES.values() for sign in family.signs if sign in lineage}
     if signs:
         return signs[max(signs, key=len)]
-    inner = estimator.steps[-1][1] if hasattr(estimator, "steps") else getattr(estimator, "estimator", None)
-    return LOGISTIC if inner is None else _nearest_family(inner)
+    inner = inner_estimator(estimator)
+    return LINEAR if inner is None else _nearest_family(inner)
+
+
+def inner_estimator(estimator: Estimator) -> Estimator | None:
+    """What a pipeline, a tuner or another wrapper holds."""
+    if hasattr(estimator, "steps"):
+        return estimator.steps[-1][1]
+    return getattr(estimator, "estimator", getattr(estimator, "regressor", None))

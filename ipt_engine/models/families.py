@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from ipt_engine.methods import Method
+from ipt_engine.methods import Method, Stage
 from ipt_engine.models.logistic_solver import Solver, logistic_solver
 from ipt_engine.models.small_forest import StandIn, small_forest
 from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.tables.target import Task
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class ModelFamily:
     name: str
     title: str
     classifier: Blueprint
+    regressor: Blueprint
     # Words in the name of a member's class, of its bases or of their modules.
     signs: tuple[str, ...]
     # A unit of work as a multiple of the default's fitting time at 1,000 rows, and the power of the rows
@@ -37,6 +39,10 @@ class ModelFamily:
     price_of_work: tuple[float, float]
     # It sees only the order of each column's values.
     order_only: bool = False
+    # Its default passes gaps and categories as they are, and scales nothing.
+    native: bool = False
+    # The name and the title of its model for a task, where those are not the family's own.
+    called: Mapping[Task, tuple[str, str]] = field(default_factory=dict)
     # How much of the score that steers a search for accuracy is the Brier score.
     brier_share: float = 0.0
     # The landmark that is most like it, as the meta-features name it.
@@ -48,17 +54,30 @@ class ModelFamily:
     solver: Callable[[Estimator], Solver | None] = lambda estimator: None
     stand_in: Callable[[Estimator, bool], StandIn | None] = lambda estimator, plain: None
 
+    def estimator(self, task: Task) -> Blueprint:
+        return self.regressor if task is Task.REGRESSION else self.classifier
+
+    def name_for(self, task: Task) -> str:
+        return self.called.get(task, (self.name,))[0]
+
     def responds_to(self, method: Method) -> bool:
-        return not (self.order_only and method.monotone)
+        # A step on the whole matrix needs it filled and encoded, which would undo the native default.
+        spoils_default = self.native and method.stage is Stage.GLOBAL
+        return not (self.order_only and method.monotone) and not spoils_default
 
 
 SEEDED = {"random_state": 0}
 
-LOGISTIC = ModelFamily(
-    "logistic",
-    "logistic regression",
+LINEAR = ModelFamily(
+    "linear",
+    "linear model",
     Blueprint("sklearn.linear_model", "LogisticRegression", {"max_iter": 1000}),
-    signs=("LinearSVC",),
+    Blueprint("sklearn.linear_model", "Ridge"),
+    called={
+        Task.CLASSIFICATION: ("logistic", "logistic regression"),
+        Task.REGRESSION: ("ridge", "ridge regression"),
+    },
+    signs=("LinearSVC", "LinearSVR"),
     price_of_work=(0.71, 0.33),
     brier_share=0.3,
     landmark="a linear model",
@@ -71,6 +90,7 @@ TREE = ModelFamily(
     Blueprint(
         "sklearn.tree", "DecisionTreeClassifier", {"criterion": "entropy", "min_samples_leaf": 5, **SEEDED}
     ),
+    Blueprint("sklearn.tree", "DecisionTreeRegressor", {"min_samples_leaf": 5, **SEEDED}),
     signs=("Tree",),
     price_of_work=(1.0, 0.1),
     order_only=True,
@@ -80,6 +100,7 @@ KNN = ModelFamily(
     "knn",
     "nearest neighbours",
     Blueprint("sklearn.neighbors", "KNeighborsClassifier"),
+    Blueprint("sklearn.neighbors", "KNeighborsRegressor"),
     signs=("Neighbors", "Centroid", "semi_supervised"),
     price_of_work=(1.9, 0.42),
     landmark="neighbours",
@@ -88,7 +109,8 @@ SVM = ModelFamily(
     "svm",
     "support vector machine",
     Blueprint("sklearn.svm", "SVC"),
-    signs=("SVC", "MLP", "GaussianProcess", "Quadratic"),
+    Blueprint(f"{__package__}.scaled_svr", "scaled_svr"),
+    signs=("SVC", "SVR", "KernelRidge", "MLP", "GaussianProcess", "Quadratic"),
     price_of_work=(0.51, -0.5),
     effort_share=0.4,
     most_rows=5000,  # Its time grows with the square of the rows.
@@ -97,10 +119,22 @@ FOREST = ModelFamily(
     "forest",
     "random forest",
     Blueprint("sklearn.ensemble", "RandomForestClassifier", SEEDED),
-    signs=("Forest", "Boost", "Bagging", "ExtraTrees", "XGB", "LGBM"),
+    Blueprint("sklearn.ensemble", "RandomForestRegressor", {"max_features": 0.33, **SEEDED}),
+    signs=("Forest", "Boost", "Bagging", "ExtraTrees"),
     price_of_work=(0.08, 0.04),
     order_only=True,
     effort_share=0.4,
     stand_in=small_forest,
 )
-FAMILIES = {family.name: family for family in (LOGISTIC, TREE, KNN, SVM, FOREST)}
+BOOSTING = ModelFamily(
+    "boosting",
+    "gradient boosting",
+    Blueprint("sklearn.ensemble", "HistGradientBoostingClassifier", SEEDED),
+    Blueprint("sklearn.ensemble", "HistGradientBoostingRegressor", SEEDED),
+    signs=("GradientBoosting", "xgboost.", "lightgbm.", "catboost."),
+    price_of_work=FOREST.price_of_work,
+    order_only=True,
+    native=True,
+    effort_share=0.4,
+)
+FAMILIES = {family.name: family for family in (LINEAR, BOOSTING, FOREST, TREE, KNN, SVM)}

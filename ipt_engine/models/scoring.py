@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.numerics.arrays import Floats, Integers
-from ipt_engine.tables.target import Target
+from ipt_engine.tables.target import Target, Task
 
 # A row whose class wins by this much probability counts as about three quarters right.
 _SOFT_MARGIN = 0.1
@@ -71,17 +72,36 @@ def brier_skill(y: Integers, support: Floats) -> Floats:
     return np.asarray(0.5 + support[np.arange(len(y)), y] - np.einsum("ij,ij->i", support, support) / 2)
 
 
-def association(y: Integers, support: Floats) -> Floats:
+def association(y: Any, support: Floats) -> Floats:
     """Terms whose mean is zero if the predictions have nothing to do with the labels."""
     centred = support - support.mean(axis=0)
+    if y.dtype.kind == "f":
+        return np.asarray(np.sign(support[:, 0] - np.median(support)) * (rankdata(y) / (len(y) + 1) - 0.5))
     return np.asarray(
         centred[np.arange(len(y)), y] - centred @ np.bincount(y, minlength=support.shape[1]) / len(y)
     )
 
 
-ROW_METRICS: dict[str, Callable[[Integers, Integers, Floats], Floats]] = {
-    metric.__name__: metric for metric in (accuracy, balanced_accuracy, roc_auc, neg_log_loss)
+def r2(y: Floats, chosen: Floats, support: Floats) -> Floats:
+    """Rows of a single value have no R², and so no terms."""
+    return np.asarray(1 - (y - chosen) ** 2 / y.var()) if np.ptp(y) else np.empty(0)
+
+
+def neg_mean_squared_error(y: Floats, chosen: Floats, support: Floats) -> Floats:
+    return np.asarray(-((y - chosen) ** 2))
+
+
+def neg_mean_absolute_error(y: Floats, chosen: Floats, support: Floats) -> Floats:
+    return np.asarray(-np.abs(y - chosen))
+
+
+# Each task's first is its default.
+_Metric = Callable[[Any, Any, Floats], Floats]
+TASK_METRICS: dict[Task, tuple[_Metric, ...]] = {
+    Task.CLASSIFICATION: (accuracy, balanced_accuracy, roc_auc, neg_log_loss),
+    Task.REGRESSION: (r2, neg_mean_squared_error, neg_mean_absolute_error),
 }
+ROW_METRICS = {metric.__name__: metric for metrics in TASK_METRICS.values() for metric in metrics}
 _ONE_SIDED = ("f1", "precision", "recall", "jaccard", "average_precision")
 _ALIASES = {"log_loss": "neg_log_loss", "roc_auc_ovr": "roc_auc"}
 
@@ -94,10 +114,21 @@ class Scoring:
     scorer: Callable[..., float] | None = None
 
     @property
-    def nearest(self) -> str:
+    def task(self) -> Task | None:
+        """None for the user's own function, which may serve either."""
+        if self.scorer is None:
+            return next(task for task, metrics in TASK_METRICS.items() if ROW_METRICS[self.name] in metrics)
+        home = getattr(getattr(self.scorer, "_score_func", None), "__module__", "")
+        if not home.startswith("sklearn.metrics."):
+            return None
+        return Task.REGRESSION if home.endswith("regression") else Task.CLASSIFICATION
+
+    def nearest(self, task: Task) -> str:
         """The metric of `ROW_METRICS` that most nearly rewards the same things."""
         if self.name in ROW_METRICS:
             return self.name
+        if task is Task.REGRESSION:
+            return "r2"
         signs = {
             "neg_log_loss": ("loss", "brier"),
             "roc_auc": ("auc", "average_precision"),
@@ -125,8 +156,10 @@ def resolve_scoring(scoring: Any) -> Scoring:
 
 def scoring_for(scoring: Any, target: Target) -> tuple[Scoring, tuple[str, ...]]:
     """With remarks for the user. scikit-learn's `f1` and its kin assume two classes, of which one is 1."""
-    resolved, labels = resolve_scoring(scoring), target.classes.tolist()
-    name = resolved.name
+    resolved = resolve_scoring(TASK_METRICS[target.task][0].__name__ if scoring is None else scoring)
+    name, labels = resolved.name, [] if target.classes is None else target.classes.tolist()
+    if resolved.task not in (None, target.task):
+        raise InputError(f"{name} is a metric for {resolved.task}, and the task is {target.task}.")
     if name not in _ONE_SIDED or (len(labels) == 2 and 1 in labels):
         return resolved, ()
     if len(labels) > 2:

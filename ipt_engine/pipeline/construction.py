@@ -10,43 +10,63 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from ipt_engine.methods.step import Steps
-from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.models.boosters import most_levels, needs_class_numbers
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.pipeline.guards import Bounded, Densify
 from ipt_engine.pipeline.joined_columns import SPARSE_BELOW, Cells, JoinedColumns, own_name
+from ipt_engine.pipeline.native_columns import NativeColumns
 from ipt_engine.pipeline.plan import Branch, Construction, Plan
+from ipt_engine.pipeline.table_pipeline import TablePipeline
+from ipt_engine.pipeline.unbiased_target import UnbiasedTarget
 from ipt_engine.tables import Schema
+from ipt_engine.tables.target import Task
 
 _Named = list[tuple[str, Estimator]]
 
 
-def to_pipeline(schema: Schema, plan: Plan, classifier: Estimator | str | None = None) -> Estimator:
-    """scikit-learn's Pipeline, or imbalanced-learn's if a step changes the training rows."""
+def to_pipeline(schema: Schema, plan: Plan, model: Estimator | None) -> Estimator:
+    """A scikit-learn Pipeline, which is also imbalanced-learn's if a step changes the training rows."""
     steps = [
         ("typed", schema.transformer()),
         *_built(plan.table),
         *(("derived", each.build()) for each in plan.derived),
         _joined(plan.branches, plan.constructions),
-        ("bounded", Bounded()),
-        *_built(plan.matrix),
     ]
-    if plan.matrix:
-        # As in the search. It also lets a pipeline whose last method changes rows transform.
-        steps.append(("bounded", Bounded()))
-    if classifier is not None:
-        classifier = resolve_model(classifier).build()
-        if not accepts_sparse(classifier):
-            steps.append(("dense", Densify()))
-        steps.append(("classifier", clone(classifier)))
+    if plan.native:
+        steps[-1][1].set_output(transform="pandas")
+    else:
+        # The second is as in the search. It also lets a pipeline whose last method changes rows transform.
+        steps += [("bounded", Bounded()), *_built(plan.matrix), *[("bounded", Bounded())] * bool(plan.matrix)]
+    steps += finishing_steps(plan, model)
+    settings: dict[str, Any] = {"decimal": schema.target_decimal}
+    if schema.task is Task.REGRESSION:
+        steps += [] if model is None else [("regressor", with_target_step(plan, model))]
+    elif model is not None:
+        settings["numbered"] = needs_class_numbers(model)
+        steps.append(("classifier", clone(model)))
+    every_step = (step for branch in plan.branches for step in branch.steps)
+    if any(
+        ("ordered", True) in step.parameters for step in (*every_step, *(each.step for each in plan.derived))
+    ):
+        settings["order"] = schema.order_transformer()
     if any(hasattr(estimator, "fit_resample") for _, estimator in steps):
-        from imblearn.pipeline import Pipeline as ResamplingPipeline
+        from ipt_engine.pipeline.resampling_pipeline import ResamplingPipeline
 
-        return ResamplingPipeline(_numbered(steps))
-    return Pipeline(_numbered(steps))
+        return ResamplingPipeline(_numbered(steps), **settings)
+    return TablePipeline(_numbered(steps), **settings)
 
 
-def accepts_sparse(classifier: Estimator) -> bool:
-    return bool(get_tags(classifier).input_tags.sparse)
+def finishing_steps(plan: Plan, model: Estimator | None) -> _Named:
+    """What puts the features in the form that the model takes."""
+    if plan.native:
+        return [("native", NativeColumns(plan.categories, most_levels(model)))]
+    return [] if model is None or get_tags(model).input_tags.sparse else [("dense", Densify())]
+
+
+def with_target_step(plan: Plan, regressor: Estimator, **options: int) -> Estimator:
+    if plan.target is None:
+        return clone(regressor)
+    return UnbiasedTarget(clone(regressor), plan.target.build(), **options)
 
 
 def _built(steps: Steps) -> _Named:

@@ -8,6 +8,17 @@ from scipy import sparse
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.numerics.arrays import Matrix
 from ipt_engine.numerics.matrices import MAX_CELLS, dense
+from ipt_engine.reading.names import clean_names
+
+# LightGBM and XGBoost refuse names with these signs, which levels such as "(0, 5]" have.
+_PLAIN_SIGNS = str.maketrans({"[": "(", "]": ")", "{": "(", "}": ")", ",": ";", ":": ".", '"': "'", "<": "‹"})
+
+
+def plain_names(names: list[str]) -> list[str]:
+    """Distinct feature names that every model accepts. LightGBM takes a space for an underscore."""
+    plain = [str(name).translate(_PLAIN_SIGNS) for name in names]
+    distinct = clean_names(name.replace(" ", "_") for name in plain)
+    return [name + numbered[len(name) :] for name, numbered in zip(plain, distinct, strict=True)]
 
 
 def bounded(X: Matrix) -> Matrix:
@@ -28,6 +39,9 @@ class Bounded(MatrixTransformer):
 
     def _apply(self, X: Matrix) -> Matrix:
         return bounded(X)
+
+    def _names(self, names: list[str]) -> list[str]:
+        return plain_names(names)
 
 
 class Densify(MatrixTransformer):

@@ -7,18 +7,22 @@ from sklearn.pipeline import Pipeline
 from ipt_engine.methods.owners import owners
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.pipeline.derived import AddColumn
+from ipt_engine.pipeline.guards import plain_names
 from ipt_engine.pipeline.joined_columns import Cells
 
 _Features = dict[str, tuple[str, ...]]
 
 
 def feature_inputs(pipeline: Estimator) -> _Features:
-    """For a fitted `to_pipeline()`, each feature that a classifier would get, with its input columns.
+    """For a fitted `to_pipeline()`, each feature that a model would get, with its input columns.
 
     An output of a method that mixes its columns, such as `pca`, has all the columns that the method read.
     """
     features: _Features = {name: (name,) for name in pipeline[0].get_feature_names_out()}
-    return _through(Pipeline([step for step in pipeline.steps[1:] if step[0] != "classifier"]), features)
+    return _through(
+        Pipeline([step for step in pipeline.steps[1:] if step[0] not in ("classifier", "regressor")]),
+        features,
+    )
 
 
 def _through(step: Estimator, given: _Features, local: bool = False) -> _Features:
@@ -43,7 +47,7 @@ def _through(step: Estimator, given: _Features, local: bool = False) -> _Feature
         made = [*inputs, _union([given[name] for name in step.inputs])]
     elif (places := owners(step)) is not None:
         made = [_union([inputs[place] for place in np.atleast_1d(row)]) for row in places]
-    elif names == list(given) or (local and len(names) == len(given)):
+    elif names in (list(given), plain_names(list(given))) or (local and len(names) == len(given)):
         made = inputs
     else:
         made = [_union(inputs)] * len(names)

@@ -5,17 +5,22 @@ The pipeline, the exported script and the search's evaluator all run this one pl
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import CATEGORIES, NUMBERS, Stage
 from ipt_engine.methods.step import Step, Steps
 from ipt_engine.pipeline.derived import Derived
-from ipt_engine.tables import Kind
+from ipt_engine.tables import Kind, Schema
+from ipt_engine.tables.target import Task
 
 _MEDIAN, _Z_SCORE = Step.of("median"), Step.of("z_score")
 _ONE_HOT, _NGRAMS = Step.of("one_hot"), Step.of("text_ngrams")
+_NATIVE = Step.of("native_categories")
+
+
+_Known = tuple[tuple[str, bool | str], ...]
 
 
 @dataclass(frozen=True)
@@ -37,24 +42,52 @@ class Construction:
 @dataclass(frozen=True)
 class Plan:
     """`table` runs on the typed table, which then gains the `derived` columns. The branches and
-    constructions follow side by side, and then `matrix`."""
+    constructions follow side by side, and then `matrix`. `target` is the scale of a quantity.
+
+    A `native` plan leaves gaps and units as they are, and its first `categories` outputs are levels.
+    """
 
     table: Steps
     branches: tuple[Branch, ...]
     constructions: tuple[Construction, ...]
     matrix: Steps
     derived: tuple[Derived, ...] = ()
+    target: Step | None = None
+    native: bool = False
+
+    @property
+    def categories(self) -> int:
+        return sum(len(branch.columns) for branch in self.branches if _NATIVE in branch.steps[-1:])
 
 
 def make_plan(
-    kinds: Mapping[str, Kind], subsequences: Mapping[str | None, Steps], derived: tuple[Derived, ...] = ()
+    schema: Schema, subsequences: Mapping[str | None, Steps], derived: tuple[Derived, ...] = ()
 ) -> Plan:
     """`subsequences` has the steps of some columns, and under None the global ones."""
-    chains = {name: _chains(kind, subsequences.get(name, ())) for name, kind in kinds.items()}
-    kept = {name: kinds[name] for name in kinds if chains[name]}
-    if not kept:
+    kinds, steps = (
+        schema.kinds | {each.name: each.kind for each in derived},
+        _in_stage_order(subsequences[None]),
+    )
+    target = next((step for step in steps if step.declaration.stage is Stage.TARGET), None)
+    # A step on the whole matrix needs it filled and encoded.
+    native = schema.default == "native" and all(step.declaration.stage is not Stage.GLOBAL for step in steps)
+    known = (
+        ("native", native),
+        ("ordered", bool(schema.order_by)),
+        ("quantity", schema.task is Task.REGRESSION),
+        ("target_step", target.method if target else ""),
+    )
+    # A clock is left out unless a step keeps it, or nothing else is there.
+    for clocks in (schema.clocks, ()):
+        chains = {
+            name: _chains(kind, subsequences.get(name, ()), known, name in clocks)
+            for name, kind in kinds.items()
+        }
+        if any(chains.values()):
+            break
+    else:
         raise InputError("The sequence drops every column. Keep at least one.")
-    steps = _in_stage_order(subsequences[None])
+    kept = {name: kind for name, kind in kinds.items() if chains[name] and name not in clocks}
     if any(step.method == "smote_categorical" for step in steps) and any(
         step.enabled and step.declaration.cross_fitted
         for its in (*subsequences.values(), [each.step for each in derived])
@@ -73,8 +106,10 @@ def make_plan(
         table=tuple(step for step in steps if step.declaration.stage < Stage.BESIDE),
         branches=_grouped(chains),
         constructions=tuple(dict.fromkeys(each for each in constructions if each.inputs)),
-        matrix=tuple(step for step in steps if step.declaration.stage > Stage.BESIDE),
-        derived=derived,
+        matrix=tuple(step for step in steps if step.declaration.stage is Stage.GLOBAL),
+        derived=tuple(replace(each, step=_told(each.step, known)) for each in derived),
+        target=target,
+        native=native,
     )
 
 
@@ -87,7 +122,8 @@ def _grouped(chains: Mapping[str, tuple[Steps, ...]]) -> tuple[Branch, ...]:
     for name, its_chains in chains.items():
         for chain in its_chains:
             columns[chain].append(name)
-    return tuple(Branch(tuple(names), chain) for chain, names in columns.items())
+    branches = (Branch(tuple(names), chain) for chain, names in columns.items())
+    return tuple(sorted(branches, key=lambda branch: _NATIVE not in branch.steps[-1:]))
 
 
 def _construction(step: Step, kept: Mapping[str, Kind]) -> Construction:
@@ -100,21 +136,29 @@ def _construction(step: Step, kept: Mapping[str, Kind]) -> Construction:
 
 
 @lru_cache(maxsize=4096)
-def _chains(kind: Kind, subsequence: Steps) -> tuple[Steps, ...]:
+def _chains(kind: Kind, subsequence: Steps, known: _Known = (), is_clock: bool = False) -> tuple[Steps, ...]:
     """What a column goes through: its main chain, then one for each addition. Nothing if it is dropped."""
-    steps = _in_stage_order(subsequence)
+    steps, native = [_told(step, known) for step in _in_stage_order(subsequence)], ("native", True) in known
     if any(step.method == "drop" for step in steps):
         return ()
     at = {stage: [step for step in steps if step.declaration.stage is stage] for stage in Stage}
     # After one imputer no gap is left, and after one encoder no category.
     imputer, transforms = at[Stage.IMPUTATION][:1], at[Stage.COLUMN]
     if kind in NUMBERS:
-        imputer = imputer or [_MEDIAN]
+        imputer = imputer or ([] if native and not transforms else [_MEDIAN])
     else:
-        transforms = transforms[:1] or [_ONE_HOT if kind in CATEGORIES else _NGRAMS]
-    main = (*_scaled(imputer + transforms), *at[Stage.WEIGHT])
-    return (main, *dict.fromkeys(_scaled([step]) for step in at[Stage.BESIDE]))
+        transforms = transforms[:1] or [_NATIVE if native else _ONE_HOT if kind in CATEGORIES else _NGRAMS]
+
+    def scaled(chain: list[Step]) -> Steps:
+        return tuple(chain) if native or chain[-1].declaration.scaled else (*chain, _Z_SCORE)
+
+    added = dict.fromkeys(scaled([step]) for step in at[Stage.BESIDE])
+    if is_clock and not at[Stage.COLUMN]:
+        return tuple(added)
+    return ((*scaled(imputer + transforms), *at[Stage.WEIGHT]), *added)
 
 
-def _scaled(steps: list[Step]) -> Steps:
-    return tuple(steps) if steps[-1].declaration.scaled else (*steps, _Z_SCORE)
+def _told(step: Step, known: _Known) -> Step:
+    """The step with what its method asks to know of the question."""
+    told = tuple((name, value) for name, value in known if value and name in step.declaration.circumstances)
+    return replace(step, parameters=step.parameters + told) if told else step

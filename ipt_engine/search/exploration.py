@@ -80,7 +80,7 @@ class Exploration:
         if not (baseline := queue.measure([trial], queue.budget).get(self._default)):
             return False
         if baseline.failure:
-            raise InputError(f"The classifier or the scorer fails on this table. {baseline.failure}")
+            raise InputError(f"The model or the scorer fails on this table. {baseline.failure}")
         round = self._begin(splits[: len(baseline.scores)], baseline)
         if anchor != self._default and queue.max_evaluations > 1:
             trial = Trial(anchor, round.splits, allowance=0.2 * queue.budget)
@@ -107,7 +107,9 @@ class Exploration:
         )
         rows_scored = sum(len(self._folds.rows(split)[1]) for split in splits)
         # A custom scorer gives one number a split, on a scale of its own.
-        unit = max(abs(baseline.score), 1.0) if all(len(terms) == 1 for terms in baseline.scores) else 1.0
+        unit = 1.0
+        if all(len(terms) == 1 for terms in baseline.steering):
+            unit = abs(baseline.score) if self._folds.target.is_quantity else max(abs(baseline.score), 1.0)
         self.penalty = replace(self.penalty, rows=max(int(rows_scored * round.independent), 1), unit=unit)
         if self._strategy.space.start == self._default:
             round.fitness[self._default] = -self.penalty(self._default)

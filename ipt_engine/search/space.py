@@ -14,8 +14,16 @@ from ipt_engine.sequences.genes import Gene, added, genes, replaced
 from ipt_engine.sequences.sequence import Sequence
 
 # How often each family is proposed: roughly how often it was in a winner on development data.
-_PROMISE = {"construction": 4.0, "projection": 2.5, "selection": 2.5, "reduction": 0.3, "outliers": 0.3}
+_PROMISE = {
+    "construction": 4.0,
+    "projection": 2.5,
+    "selection": 2.5,
+    "target": 6.0,
+    "reduction": 0.3,
+    "outliers": 0.3,
+}
 _PROMISE_OF_METHOD = {"splines": 5.0, "quantile": 3.0, "weight": 3.0, "target": 2.0}
+_PROMISE_OF_METHOD |= dict.fromkeys(("hour", "weekday", "month", "trend", "latest_level"), 5.0)
 # Among more columns than this, what dropping a few does to the score is lost in the noise.
 _MANY_COLUMNS = 30
 # Selection then starts with this many subsets of this share. Smaller subsets showed more of each column.
@@ -25,19 +33,22 @@ _SCREENS, _SCREEN_SHARE = 100, 0.08
 class Space:
     def __init__(self, question: Question, facts: Mapping[str | None, Facts]) -> None:
         schema, constraints = question.table.schema, question.constraints
-        favours_balance = question.scoring.nearest == "balanced_accuracy"
+        favours_balance = question.scoring.nearest(question.task) == "balanced_accuracy"
         self.constraints = constraints
         self.start = constraints.impose(Sequence(schema))
         self.places: dict[str, tuple[str | None, ...]] = {}
         self._methods: list[Method] = []
         for method in all_methods():
-            if not constraints.allows(method) or not question.model.family.responds_to(method):
+            if not question.admits(method):
                 continue
             candidates: list[str | None] = [] if method.stage is Stage.DERIVED else [None]
             if method.is_local:
                 candidates = [
                     n for n, kind in schema.kinds.items() if kind in method.kinds and n not in constraints.pin
                 ]
+            if method.stage is not Stage.BESIDE and method.name != "trend":
+                # Any other step would make a feature of the clock itself, and bend it to the past.
+                candidates = [column for column in candidates if column not in schema.clocks]
             if places := tuple(column for column in candidates if method.applies(facts[column])):
                 self.places[method.name] = places
                 self._methods.append(method)

@@ -11,6 +11,7 @@ from typing import Any
 
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.methods.step import Step, Steps
+from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.pipeline.plan import Plan, make_plan
@@ -24,7 +25,7 @@ FORMAT_VERSION = 2
 class Sequence:
     """One local subsequence per column, and one global subsequence.
 
-    The empty sequence is the default: median imputation, standard scaling and one-hot encoding.
+    The empty sequence is the default that its schema names.
     `local_steps` lists only the columns that have steps, in the order of `kinds`. Wherever a method
     takes a `column`, None stands for the global subsequence.
     """
@@ -56,7 +57,9 @@ class Sequence:
                 raise unknown("column", column, kinds)
             merged[column] = tuple(given)
             for step in merged[column]:
-                step.declaration.check_place(column, None if column is None else kinds[column])
+                step.declaration.check_place(
+                    column, None if column is None else kinds[column], self.schema.task
+                )
         local_steps = tuple((name, merged[name]) for name in kinds if merged.get(name))
         return Sequence(self.schema, local_steps, merged[None], self.derived)
 
@@ -102,13 +105,18 @@ class Sequence:
         )
 
     def plan(self) -> Plan:
-        return make_plan(self.kinds, self._subsequences, self.derived)
+        return make_plan(self.schema, self._subsequences, self.derived)
 
     def to_pipeline(self, classifier: Estimator | str | None = None) -> Estimator:
-        """An unfitted pipeline over raw tables that ends in a copy of `classifier`, if one is given."""
+        """An unfitted pipeline over raw tables. It ends in a copy of the model, if one is given."""
         from ipt_engine.pipeline.construction import to_pipeline
 
-        return to_pipeline(self.schema, self.plan(), classifier)
+        if classifier is None:
+            return to_pipeline(self.schema, self.plan(), None)
+        model = resolve_model(classifier).for_task(self.schema.task)
+        # Another family's model could not take a booster's gaps and categories.
+        schema = self.schema if model.native else replace(self.schema, default="standard")
+        return to_pipeline(schema, replace(self, schema=schema).plan(), model.build())
 
     def to_dict(self) -> dict[str, Any]:
         return {

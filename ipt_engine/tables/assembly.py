@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ipt_engine.messages.errors import InputError
@@ -20,13 +19,12 @@ from ipt_engine.tables.inference.columns import decide_all
 from ipt_engine.tables.inference.decisions import Conventions, Decision
 from ipt_engine.tables.inference.identifiers import SHUFFLED_ROW_NUMBERS, differs_by_class
 from ipt_engine.tables.kinds import Column, Kind
-from ipt_engine.tables.labels import encode_labels, file_labels
 from ipt_engine.tables.leaks import find_leaks
 from ipt_engine.tables.options import ReadOptions
 from ipt_engine.tables.schema import Schema
 from ipt_engine.tables.table import Table
-from ipt_engine.tables.target import Target
-from ipt_engine.tables.target_checks import check_target, describe_target
+from ipt_engine.tables.target import Task
+from ipt_engine.tables.target_column import check_target, read_target
 from ipt_engine.tables.typed_columns import as_frame
 
 _NAMES_SHOWN = 5
@@ -42,7 +40,7 @@ def make_table(
 ) -> Table:
     """A table from a DataFrame (pandas or polars), an array or a list of rows, and one label per row.
 
-    Labels go with rows by position, not by index. `any_target` lifts the checks that classification needs.
+    Labels go with rows by position, not by index. `any_target` lifts the checks on the target.
     """
     try:
         frame = as_frame(X)
@@ -85,34 +83,39 @@ def assemble(
     limits.check("columns", len(names) + 1)
     if not len(frame):
         raise InputError("The table has no rows.")
-    codes, classes = file_labels(labels) if reading else encode_labels(labels)
     kinds, keep, ignore, inherited, group = _overrides(options, names, target)
-    target_column, target_notices = describe_target(labels, codes, classes, kinds.pop(target, None))
-    if not any_target:
-        check_target(target_column, codes, classes, limits)
-
     given, usual = (
         Conventions(options.decimal, options.day_first),
         Conventions(reading.decimal if reading else None),
     )
+    task = _asked_task(options, kinds.pop(target, None), labels)
+    likely = options.likely_task or (options.earlier.task if options.earlier else None)
+    read = read_target(labels, task or likely, reading is not None, given, usual)
+    labelled, target_column = read.labelled, read.decision.column
+    if not any_target:
+        check_target(target, read.target, limits, insisted=bool(task or options.earlier))
+
     decisions = decide_all(frame, given, usual, keep, kinds)
     columns = {decision.column.name: decision.column for decision in decisions}
     for name, column in columns.items():
-        if column.reason == SHUFFLED_ROW_NUMBERS and differs_by_class(to_numbers(frame[name]), codes):
+        if column.reason == SHUFFLED_ROW_NUMBERS and differs_by_class(
+            to_numbers(frame[name])[labelled], read.target.strata
+        ):
             columns[name] = replace(column, kind=Kind.NUMERIC, reason="ranks that differ by class", used=True)
     for name in ignore - {target}:
         columns[name] = replace(columns[name], used=False, reason="not a feature, as asked")
-    remarks = _remarks([d for d in decisions if columns[d.column.name].used], from_file=reading is not None)
+    remarks = _remarks(
+        [read.decision, *(d for d in decisions if columns[d.column.name].used)], from_file=reading is not None
+    )
 
-    labelled = np.flatnonzero(codes >= 0)
     if len(labelled) < len(frame):
-        frame, codes = frame.take(labelled).reset_index(drop=True), codes[labelled]
+        frame = frame.take(labelled).reset_index(drop=True)
     candidates = [column for column in columns.values() if column.used]
-    recoded, telling = find_leaks(frame, codes, candidates if target_column.kind is Kind.CATEGORICAL else [])
+    recoded, telling = find_leaks(frame, read.target, candidates)
     for name in set(recoded) - keep:
         columns[name] = replace(columns[name], used=False, reason="the target, recoded")
     left_out = [c.name for c in columns.values() if c.kind is Kind.IDENTIFIER and c.name not in ignore]
-    said = [*_column_notices(left_out, recoded, telling, keep), *notices, *target_notices, *remarks]
+    said = [*_column_notices(left_out, recoded, telling, keep), *notices, *read.notices, *remarks]
 
     if again := [name for name in inherited if columns[name].kind.usable]:
         said.insert(0, _left_out("Left out, as before", again))
@@ -124,14 +127,41 @@ def assemble(
         target=target,
         names=tuple(names),
         identifiers=tuple(column.name for column in columns.values() if column.kind is Kind.IDENTIFIER),
-        forms=_forms(used, usual),
+        forms=_forms([*used, target_column], usual),
         reading=reading,
         target_position=target_position,
         group=group,
+        task=read.target.task,
     )
     ordered = list(columns.values())
     ordered.insert(len(ordered) if target_position is None else target_position, target_column)
-    return Table(frame, Target(codes, classes), labelled, schema, tuple(ordered), tuple(said))
+    return Table(frame, read.target, labelled, schema, tuple(ordered), tuple(said))
+
+
+def _asked_task(options: ReadOptions, kind: Kind | None, labels: pd.Series) -> Task | None:
+    if options.task:
+        return Task(options.task)
+    if kind is not None:
+        return Task.REGRESSION if kind is Kind.NUMERIC else Task.CLASSIFICATION
+    declared = isinstance(labels.dtype, pd.CategoricalDtype) and options.likely_task is not Task.REGRESSION
+    return Task.CLASSIFICATION if declared else None
+
+
+def for_task(table: Table, task: Task, insisted: bool) -> Table:
+    """The table with its target read for `task`, where it was read for the other."""
+    if table.target.task is task:
+        return table
+    name, cells = table.schema.target, pd.Series(table.target.labels, name=table.schema.target)
+    read = read_target(cells, task, from_file=True)
+    check_target(name, read.target, Limits(), insisted)
+    column = replace(read.decision.column, missing=table.unlabelled + len(table) - len(read.labelled))
+    return replace(
+        table.take(read.labelled),
+        target=read.target,
+        schema=replace(table.schema, task=task),
+        columns=tuple(column if each.name == name else each for each in table.columns),
+        notices=(*table.notices, *read.notices),
+    )
 
 
 class _Overrides(NamedTuple):

@@ -33,7 +33,7 @@ def read_table(
 ) -> Table:
     """A table from a path, bytes or a binary file. `name` is an upload's file name.
 
-    Without a `target` it is the last column. `any_target` lifts the checks that classification needs.
+    Without a `target` it is the last column. `any_target` lifts the checks on the target.
     """
     options, limits, name = options or ReadOptions(), limits or Limits(), source_name(source, name)
     opened = open_table(read_bytes(source, limits), name, options, limits)
@@ -168,6 +168,6 @@ def _named_like(frame: pd.DataFrame, schema: Schema, header: bool) -> pd.DataFra
 def labelled_rows(frame: pd.DataFrame, schema: Schema) -> tuple[pd.DataFrame, Any]:
     """The rows of a `read_like` frame that have a label, without the target, and their cleaned labels."""
     try:
-        return split_labels(frame, schema.target)
+        return split_labels(frame, schema.target, schema.target_decimal)
     except ValueError as error:
         raise InputError(str(error)) from None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ipt_engine.reading.cells import cell_text, distinct_cells, holds_numbers, level_name
+from ipt_engine.reading.cells import cell_text, distinct_cells, holds_numbers, level_name, to_numbers
 
 
 def case_matters(spellings: set[str]) -> bool:
@@ -62,9 +62,12 @@ def file_labels(column: pd.Series) -> tuple[Any, Any]:
     return codes, classes
 
 
-def split_labels(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, Any]:
-    """The labelled rows of a file without the target, and their labels."""
+def split_labels(frame: pd.DataFrame, target: str, decimal: str | None = None) -> tuple[pd.DataFrame, Any]:
+    """The labelled rows of a file without the target, and their labels. A quantity has a `decimal` mark."""
     if target not in frame:
         raise ValueError(f"The table lacks the target column {target!r}.")
+    if decimal:
+        known = np.isfinite(numbers := to_numbers(frame[target], decimal))
+        return frame.drop(columns=target)[known].reset_index(drop=True), numbers[known]
     codes, classes = file_labels(frame[target])
     return frame.drop(columns=target)[codes >= 0].reset_index(drop=True), classes[codes[codes >= 0]]

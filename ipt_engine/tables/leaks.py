@@ -4,10 +4,13 @@ import math
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from ipt_engine.numerics.arrays import Floats, Integers
+from ipt_engine.numerics.sampling import some_rows
 from ipt_engine.reading.cells import holds_numbers
-from ipt_engine.tables.kinds import Column, Kind
+from ipt_engine.tables.kinds import CATEGORIES, Column, Kind
+from ipt_engine.tables.target import Target
 from ipt_engine.tables.typed_columns import TypedColumns
 
 # Rows for the first look at all columns, and for the closer look at the few that pass it.
@@ -19,11 +22,80 @@ _ALMOST_PERFECT = 0.98
 _ODDS = 1_000
 _MOST_CLASSES = 200
 _MOST_CHECKED = 50
+_FEWEST_NUMBERS = 20
+_GAP = 1e31
 
 
-def find_leaks(frame: pd.DataFrame, y: Integers, columns: list[Column]) -> tuple[list[str], list[str]]:
+def find_leaks(frame: pd.DataFrame, target: Target, columns: list[Column]) -> tuple[list[str], list[str]]:
     """The columns that are just the target recoded, and those that predict it almost perfectly alone."""
     columns = [column for column in columns if column.kind is not Kind.TEXT]
+    if not target.is_quantity:
+        return _leaks_of_classes(frame, target.y, columns)
+    recoded, telling = _leaks_of_a_quantity(
+        frame, target.y, [each for each in columns if each.kind is Kind.NUMERIC]
+    )
+    if len(np.unique(target.y[:: 1 + len(target) // _CHECK_ROWS])) <= _MOST_CLASSES:
+        levels = [column for column in columns if column.kind in CATEGORIES]
+        spelled_out = _leaks_of_classes(frame, pd.factorize(target.y)[0], levels)
+        recoded, telling = recoded + spelled_out[0], telling + spelled_out[1]
+    # With no other column, the user means to learn one unit from the other.
+    return (recoded, telling) if len(recoded) < len(columns) else ([], recoded)
+
+
+def _leaks_of_a_quantity(
+    frame: pd.DataFrame, y: Floats, columns: list[Column]
+) -> tuple[list[str], list[str]]:
+    recoded: list[str] = []
+    telling: list[str] = []
+    if not columns or len(y) < _FEWEST_NUMBERS:
+        return recoded, telling
+    rows = some_rows(len(y), _SCREEN_ROWS)
+    screened = _as_numbers(frame.take(rows), columns)
+    known = screened < _GAP
+    # How far a column's rank jumps from row to row along the sorted target: a third of its range by chance.
+    ranks = np.where(known, rankdata(screened, axis=0), np.nan)[np.argsort(y[rows], kind="stable")]
+    jumps = np.nansum(np.abs(np.diff(pd.DataFrame(ranks).ffill().to_numpy(), axis=0)), axis=0)
+    roughness = np.where(jumps > 0, jumps / np.maximum(known.sum(axis=0), 1) ** 2, np.inf)
+    suspects = [
+        columns[place] for place in np.sort(np.argsort(roughness)[:_MOST_CHECKED]) if roughness[place] < 0.12
+    ]
+    if not suspects:
+        return recoded, telling
+    rows = some_rows(len(y), _CHECK_ROWS)
+    for column, values in zip(suspects, _as_numbers(frame.take(rows), suspects).T, strict=True):
+        x, target = values[values < _GAP], y[rows][values < _GAP]
+        if len(x) < max(_FEWEST_NUMBERS, len(rows) / 10) or not np.ptp(x) or not np.ptp(target):
+            continue
+        if _in_other_units(x, target):
+            recoded.append(column.name)
+        elif np.corrcoef(rankdata(x), rankdata(target))[0, 1] ** 2 >= 0.99:
+            telling.append(column.name)
+    return recoded, telling
+
+
+def _in_other_units(x: Floats, y: Floats) -> bool:
+    """Whether one is a straight line of the other or of its logarithm, but for rounding."""
+    pairs = [(x, y), *((np.log(first), second) for first, second in ((x, y), (y, x)) if first.min() > 0)]
+    for first, second in pairs:
+        slope, intercept = np.polyfit(first - first.mean(), second, 1)
+        errors = second - intercept - slope * (first - first.mean())
+        rounding = abs(slope) * _last_digit(first) + _last_digit(second)
+        if (
+            errors.std() < 0.05 * second.std()
+            and np.abs(errors).max() <= 0.6 * rounding + 1e-5 * second.std()
+        ):
+            return True
+    return False
+
+
+def _last_digit(values: Floats) -> float:
+    """The largest power of ten of which all the values are multiples, or 0."""
+    units = 10.0 ** np.arange(6, -7, -1)
+    whole = (np.abs(values / units[:, None] - np.round(values / units[:, None])) < 1e-4).all(axis=1)
+    return float(units[whole & (units <= np.ptp(values))].max(initial=0))
+
+
+def _leaks_of_classes(frame: pd.DataFrame, y: Integers, columns: list[Column]) -> tuple[list[str], list[str]]:
     counts = np.bincount(y)
     if not columns or not 2 <= len(counts) <= _MOST_CLASSES or not _beyond_chance(counts, len(columns)):
         return [], []
@@ -67,7 +139,7 @@ def _as_numbers(frame: pd.DataFrame, columns: list[Column]) -> Floats:
     values[:, numeric] = (typed if numeric.all() else typed.loc[:, numeric]).to_numpy(np.float64)
     for position in np.flatnonzero(~numeric):
         values[:, position] = pd.factorize(typed.iloc[:, position])[0]
-    values[np.isnan(values)] = 1e31
+    values[np.isnan(values)] = _GAP
     return values
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,31 +10,57 @@ import pandas as pd
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.numerics.arrays import Integers
+from ipt_engine.numerics.sampling import some_rows
 from ipt_engine.reading.cells import to_levels
 from ipt_engine.reading.names import find_column
-from ipt_engine.tables.kinds import Kind
+from ipt_engine.tables.kinds import NUMBERS, Kind
 from ipt_engine.tables.table import Table
-from ipt_engine.tables.typed_columns import TypedColumns
+
+_JUDGED_ROWS = 3000
 
 
-def order_of_rows(table: Table, name: str) -> Integers:
-    """Each row's rank by the column's numbers or dates, never by their spelling."""
+def in_time(table: Table, name: str) -> tuple[Table, Integers]:
+    """The table with its order and its clocks in its schema, and each row's rank, or -1 where it has none.
+
+    The rank goes by the column's numbers or dates, never by their spelling.
+    """
     name = _column(table, name, "order by")
     column = next(each for each in table.columns if each.name == name)
-    known = column.kind in (Kind.NUMERIC, Kind.DATE)
+    known = column.kind in NUMBERS
     for kind in [column.kind] if known else [Kind.NUMERIC, Kind.DATE]:
-        typed = TypedColumns({name: kind}, {name: column.form} if known else None)
+        schema = replace(table.schema, order_by=name, order_form=(kind.value, column.form if known else ""))
         # A kind that does not fit is only a wrong guess, and the next is tried.
         with warnings.catch_warnings(action="ignore"), suppress(ValueError):
-            values = typed.transform(table.raw)[name]
+            values = schema.order_transformer().transform(table.raw)[name]
             if values.notna().any():
                 break
     else:
         raise InputError(f"The column to order by must hold numbers or dates, and {name!r} holds neither.")
     ranks, distinct = pd.factorize(values, sort=True)
-    if ranks.min() < 0 or len(distinct) < 3:
-        raise InputError("The column to order by must have no gaps and at least three different values.")
-    return np.asarray(ranks)
+    if len(distinct) < 3:
+        raise InputError(
+            f"The column to order by must have at least three different values, and {name!r} has fewer."
+        )
+    return replace(table, schema=replace(schema, clocks=_clocks(table, name, ranks))), np.asarray(ranks)
+
+
+def _clocks(table: Table, name: str, ranks: Integers) -> tuple[str, ...]:
+    """The order's own column, numbers that never step back as it goes on, and dates that keep pace with it.
+
+    A measurement that merely rises, such as last week's price, does step back now and then.
+    """
+    rows = np.flatnonzero(ranks >= 0)
+    rows = rows[some_rows(len(rows), _JUDGED_ROWS)]
+    rows = rows[np.argsort(ranks[rows], kind="stable")]
+    clocks, moments = [], pd.Series(ranks[rows])
+    for column, cells in table.take(rows).typed().items():
+        if (kind := table.schema.kinds[column]) in NUMBERS and cells.nunique() > 2:
+            steps = np.diff(cells.groupby(moments).mean().dropna())
+            steady = len(steps) > 1 and min((steps < 0).sum(), (steps > 0).sum()) <= 0.002 * len(steps)
+            pace = abs(cells.corr(moments, method="spearman"))
+            if (steady and pace > 0.9) or (kind is Kind.DATE and pace > 0.95):
+                clocks.append(column)
+    return tuple(dict.fromkeys([*([name] if name in table.schema.kinds else []), *clocks]))
 
 
 def _column(table: Table, name: str, purpose: str) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from ipt_engine.reading.options import Reading
 from ipt_engine.tables.kinds import Kind
+from ipt_engine.tables.target import Task
 from ipt_engine.tables.typed_columns import TypedColumns
 
 
@@ -18,6 +19,10 @@ class Schema:
 
     `forms` says how a column's cells are written, where that is not the plain way. `target_position` is the
     target's place among the columns of a file. A search keeps together the rows that agree in `group`.
+
+    The rest comes from the question. Rows are in time by the column `order_by`, whose kind and form are
+    `order_form`, and `clocks` are the features that only say how late it is. `default` is what a column
+    without steps gets: it is filled, scaled or one-hot encoded, or for a booster passed as it is.
     """
 
     features: tuple[tuple[str, Kind], ...]
@@ -28,16 +33,33 @@ class Schema:
     reading: Reading | None = None
     target_position: int | None = None
     group: str | None = None
+    task: Task = Task.CLASSIFICATION
+    order_by: str | None = None
+    order_form: tuple[str, ...] = ()
+    clocks: tuple[str, ...] = ()
+    default: Literal["standard", "native"] = "standard"
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
         return dict(self.features)
 
+    @property
+    def target_decimal(self) -> str | None:
+        """The decimal mark of a quantity, and None for classes."""
+        return dict(self.forms).get(self.target, ".") if self.task is Task.REGRESSION else None
+
     def transformer(self) -> TypedColumns:
         """The unfitted first step of a pipeline over such tables."""
         kinds = {name: kind.value for name, kind in self.features}
         names = None if self.names == tuple(kinds) else list(self.names)
-        return TypedColumns(kinds, dict(self.forms) or None, names or None)
+        return TypedColumns(
+            kinds, {name: form for name, form in self.forms if name in kinds} or None, names or None
+        )
+
+    def order_transformer(self) -> TypedColumns:
+        """What gives the column that orders the rows, as numbers."""
+        name, (kind, form) = str(self.order_by), self.order_form
+        return TypedColumns({name: kind}, {name: form} if form else None, list(self.names))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -49,6 +71,11 @@ class Schema:
             "reading": asdict(self.reading) if self.reading else None,
             "target_position": self.target_position,
             "group": self.group,
+            "task": self.task.value,
+            "order_by": self.order_by,
+            "order_form": list(self.order_form),
+            "clocks": list(self.clocks),
+            "default": self.default,
         }
 
     @classmethod
@@ -62,6 +89,11 @@ class Schema:
             reading=Reading(**stored["reading"]) if stored.get("reading") else None,
             target_position=stored.get("target_position"),
             group=stored.get("group"),
+            task=Task(stored.get("task", Task.CLASSIFICATION)),
+            order_by=stored.get("order_by"),
+            order_form=tuple(stored.get("order_form", ())),
+            clocks=tuple(stored.get("clocks", ())),
+            default=stored.get("default", "standard"),
         )
 
     # A search compares and hashes one schema thousands of times. A string remembers its hash, and is

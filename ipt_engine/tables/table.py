@@ -16,7 +16,9 @@ from ipt_engine.tables.target import Target
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The labelled rows of a table. `classes[y]` are their labels and `labelled` their places in the input.
+    """The labelled rows of a table. `labelled` are their places in the input.
+
+    `classes[y]` are their labels or, for a quantity, `y` their numbers and `classes` None.
 
     `raw` has every column but the target, as it came. `columns` describes them all, with the target.
     """
@@ -32,11 +34,11 @@ class Table:
         return len(self.target)
 
     @property
-    def y(self) -> Integers:
+    def y(self) -> NDArray[Any]:
         return self.target.y
 
     @property
-    def classes(self) -> NDArray[Any]:
+    def classes(self) -> Any:
         return self.target.classes
 
     @property

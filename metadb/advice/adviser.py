@@ -46,16 +46,38 @@ class _Candidate:
     recipe: int | None = None
 
 
+def has_rules(question: Question) -> bool:
+    """The corpus is of classes, in no order, and was not studied with boosting."""
+    return not (
+        question.table.target.is_quantity or question.model.family.native or question.order is not None
+    )
+
+
+def default_advice(question: Question, kind: type[P]) -> Advice[P]:
+    table, sequence = question.table, question.constraints.impose(Sequence(question.table.schema))
+    levels = count_levels(table, table.take(table.target.sample(300)).typed().nunique().to_dict())
+    width, metric = (
+        output_width(sequence, levels, table.target.outputs),
+        question.scoring.nearest(question.task),
+    )
+    proposal = kind("default", sequence, 0.0, (0.0, 0.0), (), width, 1.0, metric)
+    return Advice(question, (proposal,), notices=question.notices, seeds=(sequence,))
+
+
 class Adviser:
     def __init__(self, knowledge: Knowledge, question: Question) -> None:
-        table, family, constraints = question.table, question.model.family.name, question.constraints
+        table, family, constraints = (
+            question.table,
+            question.model.family.name_for(question.task),
+            question.constraints,
+        )
         self._knowledge, self._question, self._table, self._constraints = (
             knowledge,
             question,
             table,
             constraints,
         )
-        self._notices, metric = list(question.notices), question.scoring.nearest
+        self._notices, metric = list(question.notices), question.scoring.nearest(question.task)
         if family in knowledge.families and not knowledge.knows(family, metric):
             metric = "roc_auc"
         if metric != (asked := question.scoring.name):

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ipt_engine.messages.errors import unknown
-from ipt_engine.models.families import FAMILIES
 from metadb.builder.copies import generator
 from metadb.builder.tasks import Task
+from metadb.rules.recipes import PORTFOLIO
 from metadb.sources import Source
 from metadb.store.provenance import COPY, FULL, ORIGINAL, REMEMBERED, Variant
 from metadb.store.records import Effort
@@ -17,7 +17,7 @@ from metadb.store.writing import Inventory
 class BuildSettings:
     """The options of `ipt build`. `timeout` is in seconds, for one run."""
 
-    models: tuple[str, ...] = tuple(FAMILIES)
+    models: tuple[str, ...] = tuple(PORTFOLIO)
     effort: Effort = field(default_factory=Effort)
     copies: int = 0
     full_share: float = 0.0
@@ -30,8 +30,8 @@ class BuildSettings:
 
     def __post_init__(self) -> None:
         for model in self.models:
-            if model not in FAMILIES:
-                raise unknown("model", model, FAMILIES)
+            if model not in PORTFOLIO:
+                raise unknown("model", model, PORTFOLIO)
 
 
 def tables_to_characterise(sources: Sequence[Source], done: Inventory, settings: BuildSettings) -> list[Task]:

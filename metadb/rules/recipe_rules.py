@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ipt_engine.models.families import FAMILIES
+from ipt_engine.models.catalogue import MODELS
 from ipt_engine.numerics.arrays import Floats
 from metadb.metafeatures.measures import DATASET_FEATURES
 from metadb.rules.column_rules import family_folds
@@ -51,14 +51,14 @@ def gather_cases(experience: Sequence[Experience], family: str, metric: str) -> 
 
 def _lead(features: Floats, family: str) -> Floats:
     """How far the best landmark is ahead of the one that is like this family."""
-    if not (landmark := FAMILIES[family].landmark):
+    if not (landmark := MODELS[family].family.landmark):
         return np.zeros(len(features))
     return features[:, DATASET_FEATURES.index(f"best model's lead over {landmark}")]
 
 
 def room(features: Floats, family: str) -> Floats:
     """How large gains can be on each table. The trees predict shares of it, and so can extrapolate."""
-    if not FAMILIES[family].landmark:
+    if not MODELS[family].family.landmark:
         return np.asarray(0.03 + 0.1 * features[:, _ERROR])
     return np.asarray(0.04 + _lead(features, family).clip(0))
 

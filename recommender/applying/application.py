@@ -10,12 +10,11 @@ import pandas as pd
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.phrases import counted
-from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
+from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.numerics.matrices import dense
 from ipt_engine.reading.names import clean_names
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables.from_files import labelled_rows
-from ipt_engine.tables.labels import file_labels
 from recommender.applying.drift import drift_notices
 
 # Sparse output is made dense this many cells at a time, which is 40 MB.
@@ -60,7 +59,7 @@ def apply_sequence(
     rows = training if rows is None else rows
     X, y = labelled_rows(training, schema)
     if len(pd.unique(y)) < 2:
-        raise InputError(f"The training file needs rows of at least two classes in {schema.target!r}.")
+        raise InputError(f"The training file needs rows of at least two values in {schema.target!r}.")
     if not len(rows):
         raise InputError("There are no rows to work on.")
     notices = [f"Left {counted(len(training) - len(y), 'unlabelled row')} out of the fit."] * (
@@ -74,9 +73,8 @@ def apply_sequence(
                 last = pd.DataFrame({"prediction": _predictions(pipeline.fit(X, y), rows)})
                 notices += ["These are the training rows, so the predictions flatter the model."] * own_rows
             else:
-                labelled = np.flatnonzero(file_labels(training[schema.target])[0] >= 0)
                 if own_rows and not any(step.declaration.changes_rows for _, step in sequence):
-                    values = fit_transform_rows(pipeline, training, labelled, y)
+                    values = pipeline.fit_transform(training, training[schema.target])
                 else:
                     values = pipeline.fit(X, y).transform(rows)
                     notices += _training_notices(sequence) * own_rows
@@ -92,18 +90,6 @@ def apply_sequence(
 def _predictions(model: Estimator, rows: pd.DataFrame) -> Any:
     starts = range(0, len(rows), _PREDICTED_ROWS)
     return np.concatenate([model.predict(rows.iloc[start : start + _PREDICTED_ROWS]) for start in starts])
-
-
-def fit_transform_rows(pipeline: Estimator, frame: pd.DataFrame, labelled: Integers, y: Any) -> Matrix:
-    """Fit on the rows at `labelled` and transform all, so that cross-fitted steps stay out of fold."""
-    if len(labelled) == len(frame):
-        return pipeline.fit_transform(frame, y)
-    from scipy import sparse
-
-    others = np.setdiff1d(np.arange(len(frame)), labelled)
-    parts = [pipeline.fit_transform(frame.iloc[labelled], y), pipeline.transform(frame.iloc[others])]
-    stacked = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
-    return stacked[np.argsort(np.concatenate([labelled, others]))]
 
 
 def _training_notices(sequence: Sequence) -> list[str]:

@@ -27,12 +27,13 @@ _scoring = click.option(
 def _open(db: Path | None, model: str, scoring: str) -> tuple["Knowledge", str, str]:
     from ipt_engine.models.catalogue import resolve_model
     from ipt_engine.models.scoring import resolve_scoring
+    from ipt_engine.tables.target import Task
     from metadb.rules.knowledge import load_knowledge
     from metadb.store.records import METRICS
 
     knowledge, family, metric = (
         load_knowledge(db),
-        resolve_model(model).family.name,
+        resolve_model(model).family.name_for(Task.CLASSIFICATION),
         resolve_scoring(scoring).name,
     )
     if family in knowledge.families and not knowledge.knows(family, metric):

@@ -133,6 +133,6 @@ def _remember(result: SearchResult, db: Path, file: Path) -> None:
 
     note(f"Measuring what to remember in {db} ...")
     table = result.question.table
-    run = record(table, result.question.model.family.name, result.sequence, result.evaluations)
-    remember(db, file.name, table, run)
+    model = result.question.model.family.name_for(result.question.task)
+    remember(db, file.name, table, record(table, model, result.sequence, result.evaluations))
     note(f"Remembered. Use it with --db {db}.")

@@ -67,7 +67,11 @@ def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
             planned[name].update(dict.fromkeys(branch.steps))
     columns = defaultdict(list)
     for name, kind in sequence.kinds.items():
-        default = tuple(step for step in planned[name] if step not in sequence.steps(name))
+        default = tuple(
+            step
+            for step in planned[name]
+            if all(step.method != own.method or not own.enabled for own in sequence.steps(name))
+        )
         columns[kind, explained(name), default].append(name)
     groups = [Group(tuple(names), *shared) for shared, names in columns.items()]
     return Layout(tuple(sorted(groups, key=lambda group: not group.steps)), explained(None))

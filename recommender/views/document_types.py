@@ -45,7 +45,8 @@ class QuestionFields(TypedDict):
     target: str
     rows: int
     features: int
-    classes: int
+    task: Literal["classification", "regression"]
+    classes: int | None
     model: str
     family: str
     scoring: str

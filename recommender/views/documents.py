@@ -18,7 +18,7 @@ from ipt_engine.search.outcome import Evaluation, Outcome, Progress
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Limits, Table
-from ipt_engine.tables.target_checks import check_target
+from ipt_engine.tables.target_column import check_target
 from metadb.advice.proposals import Advice, Proposal
 from recommender.views import document_types as shapes
 from recommender.views.column_groups import Explained, lay_out, outline
@@ -76,9 +76,8 @@ def profile_document(table: Table, wording: Wording) -> shapes.ProfileDocument:
     notices = list(table.notices)
     of_dataset: dict[str, float | None] = {}
     of_columns: dict[str, dict[str, float | None]] = {}
-    target = next(column for column in table.columns if column.name == table.schema.target)
     try:
-        check_target(target, table.y, table.classes, Limits())
+        check_target(table.schema.target, table.target, Limits())
     except InputError as error:
         notices.append(Message("There are no meta-features. {}", error))
     else:
@@ -134,7 +133,8 @@ def _question(question: Question, notices: Iterable[str]) -> shapes.QuestionFiel
         "target": table.schema.target,
         "rows": len(table),
         "features": len(table.schema.features),
-        "classes": len(table.classes),
+        "task": question.task.value,
+        "classes": None if table.target.is_quantity else len(table.classes),
         "model": question.model.name,
         "family": question.model.family.name,
         "scoring": question.scoring.name,

@@ -123,7 +123,8 @@ def _range(suggestion: Proposal) -> str:
 
 def _heading(question: Question, notices: Iterable[str]) -> View:
     table = question.table
-    size = f"{len(table):,} rows, {len(table.schema.features):,} features, {len(table.classes):,} classes"
+    what = "a quantity" if table.target.is_quantity else f"{len(table.classes):,} classes"
+    size = f"{len(table):,} rows, {len(table.schema.features):,} features, {what}"
     asked = f"Target {table.schema.target!r}, model {question.model.name}, scoring {question.scoring.name}"
     yield _text(f"{asked}: {size}.", "bold")
     yield from _notices(notices)

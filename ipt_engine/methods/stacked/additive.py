@@ -7,7 +7,7 @@ import numpy as np
 from ipt_engine.evidence.relevance import clearly_relevant, most_relevant
 from ipt_engine.methods.nonlinear import Ramps
 from ipt_engine.methods.parameters import Integer, Real
-from ipt_engine.methods.registry import Stage, method, one_per_class
+from ipt_engine.methods.registry import CLASSES, Stage, method, one_per_class
 from ipt_engine.methods.stacked.class_scores import ClassScores
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.numerics.matrices import dense, indicators, without_twin
@@ -71,6 +71,7 @@ class RidgeDiscriminants(ClassScores):
 @method(
     "construction",
     Stage.BESIDE,
+    tasks=CLASSES,
     cross_fitted=True,
     parameters={
         "pieces": Integer(1, 24, 4, log=True),

@@ -5,7 +5,7 @@ from scipy import linalg, sparse
 
 from ipt_engine.methods.parameters import Choice, Real
 from ipt_engine.methods.projection import Projection, covariance
-from ipt_engine.methods.registry import Stage, method
+from ipt_engine.methods.registry import CLASSES, Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.numerics.matrices import inverse_root
 
@@ -52,6 +52,7 @@ class Discriminants(Projection):
 @method(
     "projection",
     Stage.GLOBAL,
+    tasks=CLASSES,
     parameters={"shrinkage": Real(1e-6, 30, 0.1, log=True), "columns": Choice((0.0, 0.5, 1.0, 2.0))},
     width=lambda parameters, given, classes: min(given, classes - 1) + given * (parameters["columns"] > 0),
 )

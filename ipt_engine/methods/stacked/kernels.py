@@ -7,7 +7,7 @@ import numpy as np
 from ipt_engine.evidence.relevance import clearly_relevant
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Choice, Integer, Real
-from ipt_engine.methods.registry import Stage, method, one_per_class
+from ipt_engine.methods.registry import CLASSES, Stage, method, one_per_class
 from ipt_engine.methods.selection import importance, relevance_weights
 from ipt_engine.methods.stacked.class_scores import ClassScores
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
@@ -100,6 +100,7 @@ _KERNEL = {"landmarks": Integer(30, 2000, 200, log=True), "sharpness": Real(0.25
 @method(
     "construction",
     Stage.BESIDE,
+    tasks=CLASSES,
     readable=False,
     parameters={**_KERNEL, "weight": Real(0.3, 30, 3, log=True)},
     width=lambda parameters, given, classes: parameters["landmarks"],
@@ -139,6 +140,7 @@ class KernelDiscriminants(ClassScores, KernelFeatures):
 @method(
     "construction",
     Stage.BESIDE,
+    tasks=CLASSES,
     readable=False,
     cross_fitted=True,
     parameters={**_KERNEL, "held_out": Choice((True, False)), "weight": Real(0.3, 100, 5, log=True)},

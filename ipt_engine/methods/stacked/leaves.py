@@ -9,7 +9,7 @@ from scipy import sparse
 from ipt_engine.evidence.relevance import clearly_relevant
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Choice, Integer, Real
-from ipt_engine.methods.registry import Stage, method, one_per_class
+from ipt_engine.methods.registry import CLASSES, Stage, method, one_per_class
 from ipt_engine.methods.stacked.class_scores import ClassScores
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
 from ipt_engine.numerics.matrices import MAX_CELLS, dense, indicators, without_twin
@@ -109,6 +109,7 @@ _GROVE = {
 @method(
     "construction",
     Stage.BESIDE,
+    tasks=CLASSES,
     readable=False,
     parameters={
         **_GROVE,
@@ -170,6 +171,7 @@ class LeafShares(ClassScores, Grove):
 @method(
     "construction",
     Stage.BESIDE,
+    tasks=CLASSES,
     readable=False,
     cross_fitted=True,
     parameters={
