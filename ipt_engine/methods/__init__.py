@@ -1,6 +1,5 @@
 """The preprocessing methods, one module per family. Importing a module registers its methods."""
 
-from ipt_engine.evidence.facts import Facts
 from ipt_engine.methods import (  # noqa: F401
     arithmetic,
     cycles,
@@ -21,6 +20,7 @@ from ipt_engine.methods import (  # noqa: F401
 from ipt_engine.methods.parameters import Choice, Integer, Parameter, Real, Value
 from ipt_engine.methods.registry import Method, Stage, all_methods, get_method, method, register, unregister
 from ipt_engine.methods.stacked import additive, discriminants, kernels, leaves  # noqa: F401
+from ipt_engine.tables.facts import Facts
 from ipt_engine.tables.kinds import CATEGORIES, NUMBERS
 
 __all__ = [

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ipt_engine.evidence.facts import many_values
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Integer
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.numerics.sampling import some_rows
+from ipt_engine.tables.facts import many_values
 from ipt_engine.tables.kinds import NUMBERS
 from ipt_engine.tables.target import is_quantity, target_matrix
 

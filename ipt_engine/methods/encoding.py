@@ -8,13 +8,13 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, 
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils.validation import validate_data
 
-from ipt_engine.evidence.facts import many_values
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Choice, Integer
 from ipt_engine.methods.registry import Stage, get_method, method
 from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.numerics.matrices import indicators, without_twin
 from ipt_engine.tables import Kind
+from ipt_engine.tables.facts import many_values
 from ipt_engine.tables.kinds import CATEGORIES
 
 # Rarer levels share one column. The output is sparse, so this bounds the model and not the table.

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 
-from ipt_engine.evidence.facts import Facts, imbalanced
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import CLASSES, Stage, method
 from ipt_engine.methods.rows import sampler
 from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
 from ipt_engine.numerics.matrices import MAX_CELLS, small_batches
+from ipt_engine.tables.facts import Facts, imbalanced
 
 _BALANCE = Real(0.1, 1, 1)
 _SMOTE = {"balance": _BALANCE, "neighbours": Integer(1, 15, 5, log=True)}

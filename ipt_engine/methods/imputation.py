@@ -7,13 +7,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils.validation import validate_data
 
-from ipt_engine.evidence.facts import Facts, has_gaps
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.methods.rows import keep_rows, sampler
 from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.numerics.matrices import small_batches
 from ipt_engine.numerics.sampling import some_rows
+from ipt_engine.tables.facts import Facts, has_gaps
 from ipt_engine.tables.kinds import CATEGORIES, NUMBERS
 from ipt_engine.tables.typed_columns import TableTransformer
 

@@ -6,12 +6,12 @@ import numpy as np
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
-from ipt_engine.evidence.facts import Facts, many_values
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.numerics.matrices import MAX_CELLS
+from ipt_engine.tables.facts import Facts, many_values
 from ipt_engine.tables.kinds import NUMBERS
 
 _CURVE: dict[str, Any] = {"kinds": NUMBERS, "applies": many_values}

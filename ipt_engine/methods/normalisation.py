@@ -7,11 +7,11 @@ from scipy.special import expit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
-from ipt_engine.evidence.facts import many_values
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Matrix
+from ipt_engine.tables.facts import many_values
 from ipt_engine.tables.kinds import EVERY_KIND, NUMBERS
 
 _SCALER: dict[str, Any] = {"kinds": NUMBERS, "scaled": True, "monotone": True}

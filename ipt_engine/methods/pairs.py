@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from ipt_engine.evidence.facts import Facts, several_columns
-from ipt_engine.evidence.relevance import most_relevant, relevance, uncorrelated
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.nonlinear import Ramps
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
 from ipt_engine.numerics.matrices import MAX_CELLS, dense, inverse_root
+from ipt_engine.numerics.relevance import most_relevant, relevance, uncorrelated
 from ipt_engine.numerics.sampling import some_rows
+from ipt_engine.tables.facts import Facts, several_columns
 from ipt_engine.tables.target import target_matrix
 
 

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from ipt_engine.evidence.facts import several_columns
-from ipt_engine.evidence.relevance import most_relevant
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.numerics.matrices import dense, moments
+from ipt_engine.numerics.relevance import most_relevant
 from ipt_engine.numerics.sampling import some_rows
+from ipt_engine.tables.facts import several_columns
 from ipt_engine.tables.target import target_matrix
 
 # Projections read at most this many columns, because their cost grows with the cube.

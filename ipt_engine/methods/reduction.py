@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ipt_engine.evidence.facts import imbalanced
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import CLASSES, Stage, method
 from ipt_engine.methods.rows import MIN_CLASS_ROWS, class_masks, keep_rows, sampler
 from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
 from ipt_engine.numerics.matrices import small_batches, unframed
 from ipt_engine.numerics.sampling import some_rows
+from ipt_engine.tables.facts import imbalanced
 
 _SHARE = {"share": Real(0.1, 0.9, 0.5)}
 # Rows are compared with at most this many others, so that time grows linearly beyond it.

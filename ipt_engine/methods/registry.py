@@ -7,11 +7,11 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
-from ipt_engine.evidence.facts import Facts, anywhere
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.methods.parameters import Parameter, Value
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.tables import Kind
+from ipt_engine.tables.facts import Facts, anywhere
 from ipt_engine.tables.target import Task
 
 CLASSES, QUANTITY = frozenset({Task.CLASSIFICATION}), frozenset({Task.REGRESSION})

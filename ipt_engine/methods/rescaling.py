@@ -3,11 +3,11 @@
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
-from ipt_engine.evidence.facts import several_columns
 from ipt_engine.methods.normalisation import Multiply
 from ipt_engine.methods.parameters import Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.tables.facts import several_columns
 
 
 @method("projection", Stage.GLOBAL, applies=several_columns, parameters={"length": Real(1, 30, 4, log=True)})

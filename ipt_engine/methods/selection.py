@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ipt_engine.evidence.facts import several_columns
-from ipt_engine.evidence.relevance import most_relevant, relevance, uncorrelated
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Choice, Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
 from ipt_engine.numerics.matrices import dense, moments
+from ipt_engine.numerics.relevance import most_relevant, relevance, uncorrelated
 from ipt_engine.numerics.sampling import some_rows
 from ipt_engine.numerics.tree_growth import grow_tree
+from ipt_engine.tables.facts import several_columns
 from ipt_engine.tables.kinds import EVERY_KIND
 from ipt_engine.tables.target import target_matrix
 

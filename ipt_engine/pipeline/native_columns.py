@@ -25,7 +25,8 @@ class NativeColumns(TableTransformer, auto_wrap_output_keys=None):  # type: igno
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
         validate_data(self, X, skip_check_array=True)
-        self.codes_ = []
+        # Histogram boosting fails on a column that is all gaps.
+        self.empty_, self.codes_ = np.isnan(dense(X)).all(axis=0), []
         for levels in dense(X)[:, : self.categories].T if self.most_levels != 0 else ():
             counts = np.bincount(levels[levels >= 0].astype(int), minlength=1)
             ranks = np.argsort(np.argsort(-counts, kind="stable"))
@@ -36,7 +37,7 @@ class NativeColumns(TableTransformer, auto_wrap_output_keys=None):  # type: igno
         return self
 
     def transform(self, X: Matrix) -> pd.DataFrame:
-        values = np.asarray(dense(X), dtype=float)
+        values = np.where(self.empty_, 0.0, dense(X))
         columns: dict[str, Any] = dict(zip(self.get_feature_names_out(), values.T, strict=True))
         for (name, levels), codes in zip(list(columns.items()), self.codes_, strict=False):
             known = np.where(levels >= 0, codes[np.where(levels >= 0, levels, 0).astype(int)], -1)

@@ -8,7 +8,6 @@ from random import Random
 
 from joblib import effective_n_jobs
 
-from ipt_engine.evidence.facts import gather_facts
 from ipt_engine.fitness.evaluator import Evaluator
 from ipt_engine.fitness.folds import make_folds
 from ipt_engine.messages.errors import InputError
@@ -27,6 +26,7 @@ from ipt_engine.sequences.footprint import count_levels, output_width
 from ipt_engine.sequences.genes import genes
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables.facts import gather_facts
 
 
 def run_search(

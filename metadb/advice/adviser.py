@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ipt_engine.evidence.facts import gather_facts
 from ipt_engine.messages.gains import with_unit
 from ipt_engine.messages.phrases import listed
 from ipt_engine.methods.step import Step
@@ -16,6 +15,7 @@ from ipt_engine.sequences.genes import Gene, added, genes
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind
+from ipt_engine.tables.facts import gather_facts
 from metadb.advice.column_advice import ColumnAdvice
 from metadb.advice.proposals import Advice, P, Placement
 from metadb.metafeatures.measures import DATASET_FEATURES, characterise_sample, draw_sample

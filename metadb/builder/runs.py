@@ -6,7 +6,6 @@ import numpy as np
 from cachetools import LRUCache
 from joblib import hash as digest
 
-from ipt_engine.evidence.facts import gather_facts
 from ipt_engine.fitness.evaluator import Evaluator, quietly
 from ipt_engine.fitness.feature_cache import Features
 from ipt_engine.fitness.folds import make_folds
@@ -19,6 +18,7 @@ from ipt_engine.search.settings import SearchSettings
 from ipt_engine.sequences.genes import Gene, added, genes, replaced
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Table
+from ipt_engine.tables.facts import gather_facts
 from metadb.rules.recipes import PORTFOLIO
 from metadb.store.records import METRICS, Effect, Effort, Probe, Run
 

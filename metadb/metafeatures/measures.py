@@ -14,9 +14,9 @@ from pymfe.statistical import MFEStatistical
 from scipy.special import entr
 from scipy.stats import rankdata
 
-from ipt_engine.evidence.relevance import relevance
 from ipt_engine.methods import NUMBERS
 from ipt_engine.numerics.arrays import Floats, Integers, Mask
+from ipt_engine.numerics.relevance import relevance
 from ipt_engine.tables import Table
 from ipt_engine.tables.target import Target
 from metadb.metafeatures import landmarks

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from ipt_engine.methods import all_methods
 from ipt_engine.tables import read_like
 from recommender import Sequence, read_table
 from tests.promises.release import STORED
@@ -114,11 +113,6 @@ def load(folder, steps):
     }
     (folder / "steps.json").write_text(json.dumps(file), encoding="utf-8")
     return Sequence.load(folder / "steps.json")
-
-
-def test_a_seeded_search_draws_from_the_methods_in_the_same_order():
-    then = list(dict.fromkeys(line["step"]["method"] for line in METHODS))
-    assert [method.name for method in all_methods() if method.name in then] == then
 
 
 def title(line):

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ipt_engine.evidence.relevance import clearly_relevant, most_relevant
 from ipt_engine.methods.nonlinear import Ramps
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import CLASSES, Stage, method, one_per_class
 from ipt_engine.methods.stacked.class_scores import ClassScores
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.numerics.matrices import dense, indicators, without_twin
+from ipt_engine.numerics.relevance import clearly_relevant, most_relevant
 from ipt_engine.numerics.ridge import tuned_ridge
 from ipt_engine.numerics.sampling import some_rows
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ipt_engine.evidence.relevance import clearly_relevant
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Choice, Integer, Real
 from ipt_engine.methods.registry import CLASSES, Stage, method, one_per_class
@@ -20,6 +19,7 @@ from ipt_engine.numerics.matrices import (
     squared_distances,
     without_twin,
 )
+from ipt_engine.numerics.relevance import clearly_relevant
 from ipt_engine.numerics.ridge import ridge
 
 

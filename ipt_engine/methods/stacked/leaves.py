@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ipt_engine.evidence.relevance import clearly_relevant
 from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.parameters import Choice, Integer, Real
 from ipt_engine.methods.registry import CLASSES, Stage, method, one_per_class
 from ipt_engine.methods.stacked.class_scores import ClassScores
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
 from ipt_engine.numerics.matrices import MAX_CELLS, dense, indicators, without_twin
+from ipt_engine.numerics.relevance import clearly_relevant
 from ipt_engine.numerics.tree_growth import grow_tree, shares_in_leaves, without_values
 
 # Most leaves hold one class, so with more classes than this their shares are kept sparse.

@@ -5,7 +5,6 @@ from random import Random
 import numpy as np
 import pytest
 
-from ipt_engine.evidence.facts import gather_facts
 from ipt_engine.methods.step import Step
 from ipt_engine.problems import noise_columns
 from ipt_engine.question import pose
@@ -15,6 +14,7 @@ from ipt_engine.search.space import Space
 from ipt_engine.search.strategies import STRATEGIES
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
+from ipt_engine.tables.facts import gather_facts
 from tests.ipt_engine.awkward import everywhere, table_named
 
 TABLE = table_named("mixed")

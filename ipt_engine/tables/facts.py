@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.numerics.arrays import Floats
-from ipt_engine.tables import Schema
 from ipt_engine.tables.kinds import NUMBERS, Kind
+from ipt_engine.tables.schema import Schema
 from ipt_engine.tables.target import Target
 
 
