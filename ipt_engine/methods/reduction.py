@@ -11,6 +11,7 @@ from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
 from ipt_engine.numerics.matrices import small_batches, unframed
 from ipt_engine.numerics.sampling import some_rows
 from ipt_engine.tables.facts import imbalanced
+from ipt_engine.tables.target import is_quantity
 
 _SHARE = {"share": Real(0.1, 0.9, 0.5)}
 # Rows are compared with at most this many others, so that time grows linearly beyond it.
@@ -125,7 +126,10 @@ def central_rows(X: Matrix, y: Any, share: float) -> tuple[Matrix, Any]:
         clusters = MiniBatchKMeans(
             max(int(share * len(rows)), 1), init="random", n_init=1, max_iter=5, random_state=0
         )
-        kept.append(rows[nearest_of(clusters.fit(cells[rows]).cluster_centers_, cells[rows])])
+        # The centre of two rows is as near to either, so a slight shrink decides and not the last bit.
+        # Classes go without it, because stored sequences must keep their predictions.
+        centres = clusters.fit(cells[rows]).cluster_centers_ * (1 - 1e-4 * is_quantity(y))
+        kept.append(rows[nearest_of(centres, cells[rows])])
     return keep_rows(X, y, np.concatenate(kept))
 
 

@@ -1,5 +1,6 @@
 """Small seeded tables that are hard on preprocessing, and the rows that production may bring them."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import islice, product
 
@@ -10,7 +11,7 @@ from ipt_engine.methods.step import Step
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Schema, Table
-from ipt_engine.tables.target import Target
+from ipt_engine.tables.target import Target, Task
 
 WORDS = ["late", "parcel", "broken", "thanks", "refund", "quick", "never", "again", "box", "happy"]
 
@@ -118,8 +119,20 @@ TABLES = {maker.__name__: maker for maker in _MAKERS}
 
 
 @cache
-def table_named(name, seed=0):
-    return TABLES[name](np.random.default_rng(seed))
+def table_named(name, seed=0, task=Task.CLASSIFICATION, native=False, in_time=False):
+    """A quantity is skewed and has zeros. In time, a date or else the first number is the clock."""
+    random = np.random.default_rng(seed)
+    table = TABLES[name](random)
+    target, schema = table.target, replace(table.schema, task=task)
+    if task is Task.REGRESSION:
+        target = Target(np.exp(table.y % 3 + random.normal(size=len(table))).round())
+    if native:
+        schema = replace(schema, default="native")
+    numbers = [name for kind in (Kind.DATE, Kind.NUMERIC) for name, its in schema.features if its is kind]
+    if in_time and numbers:
+        clock = numbers[0]
+        schema = replace(schema, order_by=clock, order_form=(schema.kinds[clock].value, ""), clocks=(clock,))
+    return replace(table, target=target, schema=schema)
 
 
 def production_rows(table):

@@ -3,12 +3,15 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 from numpy.testing import assert_allclose
 from sklearn import config_context
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from ipt_engine.fitness.feature_cache import Features, join
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.numerics.matrices import dense
+from ipt_engine.pipeline.construction import finishing_steps
 from ipt_engine.pipeline.guards import bounded
 from ipt_engine.pipeline.lineage import feature_inputs
 from ipt_engine.sequences.sequence import Sequence
@@ -16,17 +19,22 @@ from tests.ipt_engine.awkward import production_rows
 
 
 def labels(table):
-    return table.classes[table.y]
+    return table.target.labels
+
+
+def numbers(output):
+    """Any pipeline's output as an array. A booster's categories are numbered levels."""
+    return output.astype(float).to_numpy() if isinstance(output, pd.DataFrame) else dense(output)
 
 
 def assert_fit_for_production(sequence, table):
-    """Finite, named output for every row, whatever rows and columns come with it."""
+    """Finite, named output for every row, whatever rows and columns come with it. A booster's has gaps."""
     pipeline = sequence.to_pipeline().fit(table.raw, labels(table))
     rows = production_rows(table)
-    output = dense(pipeline.transform(rows))
+    output = numbers(pipeline.transform(rows))
     assert len(output) == len(rows)
     # Trees work in single precision.
-    assert np.isfinite(output.astype(np.float32)).all()
+    assert (np.isfinite(output.astype(np.float32)) | (np.isnan(output) & sequence.plan().native)).all()
     names = pipeline.get_feature_names_out()
     assert len(names) == len(set(names)) == output.shape[1] > 0
     lineage = feature_inputs(pipeline)
@@ -34,8 +42,8 @@ def assert_fit_for_production(sequence, table):
     assert all(inputs and set(inputs) <= table.schema.kinds.keys() for inputs in lineage.values())
 
     rearranged = rows.iloc[::-1, ::-1].assign(extra=1)
-    assert_allclose(dense(pipeline.transform(rearranged[1::2])), output[::-1][1::2], rtol=1e-6, atol=1e-6)
-    assert_allclose(dense(pipeline.transform(rows[2:3])), output[2:3], rtol=1e-6, atol=1e-6)
+    assert_allclose(numbers(pipeline.transform(rearranged[1::2])), output[::-1][1::2], rtol=1e-6, atol=1e-6)
+    assert_allclose(numbers(pipeline.transform(rows[2:3])), output[2:3], rtol=1e-6, atol=1e-6)
 
 
 def assert_gives_frames(sequence, table):
@@ -51,7 +59,7 @@ def assert_gives_frames(sequence, table):
     for frame in frames:
         assert frame.index.tolist() == rows.index.tolist()
         assert frame.columns.tolist() == plain.get_feature_names_out().tolist()
-        assert_allclose(frame, dense(plain.transform(rows)), rtol=1e-6, atol=1e-6)
+        assert_allclose(numbers(frame), numbers(plain.transform(rows)), rtol=1e-6, atol=1e-6)
 
 
 def assert_survives_json(sequence):
@@ -64,9 +72,14 @@ def assert_search_sees_the_same(sequence, table):
     """The evaluator's cached features are the pipeline's, on the training rows and on the test rows."""
     every = np.arange(len(table))
     train, test = every[every % 4 != 3], every[every % 4 == 3]
+    if clock := table.schema.order_by:
+        train = train[np.argsort(table.typed()[clock].fillna(-np.inf).to_numpy()[train], kind="stable")]
     folds = Folds(table.typed(), table.target, every, len(table), ((train, test),))
     blocks, y = Features(folds, table.schema).prepare(sequence.plan(), Split(0, 0, len(table)))
-    block = join(blocks)
+    block, plan = join(blocks), sequence.plan()
+    seen = [part if plan.native else bounded(part) for part in (block.train, block.test)]
+    for _, step in finishing_steps(plan, None):
+        seen = [step.fit_transform(seen[0]), step.transform(seen[1])]
 
     pipeline = sequence.to_pipeline()
     X, expected_y = table.raw.iloc[train], table.y[train]
@@ -76,23 +89,30 @@ def assert_search_sees_the_same(sequence, table):
         else:
             X = step.fit_transform(X, expected_y)
     assert y.tolist() == list(expected_y)
-    assert_allclose(dense(bounded(block.train)), dense(X), rtol=1e-4, atol=1e-4)
-    expected = dense(pipeline.transform(table.raw.iloc[test]))
-    assert_allclose(dense(bounded(block.test)), expected, rtol=1e-4, atol=1e-4)
+    assert_allclose(numbers(seen[0]), numbers(X), rtol=1e-4, atol=1e-4)
+    expected = numbers(pipeline.transform(table.raw.iloc[test]))
+    assert_allclose(numbers(seen[1]), expected, rtol=1e-4, atol=1e-4)
 
 
-def assert_script_predicts_the_same(sequence, table, classifier="logistic"):
+def assert_script_predicts_the_same(sequence, table, classifier="linear"):
     from ipt_engine.export import export_script
 
+    if table.schema.default == "native":
+        booster = (
+            HistGradientBoostingRegressor if table.target.is_quantity else HistGradientBoostingClassifier
+        )
+        classifier = booster(max_iter=2, min_samples_leaf=2)
     script = export_script(sequence, classifier)
     assert "import ipt_engine" not in script
     assert "from ipt_engine" not in script
     module = {"__name__": __name__}
     exec(compile(script, "exported.py", "exec"), module)
     rows = production_rows(table)
+    answer = "predict" if table.target.is_quantity else "predict_proba"
     ours, theirs = (
-        pipeline.fit(table.raw, labels(table)).predict_proba(rows)
+        getattr(pipeline.fit(table.raw, labels(table)), answer)(rows)
         for pipeline in (sequence.to_pipeline(classifier), module["build_pipeline"]())
     )
-    assert ours.shape == (len(rows), len(table.classes))
+    assert ours.reshape(len(rows), -1).shape[1] == table.target.outputs
+    assert np.isfinite(ours).all()
     assert theirs.tolist() == ours.tolist()

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from ipt_engine.methods import all_methods
 from ipt_engine.methods.step import Step
 from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables.target import Task
 from tests.ipt_engine.awkward import TABLES, derivations, everywhere, places, table_named
 from tests.ipt_engine.contract import (
     assert_fit_for_production,
@@ -18,6 +19,23 @@ from tests.ipt_engine.contract import (
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:The number of unique classes")
 every_method = pytest.mark.parametrize("method", all_methods(), ids=lambda method: method.name)
+SETTINGS = {
+    "classes": {"task": Task.CLASSIFICATION},
+    "quantity": {"task": Task.REGRESSION},
+    "native quantity in time": {"task": Task.REGRESSION, "native": True, "in_time": True},
+    "native classes in time": {"task": Task.CLASSIFICATION, "native": True, "in_time": True},
+}
+
+
+def for_each(briefly=False):
+    """Each method in each setting that it serves, or `briefly` in the first and those that it is told of."""
+    cases = []
+    for method in all_methods():
+        served = [name for name, setting in SETTINGS.items() if setting["task"] in method.tasks]
+        if not method.circumstances:
+            served = served[: 1 if briefly else len(method.tasks) + 1]
+        cases += [pytest.param(method, SETTINGS[name], id=f"{method.name}, {name}") for name in served]
+    return pytest.mark.parametrize(("method", "setting"), cases)
 
 
 def seeded(examples):
@@ -33,12 +51,14 @@ def seeded(examples):
 @st.composite
 def cases(draw):
     """An awkward table, and up to five steps with any parameters in any places."""
-    table = table_named(draw(st.sampled_from(list(TABLES))), draw(st.integers(0, 3)))
+    setting = draw(st.sampled_from(Task)), draw(st.booleans()), draw(st.booleans())
+    table = table_named(draw(st.sampled_from(list(TABLES))), draw(st.integers(0, 3)), *setting)
+    methods = [method for method in all_methods() if table.schema.task in method.tasks]
     sequence = Sequence(table.schema)
-    derived = [each for m in all_methods() if m.takes for each in derivations(Step.of(m.name), table.schema)]
+    derived = [each for m in methods if m.takes for each in derivations(Step.of(m.name), table.schema)]
     if derived:
         sequence = sequence.with_derived(*draw(st.lists(st.sampled_from(derived), max_size=2)))
-    allowed = {method.name: places(method, sequence)[method.name == "drop" :] for method in all_methods()}
+    allowed = {method.name: places(method, sequence)[method.name == "drop" :] for method in methods}
     names = st.sampled_from([name for name, columns in allowed.items() if columns])
     for name in draw(st.lists(names, min_size=2, max_size=5)):
         spaces = Step.of(name).declaration.parameters
@@ -48,27 +68,32 @@ def cases(draw):
     return sequence, table
 
 
-@every_method
-def test_a_method_keeps_the_contract(method):
-    table = table_named("mixed")
+@for_each()
+def test_a_method_keeps_the_contract(method, setting):
+    table = table_named("mixed", **setting)
     sequence = everywhere(table.schema, method.name)
     assert not sequence.is_default
     assert_survives_json(sequence)
     assert_fit_for_production(sequence, table)
     assert_search_sees_the_same(sequence, table)
-    assert_script_predicts_the_same(sequence, table)
 
 
-@every_method
-def test_a_method_gives_a_dataframe_when_asked(method):
-    table = table_named("mixed")
+@for_each(briefly=True)
+def test_a_method_is_exported_exactly(method, setting):
+    table = table_named("mixed", **setting)
+    assert_script_predicts_the_same(everywhere(table.schema, method.name), table)
+
+
+@for_each(briefly=True)
+def test_a_method_gives_a_dataframe_when_asked(method, setting):
+    table = table_named("mixed", **setting)
     assert_gives_frames(everywhere(table.schema, method.name), table)
 
 
-@every_method
+@for_each(briefly=True)
 @pytest.mark.parametrize("name", ["extremes", "hollow"])
-def test_a_method_copes_with_extreme_and_empty_columns(method, name):
-    table = table_named(name)
+def test_a_method_copes_with_extreme_and_empty_columns(method, setting, name):
+    table = table_named(name, **setting)
     assert_fit_for_production(everywhere(table.schema, method.name), table)
 
 
