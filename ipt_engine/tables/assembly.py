@@ -18,7 +18,7 @@ from ipt_engine.reading.options import Limits, Reading
 from ipt_engine.tables.inference.columns import decide_all
 from ipt_engine.tables.inference.decisions import Conventions, Decision
 from ipt_engine.tables.inference.identifiers import SHUFFLED_ROW_NUMBERS, differs_by_class
-from ipt_engine.tables.kinds import Column, Kind
+from ipt_engine.tables.kinds import RECODED_TARGET, Column, Kind
 from ipt_engine.tables.leaks import find_leaks
 from ipt_engine.tables.options import ReadOptions
 from ipt_engine.tables.schema import Schema
@@ -113,7 +113,7 @@ def assemble(
     candidates = [column for column in columns.values() if column.used]
     recoded, telling = find_leaks(frame, read.target, candidates)
     for name in set(recoded) - keep:
-        columns[name] = replace(columns[name], used=False, reason="the target, recoded")
+        columns[name] = replace(columns[name], used=False, reason=RECODED_TARGET)
     left_out = [c.name for c in columns.values() if c.kind is Kind.IDENTIFIER and c.name not in ignore]
     said = [*_column_notices(left_out, recoded, telling, keep), *notices, *read.notices, *remarks]
 
@@ -135,7 +135,8 @@ def assemble(
     )
     ordered = list(columns.values())
     ordered.insert(len(ordered) if target_position is None else target_position, target_column)
-    return Table(frame, read.target, labelled, schema, tuple(ordered), tuple(said))
+    kept = (*(name for name in recoded if name in keep), *telling)
+    return Table(frame, read.target, labelled, schema, tuple(ordered), tuple(said), kept)
 
 
 def _asked_task(options: ReadOptions, kind: Kind | None, labels: pd.Series) -> Task | None:

@@ -36,6 +36,7 @@ class Column:
     form: str = ""
 
 
+RECODED_TARGET = "the target, recoded"
 NUMBERS = frozenset({Kind.NUMERIC, Kind.DATE})
 CATEGORIES = frozenset({Kind.CATEGORICAL, Kind.BOOLEAN})
 EVERY_KIND = NUMBERS | CATEGORIES | {Kind.TEXT}

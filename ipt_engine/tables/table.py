@@ -21,6 +21,7 @@ class Table:
     `classes[y]` are their labels or, for a quantity, `y` their numbers and `classes` None.
 
     `raw` has every column but the target, as it came. `columns` describes them all, with the target.
+    `telling` are the features that predict the target almost perfectly on their own.
     """
 
     raw: pd.DataFrame
@@ -29,6 +30,7 @@ class Table:
     schema: Schema
     columns: tuple[Column, ...]
     notices: tuple[str, ...] = ()
+    telling: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.target)
