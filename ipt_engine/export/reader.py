@@ -2,22 +2,24 @@
 
 import inspect
 
-from ipt_engine.reading import parsers
+from ipt_engine.reading.delimited import read_delimited
 from ipt_engine.reading.options import Reading
 from ipt_engine.tables.schema import Schema
 
 # The script's namespace follows these, and embeds the ones that are used.
 _IMPORTS = """
 from ipt_engine.reading.arff import read_arff
-from ipt_engine.tables.labels import split_labels
+from ipt_engine.reading.delimited import read_delimited
+from ipt_engine.reading.footers import without_footer
+from ipt_engine.tables.labels import split_labels, unspelled_labels
 from ipt_engine.reading.parsers import (
-    cut_sheet, decompressing, header_row, is_utf8, plain_text, read_delimited, read_json, read_parquet,
-    read_sheets, tidy_columns, without_footer,
+    cut_sheet, decompressing, header_row, holds_values, is_utf8, plain_text, read_json, read_parquet,
+    read_sheets, tidy_columns,
 )
 """
 _READ = '''def read(path):
     """The labelled rows of the file, and their labels."""
-    return split_labels(read_rows(path), {!r}, {!r})
+    return split_labels(read_rows(path), {!r}, {!r}, {!r})
 '''
 # So many names are enough to tell the header from the titles above it.
 _NAMES_SOUGHT = 8
@@ -37,20 +39,29 @@ def reading_code(schema: Schema) -> str:
     if not reading.header and schema.names:
         lines += [f"names = {list(schema.names)!r}", "if table.shape[1] == len(names):  # no target"]
         lines.append("    table.columns = names")
-    lines.append("return without_footer(table)" if reading.typed_by_people else "return table")
+    if reading.format == "excel":
+        lines.append("table = table.dropna(how='all').reset_index(drop=True)")
+    if reading.typed_by_people:
+        levels = f", {list(schema.summary_levels)!r}" if schema.summary_levels else ""
+        lines.append(f"table = without_footer(table{levels})")
+    lines.append(
+        "return table" if schema.spelled_labels else f"return unspelled_labels(table, {schema.target!r})"
+    )
     docstring = '"""Every row of a file like the original, in order. It need not have the target."""'
     rows = "\n    ".join(["def read_rows(path):", docstring, *lines])
-    return "\n\n\n".join([_IMPORTS, rows, _READ.format(schema.target, schema.target_decimal)])
+    return "\n\n\n".join(
+        [_IMPORTS, rows, _READ.format(schema.target, schema.target_decimal, schema.label_form)]
+    )
 
 
 def _loading_lines(reading: Reading, schema: Schema) -> list[str]:
     if reading.format == "parquet":
         return ["table = read_parquet(data)"]
     if reading.format == "excel":
-        skipped = _skipped(reading, schema, "cells[:200].to_numpy().tolist()")
+        skipped, units = _skipped(reading, schema, "cells[:200].to_numpy().tolist()")
         return [
             f"cells = read_sheets(data, {reading.sheet!r})[{reading.sheet!r}]",
-            f"table = cut_sheet(cells, {reading.header!r}, {skipped}, {reading.units_rows!r})",
+            f"table = cut_sheet(cells, {reading.header!r}, {skipped}, {units})",
         ]
     encoding = repr(reading.encoding)
     if reading.encoding != "utf-8":
@@ -58,20 +69,23 @@ def _loading_lines(reading: Reading, schema: Schema) -> list[str]:
     text = f"text = plain_text(data, {encoding})"
     if reading.format != "csv":
         return [text, f"table = read_{reading.format}(text)"]
-    defaults = inspect.signature(parsers.read_delimited).parameters
+    defaults = inspect.signature(read_delimited).parameters
     given = {key: repr(value) for key, value in reading.delimited().items() if value != defaults[key].default}
-    if schema.identifiers:
-        given["verbatim"] = repr(list(schema.identifiers))
-    if reading.skip_rows:
+    given |= {key: repr(list(names)) for key, names in schema.spelled.items() if names}
+    if reading.skip_rows or reading.units_rows:
         separator = None if reading.separator == " " else reading.separator
         rows = f"[line.split({separator!r}) for line in text[:100_000].decode(errors='ignore').split('\\n')]"
-        given["skip_rows"] = _skipped(reading, schema, rows)
+        given["skip_rows"], given["units_rows"] = _skipped(reading, schema, rows)
     arguments = "".join(f", {key}={value}" for key, value in given.items())
     return [text, f"table = read_delimited(text{arguments})"]
 
 
-def _skipped(reading: Reading, schema: Schema, rows: str) -> str:
-    """Where the original had titles, the next file may have more of them or none."""
-    if not (reading.skip_rows and reading.header):
-        return repr(reading.skip_rows)
-    return f"header_row({rows}, {list(schema.kinds)[:_NAMES_SOUGHT]!r}, {reading.skip_rows!r})"
+def _skipped(reading: Reading, schema: Schema, rows: str) -> tuple[str, str]:
+    """Where the original had titles or a row of units, the next file may have more titles, or neither."""
+    titles = repr(reading.skip_rows)
+    if reading.skip_rows and reading.header:
+        titles = f"header_row({rows}, {list(schema.kinds)[:_NAMES_SOUGHT]!r}, {titles})"
+    elif reading.skip_rows:
+        titles = f"0 if holds_values({rows}, 0) else {titles}"
+    units = f"0 if holds_values({rows}, {titles} + {reading.units_rows}) else {reading.units_rows}"
+    return titles, units if reading.units_rows else "0"

@@ -38,7 +38,7 @@ def to_pipeline(schema: Schema, plan: Plan, model: Estimator | None) -> Estimato
         # The second is as in the search. It also lets a pipeline whose last method changes rows transform.
         steps += [("bounded", Bounded()), *_built(plan.matrix), *[("bounded", Bounded())] * bool(plan.matrix)]
     steps += finishing_steps(plan, model)
-    settings: dict[str, Any] = {"decimal": schema.target_decimal}
+    settings: dict[str, Any] = {"decimal": schema.target_decimal, "label_form": schema.label_form}
     if schema.task is Task.REGRESSION:
         steps += [] if model is None else [("regressor", with_target_step(plan, model))]
     elif model is not None:

@@ -30,6 +30,7 @@ class TablePipeline(Pipeline):
 
     `decimal` is the decimal mark of a quantity, and None for classes. `order` types the column by which the
     steps get their training rows. With `numbered`, the classifier sees its classes as 0, 1, 2 and so on.
+    `label_form` lists markers of gaps, such as "na", that are classes here.
     """
 
     def __init__(
@@ -39,6 +40,7 @@ class TablePipeline(Pipeline):
         decimal: str | None = None,
         order: Estimator = None,
         numbered: bool = False,
+        label_form: str = "",
         transform_input: list[str] | None = None,
         memory: Any = None,
         verbose: bool = False,
@@ -47,11 +49,12 @@ class TablePipeline(Pipeline):
         self.decimal = decimal
         self.order = order
         self.numbered = numbered
+        self.label_form = label_form
 
     def __getitem__(self, place: Any) -> Estimator:
         part = super().__getitem__(place)
         if isinstance(place, slice) and not place.start:
-            part.decimal, part.order = self.decimal, self.order
+            part.decimal, part.order, part.label_form = self.decimal, self.order, self.label_form
         return part
 
     def fit(self, X: Matrix, y: Any = None, **params: Any) -> Self:
@@ -90,7 +93,7 @@ class TablePipeline(Pipeline):
         if self.decimal is None and (hasattr(self, "labels_") or y.dtype == object):
             # Each label takes the spelling, or the number, under which its class was learned.
             classes = self.classes_
-            codes = encode_labels(pd.Series([*classes, *y], dtype=object))[0]
+            codes = encode_labels(pd.Series([*classes, *y], dtype=object), self.label_form)[0]
             places = pd.Index(codes[: len(classes)]).get_indexer(codes[len(classes) :])
             y = places if hasattr(self, "labels_") else np.where(places < 0, y, classes[places])
         if not known.all():
@@ -113,7 +116,7 @@ class TablePipeline(Pipeline):
             return np.isfinite(numbers), numbers[np.isfinite(numbers)]
         if holds_numbers(column.dtype) and not column.hasnans:
             return np.ones(len(column), dtype=bool), np.asarray(column)
-        codes, classes = encode_labels(column)
+        codes, classes = encode_labels(column, self.label_form)
         return codes >= 0, classes[codes[codes >= 0]]
 
     def _training_rows(self, X: Matrix, y: Any) -> tuple[Integers | None, Any]:

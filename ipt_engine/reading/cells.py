@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from ipt_engine.reading.measures import BOUND, WITH_UNIT, duration_seconds, unit_factor
 
 # "None" and "-" are absent on purpose: they are ordinary levels of a category.
 MISSING_MARKERS = frozenset({"", "?", "na", "n/a", "nan", "null", "<null>", "<na>", "#n/a", "\\n"})
@@ -20,6 +22,8 @@ DAY_COUNTS = {
     "spreadsheet days": (1, -25_569),
     "Unix seconds": (86_400, 0),
     "Unix milliseconds": (86_400_000, 0),
+    "Unix microseconds": (86_400_000_000, 0),
+    "Unix nanoseconds": (86_400_000_000_000, 0),
 }
 _DISTANT_YEAR = re.compile(r"(?<![\d+])(0\d|1[0-6]|2[2-9]|[3-9]\d)\d\d(?!\d)")
 _PLAIN_NUMBER = re.compile(r"(-?)0*([0-9]+?)(?:\.0*|(\.[0-9]*[1-9])0*)?")
@@ -57,13 +61,39 @@ def level_name(cell: Any, keep_case: bool = False) -> str | None:
     return text if keep_case else text.lower()
 
 
+def form_parts(form: str) -> dict[str, str]:
+    """A column's form says how its cells are written, in parts such as ",|unit=kg"."""
+    return {name: value for name, _, value in (part.partition("=") for part in form.split("|"))}
+
+
+def level_names(cells: list[Any], form: str) -> list[str | None]:
+    """`level_name`, as the parts of `form` amend it.
+
+    "cased" keeps letter case, "spelled" tells 1.1 from 1.10, "digits=5" restores leading zeros, "na" makes
+    that marker a level, and "boolean" gives "true" and "false".
+    """
+    parts = form_parts(form)
+    cased = "cased" in parts
+    names = [level_name(cell, cased) for cell in cells]
+    if parts.keys() <= {"", "cased"}:
+        return names
+    for position, (cell, name) in enumerate(zip(cells, names, strict=True)):
+        text = plain_spelling(cell)
+        if name is None:
+            names[position] = (text if cased else text.lower()) if text and text.lower() in parts else None
+        elif "boolean" in parts:
+            names[position] = TRUTH_VALUES.get(name, name)
+        elif "spelled" in parts and _PLAIN_NUMBER.fullmatch(text):
+            names[position] = text.removesuffix(".0")
+        elif name.isdecimal() and re.fullmatch(r"\d\d?", parts.get("digits", "")):
+            names[position] = name.zfill(int(parts["digits"]))
+    return names
+
+
 def to_levels(column: pd.Series, form: str = "") -> Any:
-    """An object array of level names and NaN. `form` is "cased", "boolean" or empty."""
+    """An object array of level names and NaN."""
     codes, cells = distinct_cells(column)
-    names = [level_name(cell, form == "cased") for cell in cells]
-    if form == "boolean":
-        names = [name and TRUTH_VALUES.get(name, name) for name in names]
-    return np.array([*(name or np.nan for name in names), np.nan], dtype=object)[codes]
+    return np.array([*(name or np.nan for name in level_names(cells, form)), np.nan], dtype=object)[codes]
 
 
 def to_texts(column: pd.Series) -> Any:
@@ -87,6 +117,8 @@ _NUMBER_PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".
 
 def parse_number(cell: Any, decimal: str = ".") -> float:
     """A number as people write it ("1,234.5", "$3", "(7)", "12%"), or NaN."""
+    if isinstance(cell, timedelta | np.timedelta64):
+        return float(pd.Timedelta(cell).total_seconds())
     if not isinstance(cell, str) or (decimal == "." and "_" not in cell):
         try:
             return float(cell)
@@ -105,19 +137,38 @@ def holds_numbers(dtype: Any) -> bool:
     return dtype.kind in "fiub"
 
 
-def to_numbers(column: pd.Series, decimal: str = ".") -> Any:
+def decimal_mark(form: str) -> str:
+    return "," if form.startswith(",") else "."
+
+
+def _measure(cell: Any, mark: str, parts: dict[str, str]) -> float:
+    """A cell that is no plain number with the usual `mark`."""
+    text, factor = plain_spelling(cell), 1.0
+    if "duration" in parts and not np.isnan(seconds := duration_seconds(text)):
+        return seconds
+    if "bounds" in parts:
+        text = BOUND.sub("", text)
+    if {"unit", "duration"} & parts.keys() and (written := WITH_UNIT.fullmatch(text)):
+        text, factor = written[1], unit_factor(written[3], parts.get("unit", "s"))
+    value = parse_number(text, mark)
+    return factor * (parse_number(text, "," if mark == "." else ".") if np.isnan(value) else value)
+
+
+def to_numbers(column: pd.Series, form: str = ".") -> Any:
     """A float64 array, NaN where a cell is no number. Durations are in seconds.
 
-    `decimal` decides cells that read both ways, such as 1,234.
+    `form` starts with the decimal mark that decides cells such as 1,234. Its other parts allow a "unit=kg",
+    "bounds" such as <0.5, or a "duration" written as text.
     """
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     if holds_numbers(column.dtype):
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
     codes, cells = distinct_cells(column)
-    values = np.array([*(parse_number(cell, decimal) for cell in cells), np.nan])
+    mark, parts = decimal_mark(form), form_parts(form)
+    values = np.array([*(parse_number(cell, mark) for cell in cells), np.nan])
     for position in np.flatnonzero(np.isnan(values[:-1])):
-        values[position] = parse_number(cells[position], "," if decimal == "." else ".")
+        values[position] = _measure(cells[position], mark, parts)
     return values[codes]
 
 
@@ -134,7 +185,10 @@ def _days(moments: Any, pattern: str | None = None) -> Any:
 
 
 def to_days(column: pd.Series, form: str = "") -> Any:
-    """Days since 1970 in UTC. `form` is in DAY_COUNTS, or lists strptime formats separated by "|"."""
+    """Days since 1970 in UTC. `form` is in DAY_COUNTS, or lists strptime formats.
+
+    With "until=2030" among them, a year of two digits is 2030 at the latest.
+    """
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     if column.dtype.kind == "M":
@@ -153,13 +207,22 @@ def to_days(column: pd.Series, form: str = "") -> Any:
             )
     codes, cells = distinct_cells(column)
     texts = np.array([*cells, None], dtype=object) if column.dtype == "str" else np.full(len(cells) + 1, None)
-    values = np.full(len(texts), np.nan)
+    values, until = np.full(len(texts), np.nan), form_parts(form).get("until")
     # Cleaning is slow, so only the cells that fail as they stand get it.
     for cleaned in (False, True):
         if cleaned:
             for position in np.flatnonzero(np.isnan(values[:-1])):
                 texts[position] = level_name(cells[position], keep_case=True)
-        for pattern in [*filter(None, form.split("|")), "ISO8601"]:
+        for pattern in [*(part for part in form.split("|") if "%" in part), "ISO8601"]:
             if (left := np.isnan(values) & pd.notna(texts)).any():
                 values[left] = _days(texts[left], pattern)
+                if until and "%y" in pattern:
+                    values[left] = _within_century(values[left], int(until))
     return values[codes]
+
+
+def _within_century(days: Any, last_year: int) -> Any:
+    """Dates that were written with two digits for the year, moved into the hundred years to `last_year`."""
+    first, end = (np.datetime64(str(year), "D").astype(int) for year in (last_year - 99, last_year + 1))
+    # 1900 had no leap day, and 2000 had.
+    return days + 36_525 * (days < first) - (36_525 - (days < 11_016)) * (days >= end)

@@ -17,6 +17,7 @@ from ipt_engine.messages.options import Message, Option
 from ipt_engine.messages.phrases import counted
 from ipt_engine.reading import other_files, parsers
 from ipt_engine.reading.arff import output_attribute, read_arff
+from ipt_engine.reading.delimited import read_delimited
 from ipt_engine.reading.extents import sheet_extents
 from ipt_engine.reading.layout import HEAD_ROWS, delimited_layout, grid_layout
 from ipt_engine.reading.options import FileOptions, Limits, Reading
@@ -96,7 +97,12 @@ def _decompressed(data: bytes, compression: str, limits: Limits) -> bytes:
 
 
 def open_table(
-    data: bytes, name: str, options: FileOptions, limits: Limits, verbatim: tuple[str, ...] = ()
+    data: bytes,
+    name: str,
+    options: FileOptions,
+    limits: Limits,
+    verbatim: tuple[str, ...] = (),
+    codes: tuple[str, ...] = (),
 ) -> Opened:
     """The content decides the format, and `name` only helps."""
     try:
@@ -112,7 +118,7 @@ def open_table(
         ):
             opened = _open_workbook(data, name, options, limits)
         else:
-            opened = _open_text(data, name, options, limits, verbatim)
+            opened = _open_text(data, name, options, limits, verbatim, codes)
         limits.check("rows", len(opened.frame))
         limits.check("columns", opened.frame.shape[1])
         return replace(opened, reading=replace(opened.reading, compression=compression))
@@ -206,7 +212,12 @@ def _open_workbook(data: bytes, name: str, options: FileOptions, limits: Limits)
 
 
 def _open_text(
-    data: bytes, name: str, options: FileOptions, limits: Limits, verbatim: tuple[str, ...]
+    data: bytes,
+    name: str,
+    options: FileOptions,
+    limits: Limits,
+    verbatim: tuple[str, ...],
+    codes: tuple[str, ...],
 ) -> Opened:
     if what := other_files.by_signature(data):
         raise not_a_table(name, what)
@@ -226,8 +237,8 @@ def _open_text(
     if options.separator is None and options.skip_rows is None and (what := other_files.by_text(text)):
         raise not_a_table(name, what)
     reading = delimited_layout(text, reading, options, limits)
-    frame = parsers.read_delimited(
-        text, **reading.delimited(), verbatim=verbatim, most_rows=limits.max_rows + 1
+    frame = read_delimited(
+        text, **reading.delimited(), verbatim=verbatim, codes=codes, most_rows=limits.max_rows + 1
     )
     notices, padded = mending_notices(text, reading, frame), padded_columns(text, reading, frame)
     return Opened(frame, reading, None, tuple(notices), tuple(padded))

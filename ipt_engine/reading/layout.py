@@ -11,6 +11,7 @@ from itertools import islice, pairwise
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.options import Message, Option
 from ipt_engine.reading.cells import MISSING_MARKERS, cell_text, parse_number
+from ipt_engine.reading.measures import BOUND
 from ipt_engine.reading.notation import decimal_votes, is_blank, is_date, is_number
 from ipt_engine.reading.options import EITHER_MARK, FileOptions, Limits, Reading
 
@@ -26,6 +27,10 @@ _QUOTINGS = (('"', None), ('"', "\\"), ("'", "\\"))
 Rows = list[list[str]]
 
 
+class DoubtfulMark(InputError):
+    """The first rows do not show whether a point marks thousands or decimals."""
+
+
 def delimited_layout(text: bytes, reading: Reading, options: FileOptions, limits: Limits) -> Reading:
     lines = _head(text, options.skip_rows or 0)
     declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.ASCII)
@@ -36,14 +41,14 @@ def delimited_layout(text: bytes, reading: Reading, options: FileOptions, limits
         for candidate in [separator] if separator else _SEPARATORS:
             if candidate in (quote, escape):
                 continue
-            split = _split(lines, candidate, quote, escape)
+            split = split_lines(lines, candidate, quote, escape)
             if (score := _regularity(split[start:])) > best:
                 best, rows = score, split
                 reading = replace(reading, separator=candidate, quote=quote, escape=escape)
         if best == 1 or not any("\\" in line or "'" in line for line in lines):
             break
     if best == 0 and not separator:
-        reading, rows = replace(reading, separator=","), _split(lines, ",", '"', None)
+        reading, rows = replace(reading, separator=","), split_lines(lines, ",", '"', None)
     limits.check("columns", max(map(len, rows), default=0))
     reading = grid_layout(rows, reading, options, start)
     body = [row for row in rows[reading.skip_rows + reading.header + reading.units_rows :] if any(row)]
@@ -65,7 +70,7 @@ def _head(text: bytes, skipped: int) -> list[str]:
     return lines
 
 
-def _split(lines: list[str], separator: str, quote: str, escape: str | None) -> Rows:
+def split_lines(lines: list[str], separator: str, quote: str, escape: str | None) -> Rows:
     if separator == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
     rows = []
@@ -95,7 +100,7 @@ def _decimal_mark(body: Rows, separator: str | None) -> str | None:
         return "," if commas > points else "."
     if separator == ";" and doubtful and "." in doubtful:
         doubt = "The point of {!r} may mark thousands or decimals. Say which with {}."
-        raise InputError(Message(doubt, doubtful, EITHER_MARK))
+        raise DoubtfulMark(Message(doubt, doubtful, EITHER_MARK))
     return "." if separator == "," else None
 
 
@@ -144,7 +149,7 @@ def _title_rows(rows: Rows) -> int:
 
 
 def _is_value(cell: str) -> bool:
-    return is_number(cell) or is_date(cell)
+    return is_number(BOUND.sub("", cell)) or is_date(cell)
 
 
 @dataclass(frozen=True)
@@ -203,4 +208,8 @@ def _is_header(row: list[str], body: Rows) -> bool | None:
 
 def _is_units(row: list[str], body: Rows) -> bool:
     seen = _compare(row, body)
-    return not (seen.values or seen.familiar) and (seen.words > 0 or (seen.dashes > 0 and not seen.strange))
+    # One odd word, such as "pending", beside ordinary cells is a row of data.
+    ordinary = sum(bool(re.fullmatch(r"[^\W_][\w .-]*", cell)) for cell in _judged(row)) > seen.words
+    if seen.values or seen.familiar or (ordinary and seen.words < 2):
+        return False
+    return seen.words > 0 or (seen.dashes > 0 and not seen.strange)

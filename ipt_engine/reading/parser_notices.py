@@ -5,9 +5,9 @@ import re
 import pandas as pd
 
 from ipt_engine.reading.cells import holds_numbers, plain_spelling
+from ipt_engine.reading.delimited import read_delimited
 from ipt_engine.reading.layout import HEAD_ROWS
 from ipt_engine.reading.options import Reading
-from ipt_engine.reading.parsers import read_delimited
 
 _CELLS_EXAMINED = 100
 _PADDED = re.compile(rb"(?<![\w.:/-])0\d{2,}(?![\w.:/-])")

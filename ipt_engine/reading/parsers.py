@@ -8,18 +8,12 @@ import lzma
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ipt_engine.reading.cells import MISSING_MARKERS, plain_spelling
+from ipt_engine.reading.cells import plain_spelling
 from ipt_engine.reading.names import clean_names
-
-_MARKER_SPELLINGS = sorted({"NaN", *MISSING_MARKERS, *map(str.upper, MISSING_MARKERS)})
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|average|mean|gesamt|summe|celkem):?", re.IGNORECASE)
-_MOST_FOOTER_ROWS = 10
 
 
 def archive_members(archive: zipfile.ZipFile) -> list[str]:
@@ -44,49 +38,18 @@ def plain_text(data: bytes, encoding: str) -> bytes:
     return data.removeprefix(b"\xef\xbb\xbf").replace(b"\0", b"")
 
 
-def read_delimited(
-    text: bytes,
-    separator: str = ",",
-    quote: str = '"',
-    escape: str | None = None,
-    decimal: str | None = None,
-    header: bool = True,
-    skip_rows: int = 0,
-    units_rows: int = 0,
-    row_names: bool = False,
-    verbatim: Iterable[str] = (),
-    most_rows: int | None = None,
-) -> pd.DataFrame:
-    """Columns in `verbatim` stay text. With `row_names` the header has no field for the first column."""
-    # Skipping spaces slows the parser by two fifths. A stray one matters only before a quote, as cells are
-    # stripped later.
-    spaced = quote.encode() in text or f"{separator} ".encode() in text[:100_000]
-    with warnings.catch_warnings():
-        # Columns of mixed types are sorted out later, whereas a row that is too long would lose cells.
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        warnings.simplefilter("error", pd.errors.ParserWarning)
-        return pd.read_csv(
-            io.BytesIO(text),
-            sep=r"\s+" if separator == " " else separator,
-            quotechar=quote,
-            escapechar=escape,
-            decimal=decimal or ".",
-            header=0 if header else None,
-            skiprows=[*range(skip_rows), *range(skip_rows + 1, skip_rows + 1 + units_rows)] or None,
-            index_col=None if row_names else False,
-            skipinitialspace=spaced,
-            keep_default_na=False,
-            na_values=_MARKER_SPELLINGS,
-            dtype=dict.fromkeys(verbatim, str) or None,
-            nrows=most_rows,
-        ).rename_axis("row" if row_names else None)
-
-
 def header_row(rows: list[Any], names: list[str], usual: int) -> int:
     """The first row of cells that holds most of `names`, unless the `usual` one holds as many."""
     wanted = {name.casefold() for name in names}
     counts = [len(wanted & {plain_spelling(cell).strip("\"'").casefold() for cell in row}) for row in rows]
     return usual if counts[usual : usual + 1] == [max(counts)] else counts.index(max(counts))
+
+
+def holds_values(rows: list[Any], row: int) -> bool:
+    """Whether a row of cells has a number or a date, and so is no row of units."""
+    return any(
+        re.fullmatch(r"[-+\"'$ ]*\d[\d\W]*", str(cell)) for cells in rows[row : row + 1] for cell in cells
+    )
 
 
 def read_sheets(data: bytes, sheet: str | None = None) -> dict[str, pd.DataFrame]:
@@ -133,7 +96,7 @@ def read_json(text: bytes) -> pd.DataFrame:
             item for item in rows.values() if isinstance(item, list) and item and isinstance(item[0], dict)
         ]
         if not wrapped and all(isinstance(item, list | dict) for item in rows.values()):
-            return pd.DataFrame(rows).reset_index(drop=True)
+            return _json_frame(rows).reset_index(drop=True)
         rows = max(wrapped, key=len, default=[rows])
     if not isinstance(rows, list) or {type(row) for row in rows} not in ({dict}, {list}):
         raise ValueError("it holds no list of records")
@@ -142,11 +105,31 @@ def read_json(text: bytes) -> pd.DataFrame:
     nested = isinstance(rows[0], dict) and any(
         isinstance(v, dict) for row in rows[:100] for v in row.values()
     )
-    return pd.json_normalize(rows) if nested else pd.DataFrame(rows, columns=names)
+    if not nested:
+        return _json_frame(rows, names)
+    return pd.json_normalize(rows)
+
+
+def _json_frame(rows: Any, names: list[str] | None = None) -> pd.DataFrame:
+    frame = pd.DataFrame(rows, columns=names)
+    if rounded := _rounded(frame):
+        frame[rounded] = pd.DataFrame(rows, columns=names, dtype=object)[rounded]
+    return frame
+
+
+def _rounded(frame: pd.DataFrame) -> list[Any]:
+    """Columns that may hold long whole numbers, which a gap has turned into floats."""
+    floats = frame.head(200).select_dtypes(float)
+    return list(floats.columns[(floats.abs() > 2**53).any()]) if frame.columns.is_unique else []
 
 
 def read_parquet(data: bytes) -> pd.DataFrame:
-    return pd.read_parquet(io.BytesIO(data))
+    frame = pd.read_parquet(io.BytesIO(data))
+    if rounded := _rounded(frame):
+        exact = pd.read_parquet(io.BytesIO(data), dtype_backend="numpy_nullable")
+        for name in rounded:
+            frame[name] = exact[name].array
+    return frame
 
 
 def tidy_columns(frame: pd.DataFrame, spare_columns: int = 0) -> pd.DataFrame:
@@ -159,37 +142,6 @@ def tidy_columns(frame: pd.DataFrame, spare_columns: int = 0) -> pd.DataFrame:
     names = frame.columns.tolist()
     unnamed = [name for name in names if name.startswith("Unnamed: ")] + names[len(names) - spare_columns :]
     return frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
-
-
-def empty_rows(frame: pd.DataFrame) -> Any:
-    """Positions of the rows without any value."""
-    rows = np.arange(len(frame))
-    for position in range(frame.shape[1]):
-        if not len(rows):
-            break
-        rows = rows[frame.iloc[:, position].isna().to_numpy()[rows]]
-    return rows
-
-
-def without_footer(frame: pd.DataFrame) -> pd.DataFrame:
-    """The table without totals or notes below it, and without the repeated headers of joined files."""
-    end = len(frame)
-    for row in range(end - 1, max(end - _MOST_FOOTER_ROWS, 0), -1):
-        cells = frame.iloc[row].dropna()
-        if cells.empty:
-            continue
-        first = str(cells.iloc[0]).strip()
-        column = frame[cells.index[0]]
-        note = len(cells) == 1 and frame.shape[1] > 2 and column.name == frame.columns[0]
-        note = note and re.search(r"^[#`(*]|: ", first)
-        if not (note or _TOTAL.fullmatch(first)) or (column.iloc[:row] == cells.iloc[0]).any():
-            break
-        end = row
-    frame = frame.iloc[:end]
-    if frame.shape[1] > 1 and all(dtype.kind == "O" for dtype in frame.dtypes):
-        repeated = np.logical_and(*(frame[name].isin([name]) for name in frame.columns[-2:]))
-        frame = frame[~repeated].reset_index(drop=True) if repeated.any() else frame
-    return frame
 
 
 def is_utf8(data: bytes) -> bool:

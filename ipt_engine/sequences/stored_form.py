@@ -46,6 +46,9 @@ class _Schema(TypedDict):
     reading: NotRequired[Annotated[_Reading, AfterValidator(_usable_reading)] | None]
     target_position: NotRequired[_Count | None]
     group: NotRequired[str | None]
+    unvarying: NotRequired[list[str]]
+    summary_levels: NotRequired[list[str]]
+    spelled_labels: NotRequired[bool]
 
 
 def _consistent(schema: _Schema) -> _Schema:

@@ -28,6 +28,7 @@ from ipt_engine.tables.target_column import check_target, read_target
 from ipt_engine.tables.typed_columns import as_frame
 
 _NAMES_SHOWN = 5
+_UNVARYING = (Kind.CONSTANT, Kind.EMPTY)
 
 
 def make_table(
@@ -132,6 +133,10 @@ def assemble(
         target_position=target_position,
         group=group,
         task=read.target.task,
+        unvarying=tuple(
+            n for n, c in columns.items() if c.kind in _UNVARYING and n not in ignore | kinds.keys()
+        ),
+        summary_levels=tuple(sorted({level for d in decisions for level in d.summary_levels})),
     )
     ordered = list(columns.values())
     ordered.insert(len(ordered) if target_position is None else target_position, target_column)
@@ -184,7 +189,7 @@ def _overrides(options: ReadOptions, names: list[str], target: str) -> _Override
     if group == target:
         raise InputError(f"The group column is the target, {target!r}. Choose another.")
     ignore |= {group} if group else set()
-    undecided = set(earlier.names).intersection(names) - kinds.keys() - keep - ignore
+    undecided = set(earlier.names).intersection(names) - kinds.keys() - keep - ignore - set(earlier.unvarying)
     carried = {name: kind for name, kind in earlier.features if name in undecided}
     inherited = [name for name in names if name in undecided and name not in carried]
     return _Overrides(kinds | carried, keep | set(carried), ignore | set(inherited), inherited, group)

@@ -25,7 +25,7 @@ class Column:
     """One column's kind with the reason in words. `used` means used as a feature, so never the target.
 
     `missing` counts over all rows of the input. `form` is how its cells are written, where that is not the
-    plain way: a decimal mark, a date format, or "cased".
+    plain way: a decimal mark, a unit, a date format, or what tells levels apart.
     """
 
     name: str

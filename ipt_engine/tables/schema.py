@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any, Literal
 
+from ipt_engine.reading.cells import form_parts
 from ipt_engine.reading.options import Reading
 from ipt_engine.tables.kinds import Kind
 from ipt_engine.tables.target import Task
@@ -23,6 +24,9 @@ class Schema:
     The rest comes from the question. Rows are in time by the column `order_by`, whose kind and form are
     `order_form`, and `clocks` are the features that only say how late it is. `default` is what a column
     without steps gets: it is filled, scaled or one-hot encoded, or for a booster passed as it is.
+
+    `unvarying` columns were left out only for being constant or empty. `summary_levels` are levels such as
+    "average", which do not start a footer. Without `spelled_labels`, 001 is the class 1 and NA is no class.
     """
 
     features: tuple[tuple[str, Kind], ...]
@@ -38,6 +42,9 @@ class Schema:
     order_form: tuple[str, ...] = ()
     clocks: tuple[str, ...] = ()
     default: Literal["standard", "native"] = "standard"
+    unvarying: tuple[str, ...] = ()
+    summary_levels: tuple[str, ...] = ()
+    spelled_labels: bool = True
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
@@ -47,6 +54,19 @@ class Schema:
     def target_decimal(self) -> str | None:
         """The decimal mark of a quantity, and None for classes."""
         return dict(self.forms).get(self.target, ".") if self.task is Task.REGRESSION else None
+
+    @property
+    def label_form(self) -> str:
+        """The markers of gaps, such as "na", that are classes."""
+        return "" if self.task is Task.REGRESSION else dict(self.forms).get(self.target, "")
+
+    @property
+    def spelled(self) -> dict[str, tuple[str, ...]]:
+        """The columns that a parser must keep as text, and the codes whose spelling it must not lose."""
+        levels = [name for name, kind in self.features if kind is Kind.CATEGORICAL]
+        levels += [self.target] * (self.spelled_labels and self.task is Task.CLASSIFICATION)
+        exact = [n for n, form in self.forms if {"na", "spelled"} & form_parts(form).keys()]
+        return {"verbatim": (*self.identifiers, *exact), "codes": tuple(levels)}
 
     def transformer(self) -> TypedColumns:
         """The unfitted first step of a pipeline over such tables."""
@@ -76,6 +96,9 @@ class Schema:
             "order_form": list(self.order_form),
             "clocks": list(self.clocks),
             "default": self.default,
+            "unvarying": list(self.unvarying),
+            "summary_levels": list(self.summary_levels),
+            "spelled_labels": self.spelled_labels,
         }
 
     @classmethod
@@ -94,6 +117,9 @@ class Schema:
             order_form=tuple(stored.get("order_form", ())),
             clocks=tuple(stored.get("clocks", ())),
             default=stored.get("default", "standard"),
+            unvarying=tuple(stored.get("unvarying", ())),
+            summary_levels=tuple(stored.get("summary_levels", ())),
+            spelled_labels=stored.get("spelled_labels", False),
         )
 
     # A search compares and hashes one schema thousands of times. A string remembers its hash, and is

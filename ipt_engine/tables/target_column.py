@@ -66,6 +66,11 @@ def read_target(
     )
     if not holds_numbers(cells.dtype) and classes.dtype == object:
         spellings = {cell_text(cell) or "" for cell in distinct_cells(cells[codes >= 0])[1]}
+        if markers := [label for label in classes if cell_text(label) is None]:
+            column = replace(column, form="|".join(label.lower() for label in markers))
+            notices.append(
+                f"{markers[0]!r} is taken as a class. Leave a cell empty where a row has no label."
+            )
         if merged := sorted(spellings - {"", *classes}):
             notices.append(f"Labels that differ only in spelling, such as {merged[0]!r}, count as one class.")
     return _with_gaps(

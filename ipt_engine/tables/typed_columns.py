@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from ipt_engine.reading.cells import holds_numbers, to_levels, to_numbers, to_texts
 from ipt_engine.reading.names import locate
-from ipt_engine.reading.notation import days_in_any_form, unread_cells
+from ipt_engine.reading.notation import days_in_any_form, own_marks, unread_cells
 
 # Trees work in float32, whose range ends near 3e38.
 LARGEST_MAGNITUDE = 1e30
@@ -42,7 +42,7 @@ class TypedColumns(TableTransformer, auto_wrap_output_keys=None):  # type: ignor
     """Pick the used columns of a raw table and give each the type of its kind. It learns nothing.
 
     `kinds` maps each used column to "numeric", "date", "categorical", "boolean" or "text". `forms` holds
-    a column's decimal mark, its date format, or "cased" where letter case tells levels apart. `names`
+    how a column's cells are written, such as its decimal mark, its unit or its date format. `names`
     lists all columns of the training table, for input that has no names.
 
     >>> TypedColumns({"price": "numeric"}, {"price": ","}).fit_transform([["1.234,5"]])
@@ -74,10 +74,9 @@ class TypedColumns(TableTransformer, auto_wrap_output_keys=None):  # type: ignor
         if block:
             parts.append(_numbers(_some_columns(frame, block.values()), block))
         columns = _some_columns(frame, others.values()).items() if others else ()
-        converted = {
-            name: _convert(name, column, self.kinds[name], forms.get(name, ""))
-            for name, (_, column) in zip(others, columns, strict=True)
-        }
+        converted = _converted(
+            {name: cells for name, (_, cells) in zip(others, columns, strict=True)}, self.kinds, forms
+        )
         for dtype in (np.float64, object):
             if group := {name: values for name, values in converted.items() if values.dtype == dtype}:
                 parts.append(_framed(np.stack(list(group.values())).T, group, frame.index))
@@ -127,11 +126,25 @@ def _framed(values: Any, names: Iterable[str], index: Any) -> pd.DataFrame:
     return pd.DataFrame(values, index, pd.Index(list(names), dtype=object), values.dtype, copy=False)
 
 
-def _convert(name: str, column: pd.Series, kind: str, form: str) -> Any:
-    if kind not in ("numeric", "date"):
-        return to_texts(column) if kind == "text" else to_levels(column, kind if kind == "boolean" else form)
-    values = days_in_any_form(name, column, form) if kind == "date" else to_numbers(column, form or ".")
-    if (unread := unread_cells(column, values)).sum() > _STRAY_SHARE * len(values):
+def _converted(columns: dict[str, pd.Series], kinds: dict[str, str], forms: dict[str, str]) -> dict[str, Any]:
+    numeric, dated = ({n: c for n, c in columns.items() if kinds[n] == kind} for kind in ("numeric", "date"))
+    forms, days = forms | own_marks(numeric, forms), days_in_any_form(dated, forms)
+    converted = {}
+    for name, column in columns.items():
+        kind, form = kinds[name], forms.get(name, "")
+        if kind in ("numeric", "date"):
+            converted[name] = _checked(
+                name, column, days[name] if name in days else to_numbers(column, form), form
+            )
+        else:
+            converted[name] = (
+                to_texts(column) if kind == "text" else to_levels(column, kind if kind == "boolean" else form)
+            )
+    return converted
+
+
+def _checked(name: str, column: pd.Series, values: Any, form: str) -> Any:
+    if (unread := unread_cells(column, values, form)).sum() > _STRAY_SHARE * len(values):
         example = str(column[unread].iloc[0])[:40]
         warnings.warn(
             f"Column {name!r} has unreadable values, such as {example!r}, taken as missing.", stacklevel=2

@@ -33,7 +33,7 @@ def apply(
     Every row comes out, in order and with its identifiers.
     """
     check_outputs({"--out": out}, [sequence, train, to])
-    from ipt_engine.tables import read_like
+    from ipt_engine.tables.second_file import open_like
     from recommender.applying import application
     from recommender.cli import row_files
     from recommender.cli.sequence_file import load_saved
@@ -42,9 +42,14 @@ def apply(
     saved = load_saved(sequence)
     classifier = saved.classifier(model) if predict else None
     schema = saved.sequence.schema
-    training = read_like(train, schema, limits=limits)
-    rows = read_like(to, schema, limits=limits) if to else None
-    applied = application.apply_sequence(saved.sequence, training, rows, classifier)
+    training = open_like(train, schema, limits=limits)
+    new = open_like(to, schema, limits=limits, training=training.frame) if to else None
+    applied = application.apply_sequence(
+        saved.sequence, training.frame, new.frame if new else None, classifier
+    )
+    for path, opened in ((train, training), (to, new)):
+        for notice in opened.notices if opened else ():
+            note(f"{path}: {notice}")
     for notice in applied.notices:
         note(notice)
     with writing(out):

@@ -36,12 +36,16 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Decision:
-    """A column, what the user should hear about it, and the conventions that its cells show."""
+    """A column, what the user should hear about it, and the conventions that its cells show.
+
+    `summary_levels` are those of its levels that could pass for the name of a footer, such as "average".
+    """
 
     column: Column
     notice: str = ""
     doubt: Doubt | None = None
     shows: Conventions = UNKNOWN
+    summary_levels: tuple[str, ...] = ()
 
 
 def column_of(name: str, kind: Kind, missing: int, reason: str = "", form: str = "") -> Column:

@@ -1,6 +1,11 @@
 """Decide columns of numbers and dates, whether they are stored as such or written as text."""
 
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,9 +13,13 @@ import pandas as pd
 from ipt_engine.messages.options import Message, Option
 from ipt_engine.messages.phrases import counted
 from ipt_engine.numerics.arrays import Floats
-from ipt_engine.reading.cells import holds_numbers, to_days, to_numbers
+from ipt_engine.reading.cells import form_parts, holds_numbers, to_days, to_numbers
+from ipt_engine.reading.measures import BOUND, WITH_UNIT, duration_seconds, unit_name
 from ipt_engine.reading.notation import (
     BLANKS,
+    DateForms,
+    bare_number,
+    both_orders,
     date_forms,
     decimal_votes,
     is_blank,
@@ -19,8 +28,10 @@ from ipt_engine.reading.notation import (
     is_number,
     numeric_date_form,
     unread_cells,
+    with_century,
 )
 from ipt_engine.reading.options import EITHER_MARK, EITHER_ORDER
+from ipt_engine.reading.spellings import are_codes
 from ipt_engine.tables.inference.decisions import Conventions, Decision, Doubt, column_of, sample_rows
 from ipt_engine.tables.inference.identifiers import FEWEST_ROWS, why_numeric_identifier
 from ipt_engine.tables.kinds import Column, Kind
@@ -29,6 +40,10 @@ from ipt_engine.tables.kinds import Column, Kind
 _STRAY_SHARE = 0.05
 # Among fewer distinct values, such as 1, 2 and "3+", the odd one is a level and not a typing error.
 _FEWEST_VALUES_WITH_STRAYS = 11
+# Among this many distinct numbers, a few words such as "refused" mark gaps, however common they are.
+_FEWEST_VALUES_WITH_WORDS, _MOST_WORDS = 30, 3
+_WORDS = re.compile(r"(?:[^\W\d_]|[ .'/-]){1,40}")
+_DIGIT = re.compile(r"\d")
 _GLANCE_ROWS = 64
 _CELLS_AT_ONCE = 1_000_000
 
@@ -90,36 +105,78 @@ def _date_hint(name: str, values: Floats) -> str:
 
 def written_kind(counts: dict[str, int]) -> Kind | None:
     """NUMERIC or DATE if that is what the counted texts are, but for blanks and a few strays."""
-    allowed = _STRAY_SHARE * sum(counts.values())
-    for kind, test in ((Kind.NUMERIC, is_number), (Kind.DATE, is_date)):
-        strays, fitting, blanks = 0, 0, 0
-        for text, count in counts.items():
-            if test(text):
-                fitting += 1
-            elif BLANKS.fullmatch(text):
-                blanks += 1
-            elif (strays := strays + count) > allowed:
-                break
-        else:
-            if fitting >= (_FEWEST_VALUES_WITH_STRAYS if strays else 2 if blanks else 1):
-                return kind
-    return None
+    if _nearly_all(counts, is_number):
+        return None if are_codes([text for text in counts if not is_blank(text)]) else Kind.NUMERIC
+    if _nearly_all(counts, is_date):
+        return Kind.DATE
+    return Kind.NUMERIC if measure_form(counts) else None
+
+
+def _nearly_all(counts: dict[str, int], test: Callable[[str], bool]) -> bool:
+    allowed, strays, fitting, blanks = _STRAY_SHARE * sum(counts.values()), 0, 0, 0
+    for text, count in counts.items():
+        if test(text):
+            fitting += 1
+        elif BLANKS.fullmatch(text):
+            blanks += 1
+        elif (strays := strays + count) > allowed:
+            return False
+    return fitting >= (_FEWEST_VALUES_WITH_STRAYS if strays else 2 if blanks else 1)
+
+
+def measure_form(counts: dict[str, int], insist: bool = False) -> str:
+    """The parts of a form by which the texts are numbers: a unit, bounds, durations, or words for gaps."""
+    texts = [text for text in counts if not BLANKS.fullmatch(text)]
+    digital = [text for text in texts if _DIGIT.search(text)]
+    many = insist or len(digital) >= _FEWEST_VALUES_WITH_STRAYS
+    if len(digital) < 2 - insist or not any(is_number(bare_number(t)) or ":" in t for t in digital[:50]):
+        return ""
+    if many and sum(not math.isnan(duration_seconds(t)) and ":" in t for t in digital) > len(digital) / 2:
+        parts = ["duration"]
+    else:
+        parts = ["bounds"] * (many and any(map(BOUND.search, digital)))
+        units = [u for t in digital if not is_number(t) and (u := WITH_UNIT.fullmatch(BOUND.sub("", t)))]
+        # A few values such as 2D and 3D, or 1st and 2nd, are levels.
+        if len(units) > _STRAY_SHARE * len(digital) and (
+            many or (len(units) == len(texts) and all(u[2] for u in units))
+        ):
+            parts.append(f"unit={Counter(unit_name(u[3]) for u in units).most_common(1)[0][0]}")
+    words = {text.lower() for text in texts if _WORDS.fullmatch(text)}
+    worded = sum(counts[text] for text in texts if text.lower() in words) / sum(counts.values())
+    if (
+        len(digital) >= _FEWEST_VALUES_WITH_WORDS
+        and len(words) <= _MOST_WORDS
+        and _STRAY_SHARE < worded < 0.5
+    ):
+        parts.append(f"gaps={';'.join(sorted(words))}")
+    form, column = "|".join(["", *parts]), pd.Series(texts, dtype=object)
+    unread = column[unread_cells(column, to_numbers(column, form), form)] if parts else texts
+    allowed = _STRAY_SHARE * sum(counts.values()) * many
+    return form if insist or sum(counts[text] for text in unread) <= allowed else ""
 
 
 def as_numbers(
-    name: str, cells: pd.Series, texts: list[str], given: Conventions, usual: Conventions, keep: bool
+    name: str, cells: pd.Series, counts: dict[str, int], given: Conventions, usual: Conventions, keep: bool
 ) -> Decision:
-    """`texts` are sample cells. The user's conventions outrank the column's, and those the table's."""
-    points, commas, doubtful = decimal_votes(texts)
+    """`counts` are sample texts. The user's conventions outrank the column's, and those the table's."""
+    points, commas, doubtful = decimal_votes(counts)
     shows = Conventions(decimal="," if commas > points else "." if points else None)
     mark = given.otherwise(shows).otherwise(usual).decimal
     doubt = None
     if mark is None and doubtful and "," in doubtful:
         question = f"In column {name!r}, the comma of {doubtful!r} may mark thousands or decimals."
         doubt = Doubt(question, "thousands", EITHER_MARK)
+    plain = all(is_number(text) or is_blank(text) for text in counts)
+    timed = cells.dtype.kind == "m"
+    measures = "|duration" if timed else "" if plain else measure_form(counts, insist=True)
+    parts = form_parts(measures)
     reason = "numbers with a decimal comma" if mark == "," and (commas or doubtful) else "numbers"
-    column = column_of(name, Kind.NUMERIC, 0, reason, (mark or "") if "," in (mark, usual.decimal) else "")
-    return _counted(Decision(column, doubt=doubt, shows=shows), cells, to_numbers(cells, mark or "."), keep)
+    reason = "times, in seconds" if "duration" in parts else reason
+    reason += f", in {parts['unit']}" if "unit" in parts else ""
+    reason += "; a bound such as <5 counts as 5" * ("bounds" in parts)
+    form = ((mark or "") if "," in (mark, usual.decimal) else "") + measures
+    column = column_of(name, Kind.NUMERIC, 0, reason, form)
+    return _counted(Decision(column, doubt=doubt, shows=shows), cells, to_numbers(cells, form), keep)
 
 
 def as_stored_dates(name: str, cells: pd.Series, keep: bool) -> Decision:
@@ -141,8 +198,10 @@ def as_written_dates(
     """None if the `texts` only look like dates, unless the user insists."""
     texts = [text for text in texts if not is_blank(text)]
     found = date_forms(texts)
-    if max(found.counts) < (1 - _STRAY_SHARE) * len(texts) - (len(texts) > 10) and not insist:
+    if found.either < (1 - _STRAY_SHARE) * len(texts) - (len(texts) > 10) and not insist:
         return None
+    if found.either > max(found.counts):
+        return _as_mixed_dates(name, cells, texts, found, given.otherwise(usual), keep)
     shows = Conventions(day_first=found.day_first)
     # The option settles doubts. It cannot make a month of 31.
     day_first = shows.otherwise(given).otherwise(usual).day_first
@@ -152,8 +211,30 @@ def as_written_dates(
         question = f"In column {name!r}, {found.doubtful!r} may start with the day or the month."
         doubt = None if day_first else Doubt(question, "the month", EITHER_ORDER)
     form = found.forms[bool(day_first)]
-    column = column_of(name, Kind.DATE, 0, f"dates written as {form}" if form else "dates", form)
-    return _counted(Decision(column, doubt=doubt, shows=shows), cells, to_days(cells, form), keep)
+    return _as_dates(name, cells, texts, form, keep, doubt=doubt, shows=shows)
+
+
+def _as_mixed_dates(
+    name: str, cells: pd.Series, texts: list[str], found: DateForms, given: Conventions, keep: bool
+) -> Decision:
+    form = both_orders(texts, found, bool(given.day_first))
+    if given.day_first is not None:
+        form = "|".join(sorted(form.split("|"), key=lambda each: each.startswith("%d") != given.day_first))
+    notice = ""
+    if found.doubtful:
+        day = pd.Timestamp(to_days(pd.Series([found.doubtful]), form)[0], unit="D")
+        mixed = "Column {!r} mixes dates with the day and the month first. {!r} is read as {}; {} chooses."
+        notice = Message(mixed, name, found.doubtful, f"{day.day} {day.month_name()}", EITHER_ORDER)
+    return _as_dates(name, cells, texts, form, keep, notice=notice)
+
+
+def _as_dates(name: str, cells: pd.Series, texts: list[str], form: str, keep: bool, **said: Any) -> Decision:
+    reason, form = f"dates written as {form}" if form else "dates", with_century(name, texts, form)
+    if until := form_parts(form).get("until"):
+        reason += f", in {int(until) - 99} to {until}"
+    return _counted(
+        Decision(column_of(name, Kind.DATE, 0, reason, form), **said), cells, to_days(cells, form), keep
+    )
 
 
 def _counted(decision: Decision, cells: pd.Series, values: Floats, keep: bool) -> Decision:

@@ -7,11 +7,19 @@ import pandas as pd
 
 from ipt_engine.messages.phrases import counted
 from ipt_engine.numerics.sampling import some_rows
-from ipt_engine.reading.cells import MISSING_MARKERS, TRUTH_VALUES, cell_text, distinct_cells, level_name
+from ipt_engine.reading.cells import (
+    MISSING_MARKERS,
+    TRUTH_VALUES,
+    cell_text,
+    distinct_cells,
+    form_parts,
+    level_names,
+    plain_spelling,
+)
+from ipt_engine.reading.spellings import level_form
 from ipt_engine.tables.inference.decisions import SAMPLE_ROWS, column_of
 from ipt_engine.tables.inference.identifiers import FEWEST_ROWS, needed_share
 from ipt_engine.tables.kinds import Column, Kind
-from ipt_engine.tables.labels import case_matters
 
 # Free text has this many words a cell and seldom repeats. Longer text may repeat more, but a few long
 # answers, as in a questionnaire, are still levels.
@@ -24,20 +32,26 @@ def as_words(name: str, cells: pd.Series, counts: dict[str, int], keep: bool, ki
     """`counts` are the texts of a sample with their frequencies, and `kind` is the user's override."""
     seen = sum(counts.values())
     repetitive = len(counts) < 0.9 * seen
-    missing = _count_missing(cells, repetitive) if len(cells) > SAMPLE_ROWS else len(cells) - seen
+    declared = isinstance(cells.dtype, pd.CategoricalDtype)
+    # Namibia, or the 1.10 beside 1.1, may be too rare for the sample.
+    if kind in (None, Kind.CATEGORICAL) and (repetitive or len(cells) <= SAMPLE_ROWS):
+        distinct = cells.unique().dropna().tolist() if cells.dtype == "str" else distinct_cells(cells)[1]
+        form = level_form(set(map(plain_spelling, distinct)), declared)
+        gaps = [cell for cell, level in zip(distinct, level_names(distinct, form), strict=True) if not level]
+        missing = int(cells.isna().sum() + (cells.isin(gaps).sum() if gaps else 0))
+        counts = counts | dict.fromkeys(form_parts(form).keys() & MISSING_MARKERS - {""}, 0)
+    else:
+        form, missing = level_form(counts), _count_missing(cells)
     present = len(cells) - missing
-    cased = case_matters(set(counts))
-    form = "cased" if cased else ""
     if kind is not None:
         return column_of(name, kind, missing, form=form if kind is Kind.CATEGORICAL else "")
     if not present:
         return column_of(name, Kind.EMPTY, missing)
-    levels = {level_name(text, cased) or "" for text in counts}
+    levels = {level or "" for level in level_names(list(counts), form)}
     if len(levels) == 1 and not missing and not keep:
-        levels = {level_name(cell, cased) or "" for cell in distinct_cells(cells)[1]}
+        levels = {level or "" for level in level_names(distinct_cells(cells)[1], form)}
         if len(levels) == 1:
             return column_of(name, Kind.CONSTANT, 0)
-    declared = isinstance(cells.dtype, pd.CategoricalDtype)
     if not declared and _yes_or_no(levels):
         return column_of(name, Kind.BOOLEAN, missing, "yes or no")
     words = sum(text.count(" ") + 1 for text in counts) / max(len(counts), 1)
@@ -50,10 +64,10 @@ def as_words(name: str, cells: pd.Series, counts: dict[str, int], keep: bool, ki
         not keep
         and len(levels) >= share * seen
         and present >= max(FEWEST_ROWS, len(cells) / 2)
-        and (seen == present or _nearly_distinct(cells, share))
+        and (len(cells) <= SAMPLE_ROWS or _nearly_distinct(cells, share))
     ):
         return column_of(name, Kind.IDENTIFIER, missing, "nearly every row has its own value")
-    count = f"{counted(len(levels), 'level')}{'' if seen == present else ' in a sample'}"
+    count = f"{counted(len(levels), 'level')}{'' if len(cells) <= SAMPLE_ROWS else ' in a sample'}"
     return column_of(name, Kind.CATEGORICAL, missing, f"declared, with {count}" if declared else count, form)
 
 
@@ -75,11 +89,11 @@ def _nearly_distinct(cells: pd.Series, share: float) -> bool:
     return len(distinct_cells(some)[1]) == size or len(distinct_cells(cells)[1]) >= share * len(cells)
 
 
-def _count_missing(cells: pd.Series, repetitive: bool) -> int:
+def _count_missing(cells: pd.Series) -> int:
     absent = int(cells.isna().sum())
     if cells.dtype == "str":
-        if not repetitive:  # Only short cells can be markers, which spares hashing all the others.
-            cells = cells[cells.str.strip().str.len() <= max(map(len, MISSING_MARKERS))]
+        # Only short cells can be markers, which spares hashing all the others.
+        cells = cells[cells.str.strip().str.len() <= max(map(len, MISSING_MARKERS))]
         spellings = pd.Index(cells.unique())
         found = spellings[spellings.str.strip().str.lower().isin(MISSING_MARKERS)]
         return absent + (int(cells.isin(found).sum()) if len(found) else 0)

@@ -4,6 +4,7 @@ import pytest
 
 from recommender import Sequence, Step, read_table
 from recommender.cli.row_files import defused
+from tests.ipt_engine.reading.people import CSV, VARIANTS, as_bytes
 from tests.recommender.running import refusal, succeed
 
 
@@ -112,3 +113,41 @@ def test_bad_input_is_refused(frame):
     assert "--model" in refusal(*command, "train.csv", "--predict")
     assert "an input" in refusal(*command, "train.csv", "--out", "train.csv")
     assert ".parquet" in refusal(*command, "train.csv", "--out", "out.xlsx")
+
+
+def features_for(first, second, folder):
+    (folder / "first").write_bytes(as_bytes(first))
+    (folder / "second").write_bytes(as_bytes(second))
+    Sequence(read_table(folder / "first", "churn").schema).save(folder / "s.json", "logistic")
+    files = ("--train", folder / "first", "--to", folder / "second", "--out", folder / "out.csv")
+    succeed("apply", folder / "s.json", *files)
+    return pd.read_csv(folder / "out.csv").iloc[:, :-1]
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_second_file_saved_differently_gives_the_same_features(variant, tmp_path):
+    plain = features_for(CSV, CSV, tmp_path)
+    other = list(VARIANTS.values())[list(VARIANTS).index(variant) - 17]
+    for first in (CSV, other):
+        pd.testing.assert_frame_equal(features_for(first, VARIANTS[variant], tmp_path), plain)
+
+
+@pytest.mark.parametrize("column", ["size", "town"])
+def test_a_feature_that_arrives_empty_is_predicted_and_pointed_out(frame, column):
+    saved({})
+    frame[:3].assign(**{column: None}).to_csv("new.csv", index=False)
+    said = succeed(
+        "apply", "s.json", "--train", "train.csv", "--to", "new.csv", "--predict", "--out", "o.csv"
+    )
+    assert f"empty in '{column}'" in said.stderr
+    assert pd.read_csv("o.csv")["prediction"].count() == 3
+
+
+@pytest.mark.parametrize("labels", [("001", "010", "100"), ("1.1", "1.10", "1.2"), ("NA", "EMEA", "APAC")])
+def test_predictions_are_spelled_as_the_labels_were(frame, labels):
+    frame["label"] = np.select([frame["size"] < -0.5, frame["size"] < 0.5], labels[:2], labels[2])
+    frame.to_csv("train.csv", index=False)
+    saved({}, "tree")
+    applied("--predict")
+    written = pd.read_csv("out.csv", dtype=str, keep_default_na=False)
+    assert written["prediction"].tolist() == frame["label"].tolist()
