@@ -22,15 +22,13 @@ def find(sample: Sample) -> Iterator[Finding]:
     if sample.schema.order_by is None:
         return
     periods = _periods(sample)
-    rows = min((periods == _EARLY).sum(), (periods == _LATE).sum())
     for name, kind in sample.kinds.items():
         if name in sample.schema.clocks:
             drifts = True
         elif kind in NUMBERS:
             drifts = _shifts(sample.values(name), periods)
-        elif drifts := kind is not Kind.TEXT and rows > 0:
-            change = max(_unseen(sample, name, periods)[1], np.ptp(_moved(sample, name, periods)[1]))
-            drifts = change > max(_SHARE_SHIFT, _SURE * np.sqrt(0.5 / rows))
+        else:
+            drifts = kind is not Kind.TEXT and _levels_shift(sample, name, periods)
         if drifts:
             yield Finding((name,), "drift", drift(sample, name, periods))
     if _shifts(sample.outcome(periods), periods):
@@ -59,6 +57,12 @@ def _shifts(values: Floats, periods: Integers) -> bool:
         return False
     spread = np.sqrt((early.var() + late.var()) / 2)
     return bool(abs(early.mean() - late.mean()) > max(_SHIFT, _SURE * np.sqrt(2 / rows)) * spread + 1e-12)
+
+
+def _levels_shift(sample: Sample, name: str, periods: Integers) -> bool:
+    rows = min((periods == _EARLY).sum(), (periods == _LATE).sum())
+    change = max(_unseen(sample, name, periods)[1], float(np.ptp(_moved(sample, name, periods)[1])))
+    return bool(rows and change > max(_SHARE_SHIFT, _SURE * np.sqrt(0.5 / rows)))
 
 
 def _counts(sample: Sample, name: str, periods: Integers) -> list[Integers]:

@@ -1,4 +1,4 @@
-"""Synthetic problems with a known answer, for tests, examples and benchmarks. None of it is real data.
+"""The classification problems on which the theses' methods are tried.
 
 Each generator returns a DataFrame and its labels, and draws new rows for each `seed`.
 """
