@@ -1,4 +1,4 @@
-"""Preprocessing suggestions for a table, a target and a classifier."""
+"""Preprocessing suggestions for a table, a target and a model."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -18,7 +18,7 @@ from ipt_engine.reading.parsers import (
 )
 """
 _READ = '''def read(path):
-    """The labelled rows of the file, and their labels."""
+    """The rows of the file that have a target, and their targets."""
     return split_labels(read_rows(path), {!r}, {!r}, {!r})
 '''
 # So many names are enough to tell the header from the titles above it.

@@ -5,15 +5,21 @@ import math
 
 def in_points(metric: str) -> bool:
     """Whether the metric is a share, whose hundredths people call points."""
-    return not metric.startswith("neg_") and not metric.endswith("(custom)")
+    return not metric.startswith(("neg_", "r2", "d2_", "explained_")) and not metric.endswith("(custom)")
+
+
+def is_loss(metric: str) -> bool:
+    """scikit-learn negates a loss, so that higher is better. People read it as it is."""
+    return metric.startswith("neg_") and not metric.endswith("(custom)")
 
 
 def amount(value: float, metric: str) -> str:
     if in_points(metric):
         return f"{100 * value:.1f}"
     # An error in the target's units can be of any size.
-    tiny = 0 < abs(value) < 0.01 and "error" in metric
-    return f"{value:.2g}" if tiny else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3f}"
+    if 0 < abs(value) < 0.1 and metric.endswith("error"):
+        return f"{value:.3g}"
+    return f"{value:,.{0 if abs(value) >= 1000 else 1 if abs(value) >= 10 else 3}f}"
 
 
 def signed(gain: float, metric: str) -> str:
@@ -24,14 +30,17 @@ def signed(gain: float, metric: str) -> str:
 
 
 def with_unit(gain: float, metric: str) -> str:
+    if is_loss(metric) and math.isfinite(gain):
+        return f"{amount(abs(gain), metric)} {'less' if gain >= 0 else 'more'} {metric_name(metric)}"
     return f"{signed(gain, metric)} {'points' if in_points(metric) else f'in {metric_name(metric)}'}"
 
 
 def score(value: float, metric: str) -> str:
+    value = 0 - value if is_loss(metric) else value
     return (amount(value, metric) + "%" * in_points(metric)).replace("-", "−")
 
 
 def metric_name(metric: str) -> str:
     return {"roc_auc": "ROC AUC", "r2": "R²"}.get(
-        metric, metric.replace("neg_", "negative ").replace("_", " ")
+        metric, (metric[4:] if is_loss(metric) else metric).replace("_", " ")
     )

@@ -1,6 +1,11 @@
-"""Counts and lists of names, as messages write them."""
+"""Counts, lists of names and the defaults, as messages write them."""
 
 from collections.abc import Sequence
+
+DEFAULTS = {
+    "standard": "median imputation, standard scaling and one-hot encoding",
+    "native": "gaps left in place, no scaling and one column for each categorical feature",
+}
 
 
 def counted(count: int, noun: str) -> str:

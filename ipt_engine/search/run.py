@@ -107,5 +107,5 @@ def _reasons(verdict: Verdict, metric: str) -> Iterator[Reason]:
         text, found = gene.step.declaration.summary, verdict.contributions.get(gene.step)
         if found:
             change = f"{with_unit(-found.mean, metric)} (± {amount(found.error, metric)})"
-            text += f" Leaving it out changes the score by {change}."
+            text += f" Leaving it out gives {change}."
         yield Reason(tuple(filter(None, gene.columns)), gene.step, text, found.mean if found else None)

@@ -15,6 +15,7 @@ from ipt_engine.messages.errors import InputError
 from ipt_engine.reading.cells import to_days
 from ipt_engine.reading.options import FileOptions, Reading
 from ipt_engine.tables import Kind
+from ipt_engine.tables.kinds import NUMBERS
 
 _Count = Annotated[int, Field(ge=0, le=10_000_000)]
 _Character = Annotated[str, Field(min_length=1, max_length=1)]
@@ -49,6 +50,11 @@ class _Schema(TypedDict):
     unvarying: NotRequired[list[str]]
     summary_levels: NotRequired[list[str]]
     spelled_labels: NotRequired[bool]
+    task: NotRequired[Literal["classification", "regression"]]
+    order_by: NotRequired[str | None]
+    order_form: NotRequired[list[str]]
+    clocks: NotRequired[list[str]]
+    default: NotRequired[Literal["standard", "native"]]
 
 
 def _consistent(schema: _Schema) -> _Schema:
@@ -57,9 +63,17 @@ def _consistent(schema: _Schema) -> _Schema:
     names = schema.get("names")
     if names and (absent := {*schema["kinds"], *schema.get("identifiers", ())}.difference(names)):
         raise ValueError(f"its names lack the column {min(absent)!r}")
-    for form in {
-        form for name, form in schema.get("forms", {}).items() if schema["kinds"].get(name) is Kind.DATE
-    }:
+    if absent := set(schema.get("clocks", ())).difference(schema["kinds"]):
+        raise ValueError(f"its clock {min(absent)!r} is not a feature")
+    forms = [(schema["kinds"].get(name, ""), form) for name, form in schema.get("forms", {}).items()]
+    if order_by := schema.get("order_by"):
+        order_form = schema.get("order_form", [])
+        if order_by not in (names or ()):
+            raise ValueError(f"its names lack the column {order_by!r}")
+        if len(order_form) != 2 or order_form[0] not in NUMBERS:
+            raise ValueError("its order_form should be numeric or date, and then a form")
+        forms.append((order_form[0], order_form[1]))
+    for form in {form for kind, form in forms if kind == Kind.DATE}:
         try:
             to_days(pd.Series(["1"]), form)
         except (ValueError, re.error):

@@ -79,12 +79,12 @@ class ColumnAdvice:
         cell, by_tree = self._cells[place], float(rule.tree.value[leaf, output])
         by_map = float(rule.by_map(cell, self._metric))
         if by_map > 2 * by_tree:
-            return f"Its neighbours on the map gained {with_unit(by_map, self._metric)} from it."
+            return f"Its neighbours on the map got {with_unit(by_map, self._metric)} from it."
         if (key := (method, leaf)) not in self._said:
             where = explanations.conditions(dict(rule.tree.paths())[leaf])
             cases = f"{counted(rule.tree.rows[leaf], 'attribute')} " + (
                 f"where {where}" if where else "that were probed"
             )
-            self._said[key] = f"It gained {with_unit(by_tree, self._metric)} on the {cases}."
+            self._said[key] = f"It got {with_unit(by_tree, self._metric)} on the {cases}."
         tuned = rule.step(cell, self._metric) != rule.steps[0]
         return self._said[key] + " Its neighbours on the map did best with this setting." * tuned

@@ -16,6 +16,7 @@ from ipt_engine.reading.names import clean_names
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables.from_files import labelled_rows
 from recommender.applying.drift import drift_notices
+from recommender.applying.level_names import with_level_names
 
 # Sparse output is made dense this many cells at a time, which is 40 MB.
 _BLOCK_CELLS = 5_000_000
@@ -41,7 +42,8 @@ class Applied:
         size = max(_BLOCK_CELLS // len(names), 1)
         for start in range(0, len(self.last), size):
             rows = slice(start, start + size)
-            parts = [self.identifiers[rows], pd.DataFrame(dense(self.values[rows])), self.last[rows]]
+            values = self.values.iloc[rows] if hasattr(self.values, "iloc") else dense(self.values[rows])
+            parts = [self.identifiers.iloc[rows], pd.DataFrame(values), self.last.iloc[rows]]
             yield pd.concat([part.reset_index(drop=True) for part in parts], axis=1).set_axis(names, axis=1)
 
 
@@ -49,9 +51,9 @@ def apply_sequence(
     sequence: Sequence,
     training: pd.DataFrame,
     rows: pd.DataFrame | None = None,
-    classifier: Estimator | str | None = None,
+    model: Estimator | str | None = None,
 ) -> Applied:
-    """Predictions if there is a `classifier`, and transformed columns if not.
+    """Predictions if there is a `model`, and transformed columns if not.
 
     The frames are as `read_like` gives them. Without `rows`, the training rows themselves are worked on.
     """
@@ -65,11 +67,11 @@ def apply_sequence(
     notices = [f"Left {counted(len(training) - len(y), 'unlabelled row')} out of the fit."] * (
         len(y) < len(training)
     )
-    pipeline, names, values = sequence.to_pipeline(classifier), [], np.empty((len(rows), 0))
+    pipeline, names, values = sequence.to_pipeline(model), [], np.empty((len(rows), 0))
     last = rows[[schema.target] if schema.target in rows else []]
     with warnings.catch_warnings(record=True) as caught:
         try:
-            if classifier is not None:
+            if model is not None:
                 last = pd.DataFrame({"prediction": _predictions(pipeline.fit(X, y), rows)})
                 notices += ["These are the training rows, so the predictions flatter the model."] * own_rows
             else:
@@ -79,6 +81,13 @@ def apply_sequence(
                     values = pipeline.fit(X, y).transform(rows)
                     notices += _training_notices(sequence) * own_rows
                 names = list(pipeline.get_feature_names_out())
+                plan = sequence.plan()
+                values = with_level_names(values, pipeline) if plan.native else values
+                if plan.target:
+                    notices.append(
+                        f"{plan.target.method} works inside the model, so these rows do not show it. "
+                        "Predictions and the exported script use it."
+                    )
             notices += [] if own_rows else drift_notices(schema, X, rows)
         except ValueError as error:
             raise InputError(f"The sequence cannot be applied to these rows: {error}") from error

@@ -13,7 +13,7 @@ _FEWEST_VALUES = 5
 
 
 def drift_notices(schema: Schema, training: pd.DataFrame, rows: pd.DataFrame) -> list[str]:
-    """Dates are not judged, because new rows are usually later."""
+    """Dates and clocks are not judged, because new rows are usually later."""
     old, new = (
         schema.transformer().transform(frame.take(some_rows(len(frame), most)))
         for frame, most in ((training, _TRAINING_ROWS), (rows, _NEW_ROWS))
@@ -27,7 +27,7 @@ def drift_notices(schema: Schema, training: pd.DataFrame, rows: pd.DataFrame) ->
             empty.append(name)
         elif len(new) >= _FEWEST_VALUES and len(values) / len(new) < had - 0.5:
             emptier.append(name)
-        if len(values) < _FEWEST_VALUES:
+        if len(values) < _FEWEST_VALUES or name in schema.clocks:
             continue
         if kind is Kind.NUMERIC and values.between(known.min(), known.max()).mean() < 0.5:
             outside.append(name)

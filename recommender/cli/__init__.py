@@ -92,7 +92,7 @@ def _refuse(message: str) -> NoReturn:
 @click.version_option(package_name="ipt-recommender", message="%(package)s %(version)s")
 @click.pass_context
 def main(context: click.Context) -> None:
-    """Says how to preprocess each column of a table for a classifier, and why.
+    """Says how to preprocess each column of a table for a model, and why.
 
     Start with: ipt suggest FILE --target COL
     """

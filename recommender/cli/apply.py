@@ -15,7 +15,7 @@ from recommender.cli.outputs import check_outputs, writing
 @click.argument("sequence", type=INPUT, metavar="SEQUENCE.json")
 @click.option("--train", type=INPUT, required=True, help="The labelled rows that the steps learn from.")
 @click.option("--to", type=INPUT, help="The rows to work on.  [default: the training file's]")
-@click.option("--predict", is_flag=True, help="Write predicted classes, not transformed columns.")
+@click.option("--predict", is_flag=True, help="Write predictions, not transformed columns.")
 @saved_model_option
 @click.option("--out", type=OUTPUT, required=True, help="A .csv, .tsv or .parquet file.")
 @limit_options
@@ -40,13 +40,11 @@ def apply(
 
     row_files.check_format(out)
     saved = load_saved(sequence)
-    classifier = saved.classifier(model) if predict else None
+    model = saved.model_name(model) if predict else None
     schema = saved.sequence.schema
     training = open_like(train, schema, limits=limits)
     new = open_like(to, schema, limits=limits, training=training.frame) if to else None
-    applied = application.apply_sequence(
-        saved.sequence, training.frame, new.frame if new else None, classifier
-    )
+    applied = application.apply_sequence(saved.sequence, training.frame, new.frame if new else None, model)
     for path, opened in ((train, training), (to, new)):
         for notice in opened.notices if opened else ():
             note(f"{path}: {notice}")

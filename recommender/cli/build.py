@@ -39,9 +39,7 @@ _LOG_LINES = 20
 @click.option("--suite", "suites", multiple=True, metavar="ID", help="An OpenML suite. Repeatable.")
 @click.option("--openml-server", metavar="URL", help="Another OpenML server's XML API.")
 @click.option("--only", multiple=True, metavar="NAME", help="Use just this dataset. Repeatable.")
-@click.option(
-    "--model", "models", multiple=True, default=_DEFAULT.models, help="A classifier family. Repeatable."
-)
+@click.option("--model", "models", multiple=True, default=_DEFAULT.models, help="A model family. Repeatable.")
 @click.option("--rows", type=click.IntRange(20), default=Effort.rows, help="Most rows in a run.")
 @click.option("--evaluations", type=click.IntRange(0), default=Effort.evaluations, help="Of a run's search.")
 @click.option("--columns", type=click.IntRange(0), default=Effort.columns, help="Columns that a run probes.")

@@ -19,7 +19,7 @@ def export(sequence: Path, model: str | None, out: Path | None) -> None:
     from recommender.cli.sequence_file import load_saved
 
     saved = load_saved(sequence)
-    script = export_script(saved.sequence, saved.classifier(model))
+    script = export_script(saved.sequence, saved.model_name(model))
     if out:
         save_text(script, out)
     else:

@@ -11,26 +11,34 @@ import click
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.reading.options import FileOptions, Limits
-from recommender.cli.options import bundle
+from recommender.cli.options import bundle, task_option
 
 if TYPE_CHECKING:
     from ipt_engine.tables import Schema, Table
+    from ipt_engine.tables.target import Task
 
 
 @dataclass(frozen=True, kw_only=True)
 class GivenFile(FileOptions):
     file: Path
     target: str | None
+    task: str | None
     group: str | None
     ignore: tuple[str, ...]
     keep: tuple[str, ...]
     kinds: tuple[str, ...]
 
-    def read(self, limits: Limits, any_target: bool = False, like: Schema | None = None) -> Table:
+    def read(
+        self,
+        limits: Limits,
+        any_target: bool = False,
+        like: Schema | None = None,
+        likely_task: Task | None = None,
+    ) -> Table:
         from ipt_engine.tables import ReadOptions, read_table
 
         given = {name: value for name, value in vars(self).items() if name not in ("file", "target")}
-        given.update(kinds=dict(map(_column_and_kind, self.kinds)), earlier=like)
+        given.update(kinds=dict(map(_column_and_kind, self.kinds)), earlier=like, likely_task=likely_task)
         source = sys.stdin.buffer if str(self.file) == "-" else self.file
         return read_table(source, self.target, ReadOptions(**given), limits, any_target=any_target)
 
@@ -62,6 +70,7 @@ file_options = bundle(
     GivenFile,
     click.argument("file", type=click.Path(path_type=Path, allow_dash=True)),
     click.option("--target", metavar="COL", help="The column to predict.  [default: the last]"),
+    task_option,
     click.option("--group", metavar="COL", help="Not a feature; a search never splits a group's rows."),
     click.option("--ignore", metavar="COL", multiple=True, help="Not a feature. Repeatable."),
     click.option("--keep", metavar="COL", multiple=True, help="Restore a left-out column. Repeatable."),

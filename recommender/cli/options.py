@@ -15,8 +15,13 @@ OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
 db_option = click.option("--db", type=INPUT, help="A meta-database.  [default: the shipped one]")
+task_option = click.option(
+    "--task",
+    type=click.Choice(["classification", "regression"]),
+    help="Whether the target holds classes or a quantity.  [default: by the model, metric or target]",
+)
 saved_model_option = click.option(
-    "--model", metavar="NAME", help="The classifier.  [default: the one the sequence was found for]"
+    "--model", metavar="NAME", help="The model.  [default: the one the sequence was found for]"
 )
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from rich import progress as bars
 from rich.console import Console
 
+from ipt_engine.messages.gains import score
 from ipt_engine.search.outcome import Progress
 from recommender.cli.console import note
 
@@ -13,7 +14,7 @@ _LOG_LINES = 5
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[[Progress], None]]:
+def showing_progress(metric: str) -> Iterator[Callable[[Progress], None]]:
     """A bar that goes away at the end, or in a log file a line now and then."""
     console = Console(stderr=True)
     # Without rich's own refreshing thread, because the search forks its workers.
@@ -29,13 +30,13 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
     task, logged = bar.add_task("Starting", total=1), -1
 
     def draw(progress: Progress) -> None:
-        bar.update(task, completed=progress.fraction, description=_line(progress), refresh=True)
+        bar.update(task, completed=progress.fraction, description=_line(progress, metric), refresh=True)
 
     def log(progress: Progress) -> None:
         nonlocal logged
         if (reached := int(progress.fraction * _LOG_LINES)) > logged:
             logged = reached
-            note(f"Searching: {progress.fraction:4.0%}, {_line(progress)}")
+            note(f"Searching: {progress.fraction:4.0%}, {_line(progress, metric)}")
 
     if console.is_interactive:
         with bar:
@@ -44,8 +45,8 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
         yield log
 
 
-def _line(progress: Progress) -> str:
+def _line(progress: Progress, metric: str) -> str:
     line = f"{progress.seconds:.1f} s, {progress.evaluations:,} candidates"
     if progress.score is None or progress.baseline_score is None:
         return line
-    return f"{line}, best {progress.score:.4f}, default {progress.baseline_score:.4f}"
+    return f"{line}, best {score(progress.score, metric)}, default {score(progress.baseline_score, metric)}"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from ipt_engine.messages.errors import InputError
 from recommender.cli.flags import as_flag
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
     from ipt_engine.methods import Value
     from ipt_engine.methods.step import Step
     from ipt_engine.question import Question
-    from ipt_engine.tables import Schema, Table
+    from ipt_engine.reading.options import Limits
+    from ipt_engine.tables import Schema
+    from recommender.cli.file_options import GivenFile
 
 _STEP = re.compile(r"([\w-]+)\s*(?:\(([^()]*)\))?")
 # A column's name may itself hold "=", so it ends at the first one that only steps follow.
@@ -28,20 +31,31 @@ _PIN = re.compile(r"(.+?)=\s*((?:[\w-]++\s*+(?:\([^()]*\))?[\s,]*+)*+)", re.DOTA
 @dataclass(frozen=True)
 class GivenQuestion:
     model: str | None
-    scoring: str
+    scoring: str | None
+    order_by: str | None
     readable: bool
     db: Path | None
     exclude: tuple[str, ...]
     methods: tuple[str, ...]
     pins: tuple[str, ...]
 
-    def pose(self, table: Table, order_by: str | None = None) -> Question:
-        from ipt_engine.question import pose
+    def pose(self, source: GivenFile, limits: Limits, like: Schema | None = None) -> Question:
+        """The file is read only now, because the model and the metric say what its target is."""
+        from ipt_engine.question import likely_task, pose
 
+        model, order_by = "linear" if self.model is None else self.model, self.order_by
+        if source.group and order_by:
+            context = click.get_current_context()
+            if context.get_parameter_source("order_by") is not ParameterSource.DEFAULT_MAP:
+                raise InputError("--group and --order-by each decide how rows are split. Give one of them.")
+            order_by = context.params["order_by"] = None
+        likely = likely_task(model, self.scoring)
+        table = source.read(limits, like=like, likely_task=likely)
         return pose(
             table,
-            model="logistic" if self.model is None else self.model,
+            model=model,
             scoring=self.scoring,
+            task=source.task or (table.target.task if like and not likely else None),
             readable=self.readable,
             exclude=self.exclude,
             methods=self.methods or None,
@@ -81,16 +95,16 @@ question_options = bundle(
     click.option(
         "--model",
         metavar="NAME",
-        help="logistic, tree, knn, svm, forest, boosting, pruned-tree, adaboost or robustboost.  "
-        "[default: logistic]",
+        help="linear, boosting, forest, tree, knn or svm. For one task only: ridge, logistic, pruned-tree, "
+        "adaboost, robustboost.  [default: linear]",
     ),
     click.option(
         "--scoring",
         metavar="NAME",
-        default="accuracy",
-        show_default=True,
-        help="Also balanced_accuracy, roc_auc, neg_log_loss, or any scorer's name in scikit-learn.",
+        help="Any scorer's name in scikit-learn, such as roc_auc or neg_mean_absolute_error.  "
+        "[default: accuracy, or r2 for a quantity]",
     ),
+    click.option("--order-by", metavar="COL", help="Train on earlier rows and test on later ones."),
     click.option("--readable/--no-readable", is_flag=True, help="Leave out kernel features and tree leaves."),
     db_option,
     click.option(

@@ -6,36 +6,35 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ipt_engine.messages.errors import unknown
+from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.writing.replacement import replacing
 from recommender.cli.console import note, print_json, print_lines
-from recommender.cli.options import INPUT, db_option, json_option
+from recommender.cli.options import INPUT, db_option, json_option, task_option
 from recommender.cli.outputs import writing
 
 if TYPE_CHECKING:
     from metadb.rules.knowledge import Knowledge
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
-_model = click.option(
-    "--model", default="logistic", show_default=True, metavar="NAME", help="The classifier."
-)
-_scoring = click.option(
-    "--scoring", default="accuracy", show_default=True, metavar="NAME", help="The metric."
-)
+_model = click.option("--model", default="linear", show_default=True, metavar="NAME", help="The model.")
+_scoring = click.option("--scoring", metavar="NAME", help="The metric.  [default: accuracy]")
 
 
-def _open(db: Path | None, model: str, scoring: str) -> tuple["Knowledge", str, str]:
+def _open(db: Path | None, model: str, scoring: str | None, task: str | None) -> tuple["Knowledge", str, str]:
     from ipt_engine.models.catalogue import resolve_model
     from ipt_engine.models.scoring import resolve_scoring
+    from ipt_engine.question import likely_task
     from ipt_engine.tables.target import Task
     from metadb.rules.knowledge import load_knowledge
     from metadb.store.records import METRICS
 
-    knowledge, family, metric = (
-        load_knowledge(db),
-        resolve_model(model).family.name_for(Task.CLASSIFICATION),
-        resolve_scoring(scoring).name,
-    )
+    asked = Task(task or likely_task(model, scoring) or Task.CLASSIFICATION)
+    kin = resolve_model(model).for_task(asked).family
+    if asked is Task.REGRESSION or kin.native:
+        what = asked if asked is Task.REGRESSION else kin.name
+        raise InputError(f"There are no rules for {what}. `ipt search` measures steps on your own table.")
+    knowledge, family = load_knowledge(db), kin.name_for(asked)
+    metric = resolve_scoring("accuracy" if scoring is None else scoring).name
     if family in knowledge.families and not knowledge.knows(family, metric):
         raise unknown(
             f"metric for {family}", scoring, [each for each in METRICS if knowledge.knows(family, each)]
@@ -56,15 +55,18 @@ def _save(figures: dict[str, Any], folder: Path) -> list[str]:
 @click.command()
 @_model
 @_scoring
+@task_option
 @db_option
 @click.option("--out", type=_FOLDER, help="Also draw each method's tree into this folder.")
 @json_option
-def rules(model: str, scoring: str, db: Path | None, out: Path | None, as_json: bool) -> None:
+def rules(
+    model: str, scoring: str | None, task: str | None, db: Path | None, out: Path | None, as_json: bool
+) -> None:
     """Show when each method helps a column, and what makes each recipe pay."""
     from recommender.views.pictures import tree_picture
     from recommender.views.rulebook import rulebook, rulebook_text
 
-    knowledge, family, metric = _open(db, model, scoring)
+    knowledge, family, metric = _open(db, model, scoring, task)
     book = rulebook(knowledge, family, metric)
     if out:
         trees = {
@@ -83,22 +85,33 @@ def rules(model: str, scoring: str, db: Path | None, out: Path | None, as_json: 
 @click.option("--target", metavar="COL", help="FILE's target column.  [default: the last]")
 @_model
 @_scoring
+@task_option
 @db_option
 @click.option("--out", type=_FOLDER, default="map", show_default=True, help="The folder to draw into.")
 @json_option
 def draw_map(
-    file: Path | None, target: str | None, model: str, scoring: str, db: Path | None, out: Path, as_json: bool
+    file: Path | None,
+    target: str | None,
+    model: str,
+    scoring: str | None,
+    task: str | None,
+    db: Path | None,
+    out: Path,
+    as_json: bool,
 ) -> None:
     """Draw the map's clusters, its meta-features, where each method wins, and where FILE's columns fall."""
-    from ipt_engine.tables import read_table
+    from ipt_engine.question import likely_task
+    from ipt_engine.tables import ReadOptions, read_table
     from metadb.metafeatures.measures import characterise
     from metadb.rules.attribute_map import SIDE
     from recommender.views.pictures import feature_picture, method_picture, u_matrix_picture
 
-    knowledge, family, metric = _open(db, model, scoring)
+    options = ReadOptions(task=task, likely_task=likely_task(model, scoring))
+    table = read_table(file, target, options) if file else None
+    knowledge, family, metric = _open(db, model, scoring, task if table is None else table.target.task)
     som, placed = knowledge.map, defaultdict(list)
-    if file:
-        features = characterise(read_table(file, target))
+    if table is not None:
+        features = characterise(table)
         for column, cell in zip(features.columns, som.locate(features.attributes)[0].tolist(), strict=True):
             placed[cell].append(column)
     figures = {

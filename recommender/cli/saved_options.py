@@ -8,7 +8,7 @@ from click.core import ParameterSource
 
 from recommender.cli.console import note
 
-# Which columns are used, as what, and which one groups the rows, is kept in the sequence itself.
+# The task, which columns are used, as what, and which one groups the rows, are kept in the sequence itself.
 _KEPT = (
     *("scoring", "readable", "exclude", "methods", "pins", "order_by"),
     *("separator", "encoding", "decimal", "header", "skip_rows", "sheet", "day_first"),
@@ -47,9 +47,11 @@ def resume_options(context: click.Context, option: click.Parameter, path: Path |
         for each in context.command.params:
             if each.name in kept:
                 _check_type(each, kept[each.name])
+        schema = saved.sequence.schema
+        if schema.order_by:
+            kept["order_by"] = schema.order_by
         if kept:
             note(f"Saved options, where no others are given: {kept}")
-        schema = saved.sequence.schema
         # Labels that came from Python without a name say nothing about this file.
         named = schema.reading or schema.target != "target"
         context.default_map = {**kept, "target": schema.target if named else None}

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from click.core import ParameterSource
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.reading.options import Limits
@@ -50,7 +49,6 @@ _DEFAULT_SECONDS = 10.0
 @click.option(
     "--optimiser", default="one-change", show_default=True, metavar="NAME", help="How parameters are tuned."
 )
-@click.option("--order-by", metavar="COL", help="Train on earlier rows and test on later ones.")
 @click.option("--remember", type=OUTPUT, metavar="DB", help="Add what was found to this meta-database.")
 @question_options
 @output_options
@@ -70,7 +68,6 @@ def search(
     jobs: int,
     strategy: str,
     optimiser: str,
-    order_by: str | None,
     remember: Path | None,
     in_full: bool,
 ) -> None:
@@ -80,10 +77,6 @@ def search(
     """
     if cold and resume:
         raise InputError("--cold starts from nothing and --resume from a sequence. Give one of them.")
-    if source.group and order_by:
-        if click.get_current_context().get_parameter_source("order_by") is not ParameterSource.DEFAULT_MAP:
-            raise InputError("--group and --order-by each decide how rows are split. Give one of them.")
-        order_by = click.get_current_context().params["order_by"] = None
     check_outputs(outputs.files, [source.file, resume, question.db])
     check_outputs({"--remember": remember}, [source.file, resume, *outputs.files.values()])
     from ipt_engine.search.settings import SearchSettings
@@ -97,11 +90,13 @@ def search(
         summary(remember)  # It refuses a file that is no meta-database, and better now than after the search.
     saved = load_saved(resume) if resume else None
     if saved and saved.model:
-        question = replace(question, model=saved.classifier(question.model))
+        question = replace(question, model=saved.model_name(question.model))
     budget = _DEFAULT_SECONDS if seconds is None and evaluations is None else seconds
     settings = SearchSettings(budget, evaluations, strategy, optimiser, jobs, seed)
-    asked = question.pose(source.read(limits, like=saved.sequence.schema if saved else None), order_by)
-    with showing_progress() as progress:
+    asked = question.pose(source, limits, saved.sequence.schema if saved else None)
+    if remember and (asked.table.target.is_quantity or asked.model.family.native):
+        raise InputError("--remember takes no regression or boosting: a meta-database has no rules for them.")
+    with showing_progress(asked.scoring.name) as progress:
         result = searching.search_for(
             asked, settings, saved.sequence if saved else not cold, question.db, progress
         )

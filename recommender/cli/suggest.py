@@ -27,14 +27,14 @@ def suggest(
     pick: int,
     in_full: bool,
 ) -> None:
-    """Say at once how to prepare each column of FILE for a classifier, and why.
+    """Say at once how to prepare each column of FILE for a model, and why.
 
     FILE is delimited text (also compressed), ARFF, KEEL, Parquet, xlsx or JSON, or - for standard input.
     """
     check_outputs(outputs.files, [source.file, question.db])
     from recommender import suggesting
 
-    suggestions = suggesting.suggest_for(question.pose(source.read(limits)), question.db)
+    suggestions = suggesting.suggest_for(question.pose(source, limits), question.db)
     if pick > len(suggestions):
         raise InputError(f"--pick {pick} is beyond the last suggestion, number {len(suggestions)}.")
     outputs.save(suggestions, suggestions[pick - 1].sequence, suggestions.advice.question.model.name)

@@ -8,8 +8,9 @@ from typing import Generic
 import numpy as np
 
 from ipt_engine.messages.errors import InputError
-from ipt_engine.question import Question, pose
+from ipt_engine.question import Question, likely_task, pose
 from ipt_engine.tables import Limits, Table, read_table
+from ipt_engine.tables.target import Task
 from recommender.service.fields import Fields, QuestionFields, TableFields, as_field
 from recommender.service.problems import Refusal
 from recommender.service.settings import ServiceSettings
@@ -37,29 +38,40 @@ class Upload(Generic[Fields]):
     name: str
     content: bytes = field(repr=False)
 
-    def read(self, settings: ServiceSettings, any_target: bool = False) -> Table:
+    def read(
+        self, settings: ServiceSettings, any_target: bool = False, likely_task: Task | None = None
+    ) -> Table:
         limits = _UploadLimits(
             settings.max_bytes, settings.max_rows, settings.max_columns, settings.max_classes
         )
-        options = self.fields.read_options()
+        options = self.fields.read_options(likely_task)
         return read_table(self.content, self.fields.target, options, limits, self.name, any_target=any_target)
 
 
 def question_of(upload: Upload[QuestionFields], settings: ServiceSettings) -> Question:
     asked = upload.fields
     return pose(
-        upload.read(settings), None, asked.model, asked.scoring, readable=asked.readable, wording=as_field
+        upload.read(settings, likely_task=likely_task(asked.model, asked.scoring)),
+        model=asked.model,
+        scoring=asked.scoring,
+        task=asked.task,
+        readable=asked.readable,
+        groups=asked.group or None,
+        order_by=asked.order_by,
+        wording=as_field,
     )
 
 
 def suggestions(
     upload: Upload[QuestionFields], settings: ServiceSettings, db: Path | None, as_html: bool
-) -> str:
+) -> tuple[str, str]:
+    """The reply's body, and the metric, whose default is known only once the table is read."""
     question = question_of(upload, settings)
     if upload.fields.search_seconds:
         question.check_measurable()
     answer = suggest_for(question, db)
-    return answer.to_html() if as_html else json.dumps(suggestions_document(answer.advice))
+    body = answer.to_html() if as_html else json.dumps(suggestions_document(answer.advice))
+    return body, question.scoring.name
 
 
 def profile(upload: Upload[TableFields], settings: ServiceSettings) -> str:

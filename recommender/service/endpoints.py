@@ -94,12 +94,12 @@ def _suggest(service: Service, upload: answers.Upload[QuestionFields]) -> Respon
     if seconds:
         service.jobs.check_room(room)
     as_html = request.accept_mimetypes.best_match([_JSON, _HTML]) == _HTML
-    body = service.pool.run(
+    body, metric = service.pool.run(
         partial(answers.suggestions, upload, settings, service.database.current(), as_html)
     )
     response = Response(body, mimetype=_HTML if as_html else _JSON, headers={"Vary": "Accept"})
     if seconds:
-        id = service.jobs.add(upload, room)
+        id = service.jobs.add(upload, metric, room)
         service.scheduler.wake()
         link: SearchLink = {"id": id, "url": _url(id)}
         response.location = link["url"]

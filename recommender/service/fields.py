@@ -11,6 +11,7 @@ from ipt_engine.messages.options import Option
 from ipt_engine.models.catalogue import MODELS
 from ipt_engine.models.scoring import ROW_METRICS
 from ipt_engine.tables import ReadOptions
+from ipt_engine.tables.target import Task
 from recommender.service.problems import Refusal
 
 # JSON is parsed by the process that serves everyone, where a file is only passed on to a worker.
@@ -26,6 +27,9 @@ class TableFields(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     target: Name | None = Field(None, description="The column to predict. The last one if left out.")
+    task: Literal["classification", "regression"] | None = Field(
+        None, description="If left out, the model or the metric decides, or else the target."
+    )
     separator: Name | None = Field(None, description="One character, `tab` or `space`.")
     encoding: Name | None = Field(None, description="Such as `utf-8` or `cp1252`.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
@@ -38,19 +42,20 @@ class TableFields(BaseModel):
     ignore: list[Name] = Field([], description="Columns that are not features.")
     group: Name | None = Field(None, description="Not a feature; a search never splits a group's rows.")
 
-    def read_options(self) -> ReadOptions:
+    def read_options(self, likely_task: Task | None = None) -> ReadOptions:
         kinds = {column: kind for column, _, kind in (each.rpartition("=") for each in self.kind)}
         shared = self.model_dump(include=TableFields.model_fields.keys() - {"target", "kind"})
-        return ReadOptions(kinds=kinds, **shared)
+        return ReadOptions(kinds=kinds, likely_task=likely_task, **shared)
 
 
 class QuestionFields(TableFields):
-    """The table, the classifier and, with `search_seconds`, the search."""
+    """The table, the model and, with `search_seconds`, the search."""
 
-    model: Name = Field("logistic", json_schema_extra={"enum": [*MODELS]}, description="The classifier.")
-    scoring: Name = Field(
-        "accuracy", examples=list(ROW_METRICS), description="The name of any scikit-learn scorer."
+    model: Name = Field("linear", json_schema_extra={"enum": [*MODELS]}, description="The model.")
+    scoring: Name | None = Field(
+        None, examples=list(ROW_METRICS), description="Any scikit-learn scorer. If left out, accuracy or r2."
     )
+    order_by: Name | None = Field(None, description="Train on earlier rows and test on later ones, by it.")
     readable: bool = Field(False, description="Leave out kernel features and tree leaves.")
     search_seconds: float = Field(0, ge=0, description="Above 0, also start a warm search of this length.")
     search_evaluations: int | None = Field(None, ge=1, description="End it after this many candidates.")

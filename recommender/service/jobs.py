@@ -120,7 +120,7 @@ class Jobs:
         with self._connect() as db:
             _check_room(db, most)
 
-    def add(self, upload: Upload[QuestionFields], most: int) -> str:
+    def add(self, upload: Upload[QuestionFields], metric: str, most: int) -> str:
         """Queue a search, unless `most` are queued or running already."""
         id, asked = secrets.token_hex(16), upload.fields
         try:
@@ -134,7 +134,7 @@ class Jobs:
                     [
                         id,
                         asked.search_seconds,
-                        asked.scoring,
+                        asked.scoring or metric,
                         time.time(),
                         upload.name,
                         asked.model_dump_json(),

@@ -57,7 +57,7 @@ def describe(settings: ServiceSettings) -> Node:
         "info": {
             "title": "ipt-recommender",
             "version": "1",
-            "description": "Says how to preprocess each column of a table for a classifier, and why.",
+            "description": "Says how to preprocess each column of a table for a model, and why.",
         },
         "paths": _paths(),
         "security": [{"token": []}] if settings.token else [],
@@ -117,7 +117,7 @@ def _paths() -> Node:
         "/v1/suggestions": {"post": suggest},
         "/v1/profiles": {"post": profile},
         **{f"/v1/searches/{{id}}{end}": {"parameters": [id], **verbs} for end, verbs in of_search.items()},
-        "/v1/methods": {"get": _operation("methods", "The methods and classifiers.", _json(MethodsDocument))},
+        "/v1/methods": {"get": _operation("methods", "The methods and models.", _json(MethodsDocument))},
         "/v1/metadb": {"get": _operation("metadb", "What the loaded meta-database holds.", _json(Summary))},
         "/healthz": {"get": _operation("health", "Whether the service is up.", _json(Health), security=[])},
         "/openapi.json": {"get": _operation("description", "This description.", anything, security=[])},

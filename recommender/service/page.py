@@ -7,7 +7,7 @@ from flask import render_template
 
 from ipt_engine.messages.gains import metric_name
 from ipt_engine.models.catalogue import MODELS
-from ipt_engine.models.scoring import ROW_METRICS
+from ipt_engine.models.scoring import TASK_METRICS
 from recommender.service.settings import ServiceSettings
 from recommender.views.html.rendering import stylesheet
 
@@ -18,8 +18,12 @@ def render_page(settings: ServiceSettings) -> str:
     return render_template(
         "page.html",
         stylesheet=stylesheet(),
-        models={name: model.title for name, model in MODELS.items()},
-        metrics={name: metric_name(name) for name in ROW_METRICS},
+        models=MODELS.values(),
+        metrics=[
+            (each.__name__, metric_name(each.__name__), task)
+            for task, metrics in TASK_METRICS.items()
+            for each in metrics
+        ],
         seconds=min(_SEARCH_SECONDS, settings.max_search_seconds),
         max_seconds=settings.max_search_seconds,
         max_upload=settings.max_upload,

@@ -30,7 +30,7 @@ def run_job(id: str, jobs: Jobs, settings: ServiceSettings, db: Path | None) -> 
     effort = SearchSettings(asked.search_seconds, asked.search_evaluations, seed=asked.seed, stop=stop)
     result = search_for(question_of(upload, settings), effort, db=db, progress=_recorder(id, jobs, stop))
     document = search_document(result, result.advice)
-    options = asked.model_dump(include={"scoring", "readable"})
+    options = asked.model_dump(include={"scoring", "readable"}, exclude_none=True)
     products = Products(
         result=json.dumps(document),
         sequence=json.dumps({**document["sequence"], "options": options}, indent=2),

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.options import worded
@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 # Requests that may wait for a worker. Each holds one of the server's threads.
 MOST_WAITING = 48
 _PRELOADED = ["recommender.service.answers", "recommender.service.search_job", "ipt_engine.search.run"]
+
+_Answer = TypeVar("_Answer")
 
 
 class _Fault(Exception):
@@ -77,13 +79,13 @@ class RequestPool(Pool):
         finally:
             self._places.release()
 
-    def run(self, task: Callable[[], str]) -> str:
+    def run(self, task: Callable[[], _Answer]) -> _Answer:
         if not self._free.acquire(timeout=self.timeout):
             raise Refusal(429, "Every worker is busy with a large table. Try again later.", 10)
         try:
             with self.lend() as worker:
                 worker.send(task)
-                answer: str = answer_of(worker, self.timeout)
+                answer: _Answer = answer_of(worker, self.timeout)
                 return answer
         except PoolClosed:
             raise Refusal(503, "The service is stopping.", 10) from None

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ipt_engine.messages.phrases import counted, listed
+from ipt_engine.methods import Stage
 from ipt_engine.methods.step import Step, Steps
+from ipt_engine.pipeline.plan import Branch
 from ipt_engine.sequences.genes import genes
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
@@ -26,12 +28,22 @@ class Group:
     """Columns of one kind that have the same steps for the same reasons.
 
     `default` holds the parts of the default that they get besides. With no `steps`, that is all they get.
+    `left_out` says that their own values do not reach the model, though steps may add others.
     """
 
     columns: tuple[str, ...]
     kind: Kind
     steps: tuple[Explained, ...]
     default: Steps
+    left_out: bool
+
+    @property
+    def remark(self) -> str:
+        """What the default does to them without any step."""
+        if self.left_out:
+            dropped = any(each.step.method == "drop" for each in self.steps)
+            return "" if dropped else "The clock itself is left out, because later rows will not repeat it."
+        return "" if self.steps or self.default else "The default: passed as it is, with any gaps."
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,20 @@ class Layout:
 
     groups: tuple[Group, ...]
     global_steps: tuple[Explained, ...]
+    target: str
+
+    @property
+    def target_steps(self) -> tuple[Explained, ...]:
+        return tuple(each for each in self.global_steps if each.step.declaration.stage is Stage.TARGET)
+
+    @property
+    def table_steps(self) -> tuple[Explained, ...]:
+        return tuple(each for each in self.global_steps if each not in self.target_steps)
+
+
+def only_adds(branch: Branch) -> bool:
+    """Whether it makes new columns, as opposed to carrying its columns' own values."""
+    return bool(branch.steps) and branch.steps[0].declaration.stage is Stage.BESIDE
 
 
 def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
@@ -62,7 +88,9 @@ def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
         )
 
     planned: dict[str, dict[Step, None]] = defaultdict(dict)
-    for branch in sequence.plan().branches:
+    branches = sequence.plan().branches
+    kept = {name for branch in branches if not only_adds(branch) for name in branch.columns}
+    for branch in branches:
         for name in branch.columns:
             planned[name].update(dict.fromkeys(branch.steps))
     columns = defaultdict(list)
@@ -72,9 +100,11 @@ def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
             for step in planned[name]
             if all(step.method != own.method or not own.enabled for own in sequence.steps(name))
         )
-        columns[kind, explained(name), default].append(name)
+        columns[kind, explained(name), default, name not in kept].append(name)
     groups = [Group(tuple(names), *shared) for shared, names in columns.items()]
-    return Layout(tuple(sorted(groups, key=lambda group: not group.steps)), explained(None))
+    return Layout(
+        tuple(sorted(groups, key=lambda group: not group.steps)), explained(None), sequence.schema.target
+    )
 
 
 def outline(sequence: Sequence) -> str:

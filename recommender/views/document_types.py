@@ -21,12 +21,16 @@ class ExplainedDocument(StepDocument):
 
 
 class GroupDocument(TypedDict):
-    """Columns with the same steps for the same reasons. `default` is what the default adds to those."""
+    """Columns with the same steps for the same reasons. `default` is what the default adds to those.
+
+    `left_out` says that their own values do not reach the model: they are dropped, or are a clock.
+    """
 
     columns: list[str]
     kind: str
     steps: list[ExplainedDocument]
     default: list[StepDocument]
+    left_out: bool
 
 
 class SequenceFields(TypedDict):
@@ -40,7 +44,7 @@ class SequenceFields(TypedDict):
 
 
 class QuestionFields(TypedDict):
-    """`family` is the classifier family whose knowledge served `model`."""
+    """`family` is the family that `model` is taken for. `classes` is null for a quantity."""
 
     target: str
     rows: int
@@ -138,11 +142,12 @@ class ColumnDocument(TypedDict):
 
 
 class ProfileDocument(TypedDict):
-    """`rows` counts those with a label. There are meta-features only if the target holds classes."""
+    """`rows` counts those with a label. There are meta-features only if the target can be predicted."""
 
     rows: int
     unlabelled: int
     target: str
+    task: Literal["classification", "regression"]
     reading: dict[str, Any] | None
     notices: list[str]
     columns: list[ColumnDocument]
@@ -172,7 +177,7 @@ class MethodDocument(TypedDict):
 
 
 class MethodsDocument(TypedDict):
-    """The catalogue: every registered method, and the classifiers known by name."""
+    """The catalogue: every registered method, and the models known by name."""
 
     methods: list[MethodDocument]
     models: list[str]

@@ -72,7 +72,7 @@ def progress_document(progress: Progress) -> shapes.ProgressDocument:
 
 
 def profile_document(table: Table, wording: Wording) -> shapes.ProfileDocument:
-    """The table may have any target. If that holds no classes, a notice says so."""
+    """The table may have any target. If that cannot be predicted, a notice says so."""
     notices = list(table.notices)
     of_dataset: dict[str, float | None] = {}
     of_columns: dict[str, dict[str, float | None]] = {}
@@ -87,6 +87,7 @@ def profile_document(table: Table, wording: Wording) -> shapes.ProfileDocument:
         "rows": len(table),
         "unlabelled": table.unlabelled,
         "target": table.schema.target,
+        "task": table.target.task.value,
         "reading": asdict(table.schema.reading) if table.schema.reading else None,
         "notices": [worded(each, wording) for each in notices],
         "columns": [
@@ -153,6 +154,7 @@ def _sequence(sequence: Sequence, reasons: Iterable[Reason], question: Question)
                 "kind": group.kind.value,
                 "steps": [_explained(each) for each in group.steps],
                 "default": [_step(step) for step in group.default],
+                "left_out": group.left_out,
             }
             for group in layout.groups
         ],

@@ -12,7 +12,7 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from ipt_engine.messages.gains import amount, score, signed, with_unit
+from ipt_engine.messages.gains import amount, is_loss, metric_name, score, signed, with_unit
 from recommender.views.column_groups import Explained, Layout, lay_out, outline, some_names
 from recommender.views.printable import printable
 
@@ -75,17 +75,19 @@ def search_view(result: Outcome, advice: Advice[Proposal] | None, in_full: bool 
     yield from ("", _text(f"Tried {result.evaluations:,} candidates in {result.seconds:.1f} s, {start}."))
     if result.score is not None and result.baseline_score is not None:
         metric, gain = result.question.scoring.name, result.score - result.baseline_score
-        line = f"Expected {metric} on new rows is {score(result.score, metric)}"
+        line = f"Expected {metric_name(metric)} on new rows is {score(result.score, metric)}"
         line += f", against the default's {score(result.baseline_score, metric)}"
         if not result.sequence.is_default:
-            line += f": a gain of {with_unit(gain, metric)} (± {amount(result.gain_error or 0, metric)})"
+            line += f": {'' if is_loss(metric) else 'a gain of '}{with_unit(gain, metric)}"
+            line += f" (± {amount(result.gain_error or 0, metric)})"
         yield _text(f"{line}.", "bold")
     yield from ("", _text(f"Best: {outline(result.sequence)}; about {result.width:,} columns", "bold"))
     yield from _layout(lay_out(result.sequence, result.reasons), in_full)
 
 
 def profile_view(profile: ProfileDocument, reading: Reading | None) -> View:
-    size = f"{profile['rows']:,} rows, {len(profile['columns']):,} columns, target {profile['target']!r}."
+    size = f"{profile['rows']:,} rows, {len(profile['columns']):,} columns"
+    size += f", target {profile['target']!r} ({profile['task']})."
     yield _text(f"{size} Read as {reading}." if reading else size, "bold")
     yield from _notices(profile["notices"])
     columns = _table("column", "kind", "missing", "feature", "why")
@@ -124,7 +126,8 @@ def _range(suggestion: Proposal) -> str:
 def _heading(question: Question, notices: Iterable[str]) -> View:
     table = question.table
     what = "a quantity" if table.target.is_quantity else f"{len(table.classes):,} classes"
-    size = f"{len(table):,} rows, {len(table.schema.features):,} features, {what}"
+    size = f"{len(table):,} rows, {len(table.schema.features):,} features, {what} ({question.task})"
+    size += f", in time by {table.schema.order_by!r}" if table.schema.order_by else ""
     asked = f"Target {table.schema.target!r}, model {question.model.name}, scoring {question.scoring.name}"
     yield _text(f"{asked}: {size}.", "bold")
     yield from _notices(notices)
@@ -144,10 +147,14 @@ def _layout(layout: Layout, in_full: bool) -> View:
     for group in [*changed[: len(changed) - len(hidden)], *layout.groups[len(changed) :]]:
         names = some_names(group.columns, len(group.columns) if in_full else _NAMES_SHOWN)
         _add_steps(table, names, group.steps)
-        if not group.steps:
+        if group.remark:
+            cells = ("left out" if group.left_out else "none", group.remark)
+            table.add_row(_text("" if group.steps else names), *(_text(cell, "dim") for cell in cells))
+        elif not group.steps:
             steps = " → ".join(step.method for step in group.default)
             table.add_row(_text(names), _text(steps, "dim"), _text("The default.", "dim"))
-    _add_steps(table, "(whole table)", layout.global_steps)
+    _add_steps(table, "(whole table)", layout.table_steps)
+    _add_steps(table, f"{layout.target} (the target)", layout.target_steps)
     yield table
     if hidden:
         count = sum(len(group.columns) for group in hidden)

@@ -9,6 +9,7 @@ from recommender.cli import main
 
 ROOT = Path(__file__).parents[2]
 WINE = ROOT / "examples" / "wine.csv"
+SALES = ROOT / "examples" / "sales.csv"
 
 
 def run(*arguments, input=None):

@@ -8,6 +8,7 @@ from importlib import import_module
 import pandas as pd
 import pytest
 
+from recommender import Sequence
 from tests.recommender.manual import beside_the_examples, curl, follow, run_python
 from tests.recommender.running import ROOT
 from tests.recommender.service.serving import serving
@@ -24,6 +25,9 @@ def folder(tmp_path):
 def test_the_quick_start(folder):
     names, served, requests = follow(ROOT / "docs/quick-start.md")
     assert pd.read_csv("predictions.csv")["prediction"].tolist() == names["new"]["churned"].tolist()
+    sales = {step.method for _, step in Sequence.load("sales.json")}
+    assert {"weekday", "log_target"} <= sales
+    assert "trend" not in sales
     assert "branch" not in names["result"].sequence.schema.kinds
     assert runpy.run_path("found.py")["build_pipeline"]()[-1].n_estimators == 40
 

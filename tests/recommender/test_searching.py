@@ -23,7 +23,7 @@ def test_a_warm_start_can_be_a_file_and_keeps_its_columns_out(tmp_path):
     saved.save(tmp_path / "s.json")
     result = brief(evaluations=2, warm_start=tmp_path / "s.json")
     assert result.history[1].sequence == saved
-    assert "Left out, as before: 'proline'. make_table(X, y, ReadOptions(keep=" in result.notices[0]
+    assert "Left out, as before: 'proline'. ReadOptions(keep=['proline'])" in result.notices[0]
 
 
 def test_a_warm_start_can_be_any_suggestion():

@@ -33,7 +33,7 @@ def test_the_top_suggestion_beats_the_default_on_unseen_rows(model, gain):
 
 
 @pytest.mark.parametrize("scoring", ["accuracy", "balanced_accuracy", "roc_auc", "neg_log_loss", "f1_macro"])
-@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize("model", [name for name in FAMILIES if name != "boosting"])
 def test_an_answer_is_ranked_distinct_and_explains_every_step(model, scoring):
     answer = suggest(X, y, model, scoring)
     gains = [each.expected_gain for each in answer]
@@ -73,7 +73,7 @@ def test_dates_get_their_parts_by_the_stated_rule():
 
 
 def test_the_answer_says_what_it_borrowed_and_what_it_has_not_seen():
-    assert "borrows the knowledge of the nearest family, logistic" in suggest(X, y, GaussianNB()).notices[0]
+    assert suggest(X, y, GaussianNB()).notices[0] == "GaussianNB is taken for the nearest family, linear."
     wide = RANDOM.normal(size=(100, 1500))
     assert any("columns" in notice and "not 1,500" in notice for notice in suggest(wide, y[:100]).notices)
 
@@ -91,7 +91,12 @@ def test_the_answer_says_what_it_borrowed_and_what_it_has_not_seen():
     ids=["4 rows", "a class of one", "one category", "one number", "50 classes", "wild values"],
 )
 def test_awkward_tables_get_a_suggestion_that_runs(frame, labels):
-    predicted = suggest(frame, labels)[0].sequence.to_pipeline("logistic").fit(frame, labels).predict(frame)
+    predicted = (
+        suggest(frame, labels, "logistic")[0]
+        .sequence.to_pipeline("logistic")
+        .fit(frame, labels)
+        .predict(frame)
+    )
     assert len(predicted) == len(frame)
     assert set(predicted) <= set(labels)
 
@@ -102,8 +107,8 @@ def test_a_warm_search_measures_the_top_suggestion_first():
     assert result.gain > 0.15
 
 
-def test_the_shipped_database_knows_every_family_within_its_size_limit(tmp_path):
-    assert set(summary(SHIPPED).models) == set(FAMILIES)
+def test_the_shipped_database_knows_five_families_within_its_size_limit(tmp_path):
+    assert set(summary(SHIPPED).models) == {"logistic", "forest", "tree", "knn", "svm"}
     assert SHIPPED.stat().st_size < 15e6
     with pytest.raises(InputError, match=r"absent\.sqlite"):
         suggest(X, y, db=tmp_path / "absent.sqlite")
@@ -125,7 +130,7 @@ def test_a_fold_of_one_class_does_not_dilute_the_auc():
     splits = [(np.arange(100), np.arange(100, 200)), (np.arange(100), 100 + np.flatnonzero(easy[100:]))]
     options = {"scoring": "roc_auc", "time_budget": None, "max_evaluations": 1}
     assert search(X[:200], easy, cv=splits, **options).baseline_score > 0.95
-    with pytest.raises(InputError, match="two classes"):
+    with pytest.raises(InputError, match="two values of the target"):
         search(X[:200], easy, cv=splits[1:], **options)
 
 

@@ -8,11 +8,17 @@ const columnLists = [$("target"), ...document.querySelectorAll(".of-columns")];
 const chosen = new Map();
 let file = null;
 let asking = null;
+// What the target holds, or null when that has to be asked again.
+let task = null;
+
+const fitting = (list) => [...list.options].filter((option) => !option.disabled);
 
 function question() {
   if (!file) throw new Error("Choose the table again first. The service does not keep it.");
   const form = new FormData($("question"));
   form.set("file", file);
+  // The task's default goes unsaid, so that the answer can tell when the task was only a guess.
+  if (fitting($("scoring"))[0].selected) form.delete("scoring");
   const kinds = form.get("kind").split(/\r?\n/);
   form.delete("kind");
   for (const kind of kinds) form.append("kind", kind.trim());
@@ -23,7 +29,8 @@ function listColumns(names, target) {
   for (const list of columnLists) {
     // The values are given too, because an option would otherwise tidy its text into one.
     const options = names.map((name) => new Option(name, name, false, chosen.get(list)?.includes(name)));
-    list.replaceChildren(...(list === $("group") ? [new Option("none", "")] : []), ...options);
+    const optional = list !== $("target") && !list.multiple;
+    list.replaceChildren(...(optional ? [new Option("none", "")] : []), ...options);
   }
   if (!names.includes(chosen.get($("target"))?.[0])) $("target").value = target;
 }
@@ -36,11 +43,29 @@ function forgetColumns() {
   listColumns([], "");
 }
 
-async function readColumns(signal) {
+function offerWhatFits() {
+  for (const list of [$("model"), $("scoring")]) {
+    for (const option of list.options) option.hidden = option.disabled = !["", task].includes(option.dataset.task);
+    if (list.selectedOptions[0].disabled) fitting(list)[0].selected = true;
+  }
+}
+
+function profileOf(signal, ...without) {
   const body = question();
-  for (const name of ["model", "scoring", "readable"]) body.delete(name);
-  const profile = await json("v1/profiles", { method: "POST", body, signal });
-  listColumns(profile.columns.map((column) => column.name), profile.target);
+  for (const name of ["model", "scoring", "readable", "order_by", ...without]) body.delete(name);
+  return json("v1/profiles", { method: "POST", body, signal });
+}
+
+async function readTable(signal) {
+  let profile;
+  if (!$("target").length) {
+    // The chosen task may not suit the last column, which stands in for the target here.
+    profile = await profileOf(signal, "task");
+    listColumns(profile.columns.map((column) => column.name), profile.target);
+  }
+  if (!$("task").value && profile?.target !== $("target").value) profile = await profileOf(signal);
+  task = $("task").value || profile.task;
+  offerWhatFits();
 }
 
 async function ask() {
@@ -54,7 +79,7 @@ async function ask() {
     if (file.size > most) {
       throw new Error(`The file has more than ${most.toLocaleString("en")} bytes. Compress it, or send fewer rows.`);
     }
-    if (!$("target").length) await readColumns(signal);
+    if (!$("target").length || !task) await readTable(signal);
     showReport(await html("v1/suggestions", { method: "POST", body: question(), signal }));
     offerSearch();
   } catch (error) {
@@ -79,7 +104,7 @@ function choose(given) {
   $("file-name").textContent = file.name;
   $("file-note").textContent = "Drop or choose another file";
   document.body.classList.add("has-file");
-  for (const field of document.querySelectorAll("#reading [name], [name=kind]")) field.value = "";
+  for (const field of document.querySelectorAll("#reading [name], [name=kind], #task")) field.value = "";
   listColumns([], "");
   return ask();
 }
@@ -98,6 +123,7 @@ $("question").addEventListener("submit", (event) => event.preventDefault());
 $("question").addEventListener("change", guarded(({ target }) => {
   if (target === $("file")) return choose(target.files[0]);
   if ($("reading").contains(target)) forgetColumns();
+  if (["target", "task", "kind"].includes(target.name)) task = null;
   return ask();
 }));
 

@@ -43,5 +43,5 @@ def snippet(sequence: Sequence, model: str) -> Code:
 
 
 def _known(model: str) -> str | None:
-    """An answer keeps only the name of the user's own classifier, so that is left for them to add."""
+    """An answer keeps only the name of the user's own model, so that is left for them to add."""
     return model if model in MODELS else None

@@ -11,12 +11,14 @@ import pandas as pd
 from ipt_engine.fitness.feature_cache import Features
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.messages.phrases import counted
-from ipt_engine.methods import CATEGORIES, NUMBERS, Stage
+from ipt_engine.methods import CATEGORIES, NUMBERS
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.numerics.matrices import dense
 from ipt_engine.pipeline.plan import Branch, Plan
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Table
+from ipt_engine.tables.target import Target
+from recommender.views.column_groups import only_adds
 
 WIDTH, HEIGHT = 120, 40
 # More classes than this cannot be told apart in so small a picture. The last colour takes the rest.
@@ -29,7 +31,7 @@ _CURVE_POINTS = 41
 
 @dataclass(frozen=True)
 class Picture:
-    """`bars` has one SVG path for each class colour, and `curves` one for each output column.
+    """`bars` has one SVG path for each colour, and `curves` one for each output column.
 
     `ends` go under its two ends, or one of them under its middle. `description` says what it shows.
     """
@@ -45,13 +47,11 @@ class Distributions:
 
     def __init__(self, table: Table) -> None:
         self._kinds = table.schema.kinds
-        sample = table.take(table.target.sample(_SAMPLE_ROWS))
+        chosen = table.target.sample(_SAMPLE_ROWS)
+        sample = table.take(chosen)
         self._frame = sample.typed()
-        by_size = np.argsort(-np.bincount(table.y), kind="stable")
-        self._colours = np.minimum(np.argsort(by_size), COLOURS - 1)[sample.y]
-        self.legend = [str(label) for label in table.classes[by_size[:COLOURS]]]
-        if len(by_size) > COLOURS:
-            self.legend[-1] = f"{len(by_size) - COLOURS + 1:,} others"
+        colours, self.legend = _by_band(table.target) if table.target.is_quantity else _by_class(table)
+        self._colours = colours[chosen]
         rows = np.arange(len(sample))
         self._split = Split(0, 0, len(rows))
         folds = Folds(self._frame, sample.target, rows, len(rows), given=((rows, rows[:1]),))
@@ -72,11 +72,15 @@ class Distributions:
         return picture
 
     def after(self, sequence: Sequence, names: Collection[str]) -> dict[str, Picture | None]:
-        """What each column's own steps make of it. A dropped column is absent."""
+        """What each column's own steps make of it. A dropped column is absent.
+
+        A clock that is left out is shown by the first thing that is added from it.
+        """
         pictures: dict[str, Picture | None] = {}
-        for branch in sequence.plan().branches:
-            shown = tuple(name for name in branch.columns if name in names)
-            if not shown or branch.steps[0].declaration.stage is Stage.BESIDE:
+        for branch in sorted(sequence.plan().branches, key=only_adds):
+            shown = tuple(name for name in branch.columns if name in names and name not in pictures)
+            if not shown or all(step.method == "native_categories" for step in branch.steps):
+                pictures |= {name: self.before(name) for name in shown}
                 continue
             pictures |= dict.fromkeys(shown)
             # A step that fails on this sample costs its pictures, not the report.
@@ -85,18 +89,18 @@ class Distributions:
                 self._outputs([Branch(shown, branch.steps)])
                 outputs = self._outputs([Branch((name,), branch.steps) for name in shown])
                 for name, output in zip(shown, outputs, strict=True):
-                    pictures[name] = self._of_output(name, output)
+                    pictures[name] = self._of_output(name, output, only_adds(branch))
         return pictures
 
     def _outputs(self, branches: list[Branch]) -> list[Floats]:
         blocks = self._features.prepare(Plan((), tuple(branches), (), ()), self._split)[0]
         return [np.asarray(dense(block.train), float) for block in blocks]
 
-    def _of_output(self, name: str, output: Floats) -> Picture | None:
+    def _of_output(self, name: str, output: Floats, added: bool) -> Picture | None:
         width = counted(output.shape[1], "column")
         if output.shape[1] <= 1:
             return self._histogram(output.ravel())
-        if self._kinds[name] in NUMBERS:
+        if self._kinds[name] in NUMBERS and not added:
             curves = _curves(self._frame[name].to_numpy(float), output)
             return Picture(
                 f"{width}, each drawn from the lowest value to the highest", (width,), curves=curves
@@ -132,6 +136,21 @@ class Distributions:
         """Rows by colour and place. A place of -1 is a gap."""
         cells = (self._colours * size + places)[places >= 0]
         return np.bincount(cells, minlength=COLOURS * size).reshape(COLOURS, size)
+
+
+def _by_class(table: Table) -> tuple[Integers, list[str]]:
+    """Each row's colour, and what each colour stands for."""
+    by_size = np.argsort(-np.bincount(table.y), kind="stable")
+    legend = [str(label) for label in table.classes[by_size[:COLOURS]]]
+    if len(by_size) > COLOURS:
+        legend[-1] = f"{len(by_size) - COLOURS + 1:,} others"
+    return np.minimum(np.argsort(by_size), COLOURS - 1)[table.y], legend
+
+
+def _by_band(target: Target) -> tuple[Integers, list[str]]:
+    colours = np.minimum(np.unique(target.strata, return_inverse=True)[1], COLOURS - 1)
+    ends = pd.Series(target.y).groupby(colours).agg(["min", "max"]).to_numpy()
+    return colours, [" to ".join(dict.fromkeys(map(brief, pair))) for pair in ends]
 
 
 def _unit(values: Floats, low: float, high: float) -> Floats:

@@ -30,7 +30,8 @@ class Panel:
     outline: str
     rows: tuple[Row, ...]
     rest: tuple[Group, ...]
-    global_steps: tuple[Explained, ...]
+    table_steps: tuple[Explained, ...]
+    target_steps: tuple[Explained, ...]
 
 
 def make_panel(
@@ -49,7 +50,8 @@ def make_panel(
         outline(sequence),
         tuple(sorted(rows, key=lambda row: not row.group.steps)),
         _merged({name: group for name, group in groups.items() if name not in pictured}),
-        layout.global_steps,
+        layout.table_steps,
+        layout.target_steps,
     )
 
 
@@ -65,14 +67,16 @@ def _pictured(groups: tuple[Group, ...]) -> set[str]:
 
 def _merged(groups: dict[str, Group]) -> tuple[Group, ...]:
     """Columns with the same steps. Where their reasons differ, the method's own summary stands in."""
-    alike: dict[tuple[Kind, Steps, Steps], list[str]] = defaultdict(list)
+    alike: dict[tuple[Kind, Steps, Steps, bool], list[str]] = defaultdict(list)
     for name, group in groups.items():
-        alike[group.kind, tuple(each.step for each in group.steps), group.default].append(name)
+        alike[group.kind, tuple(each.step for each in group.steps), group.default, group.left_out].append(
+            name
+        )
     merged = []
-    for (kind, _, default), names in alike.items():
+    for (kind, _, default, left_out), names in alike.items():
         steps = tuple(
             given[0] if len(set(given)) == 1 else Explained(given[0].step, given[0].step.declaration.summary)
             for given in zip(*(groups[name].steps for name in names), strict=True)
         )
-        merged.append(Group(tuple(names), kind, steps, default))
+        merged.append(Group(tuple(names), kind, steps, default, left_out))
     return tuple(merged)

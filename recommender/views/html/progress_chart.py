@@ -32,7 +32,9 @@ def draw_course(leads: Points, now: float, seconds: float, scoring: str, candida
     """`leads` and `candidates` are (seconds, gain). The line runs to `now` and the axis to `seconds`."""
     seconds = max(seconds, now, 0.001)
     gains = [gain for _, gain in leads]
-    high = 1.1 * max([_LEAST_SPAN, *gains])
+    # An error is in the target's units, where a hundredth may be a lot.
+    least = max(map(abs, gains), default=0) if scoring.endswith("error") else 0
+    high = 1.1 * max([least or _LEAST_SPAN, *gains])
     low = min([-high * (0.6 if candidates else 0.15), *(1.1 * gain for gain in gains)])
 
     def x(moment: float) -> float:
@@ -53,7 +55,7 @@ def draw_course(leads: Points, now: float, seconds: float, scoring: str, candida
         "".join(f"M{x(moment)} {y(gain)}h.01" for moment, gain in candidates if low <= gain <= high),
         (x(now), y(gains[-1])) if gains else None,
         y(0),
-        tuple((y(tick), f"{unit * tick:+g}".replace("-", "−")) for tick in _ticks(low, high) if tick),
+        tuple((y(tick), f"{unit * tick:+,.10g}".replace("-", "−")) for tick in _ticks(low, high) if tick),
         tuple((x(tick), f"{tick:g} s") for tick in _ticks(0, seconds)),
     )
 

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ipt_engine.messages import gains
-from ipt_engine.messages.phrases import counted
+from ipt_engine.messages.phrases import DEFAULTS, counted
 from ipt_engine.search.outcome import Outcome
 from metadb.advice.proposals import Advice, Proposal
 from recommender.views.column_groups import some_names
@@ -63,6 +63,7 @@ def _report(
         answer=answer,
         question=answer.question,
         table=answer.question.table,
+        default=DEFAULTS[answer.question.table.schema.default],
         legend=pictures.legend,
         atlas=draw_atlas(advice),
         placements={each.column: each for each in (advice.placements if advice else ())},
@@ -107,7 +108,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    words = (gains.amount, counted, gains.in_points, gains.metric_name)
+    words = (gains.amount, counted, gains.in_points, gains.is_loss, gains.metric_name)
     templates.filters.update(
         {each.__name__: each for each in (*words, gains.score, gains.signed, some_names)}
     )

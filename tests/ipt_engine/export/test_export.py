@@ -174,5 +174,5 @@ def test_a_method_that_cannot_be_exported_is_refused_by_name(data, registered):
 
 
 def test_a_classifier_that_cannot_be_exported_is_refused_by_name(data):
-    with pytest.raises(InputError, match="The classifier LogisticRegression cannot be exported"):
+    with pytest.raises(InputError, match="The model LogisticRegression cannot be exported"):
         export_script(data[2], LogisticRegression(random_state=np.random.RandomState(0)))

@@ -109,7 +109,7 @@ def test_bad_input_is_refused(frame):
     frame.assign(label="-").to_csv("single.csv", index=False)
     command = ("apply", "s.json", "--out", "out.csv", "--train")
     assert "'town'" in refusal(*command, "train.csv", "--to", "lacking.csv")
-    assert "two classes" in refusal(*command, "single.csv")
+    assert "at least two values in 'label'" in refusal(*command, "single.csv")
     assert "--model" in refusal(*command, "train.csv", "--predict")
     assert "an input" in refusal(*command, "train.csv", "--out", "train.csv")
     assert ".parquet" in refusal(*command, "train.csv", "--out", "out.xlsx")

@@ -182,14 +182,18 @@ def test_remember_hands_the_result_to_the_builder(asked, monkeypatch):
     assert [str(remembered[0]), *remembered[1:]] == ["mine.sqlite", "wine.csv", asked["table"], "tree"]
 
 
-def test_profile_accepts_any_target_and_measures_only_classes():
+def test_profile_accepts_any_target_and_says_its_task():
     classes = document("profile", "wine.csv", "--kind", "magnesium=categorical")
     kinds = {column["name"]: column["kind"] for column in classes["columns"]}
     assert (classes["rows"], classes["target"], len(kinds)) == (178, "cultivar", 14)
     assert kinds["magnesium"] == "categorical"
     assert classes["meta_features"]["classes"] == 3
     assert classes["columns"][0]["meta_features"]
-    assert document("profile", "wine.csv", "--target", "hue")["meta_features"] == {}
+    quantity = document("profile", "wine.csv", "--target", "hue")
+    assert (classes["task"], quantity["task"]) == ("classification", "regression")
+    assert quantity["meta_features"].keys() == classes["meta_features"].keys()
+    pd.read_csv(WINE).assign(cultivar=1).to_csv("one.csv", index=False)
+    assert document("profile", "one.csv")["meta_features"] == {}
 
 
 @pytest.mark.parametrize("command", ["suggest", "profile"])

@@ -10,6 +10,7 @@ import pytest
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.pipeline.derived import Derived
+from ipt_engine.tables.row_roles import in_time
 from recommender import Sequence, Step, read_table
 from recommender.cli.saved_options import _KEPT
 from tests.recommender.running import refusal, run
@@ -79,6 +80,25 @@ def test_saved_options_of_the_right_type_are_checked_like_given_ones(stored):
     assert run(*RESUME).exit_code == 0
     save_with(stored, ["options"], {"separator": "several"})
     assert "--separator takes one character" in run(*RESUME).stderr
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "fault"),
+    [
+        ("order_by", "absent", "lack the column 'absent'"),
+        ("order_form", [], "order_form"),
+        ("order_form", ["text", ""], "order_form"),
+        ("order_form", ["date", "%Q%"], "not a date format"),
+        ("clocks", ["id"], "'id' is not a feature"),
+        ("default", "other", "schema.default"),
+        ("task", "ranking", "schema.task"),
+    ],
+)
+def test_the_task_the_order_and_the_default_are_checked(stored, field, value, fault):
+    stored["schema"] = in_time(read_table("rows.csv"), "day")[0].schema.to_dict()
+    assert Sequence.from_dict(stored).schema.order_by == "day"
+    save_with(stored, ["schema", field], value)
+    assert fault in refusal(*APPLY)
 
 
 def test_endless_nesting_is_refused(stored):

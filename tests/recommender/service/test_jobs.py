@@ -40,10 +40,10 @@ def written(folder, script):
 
 def test_searches_are_claimed_once_and_in_order(tmp_path):
     jobs = opened(tmp_path)
-    ids = [jobs.add(UPLOAD, 3) for _ in range(3)]
+    ids = [jobs.add(UPLOAD, "accuracy", 3) for _ in range(3)]
     assert [jobs.job(id)["waiting"] for id in ids] == [0, 1, 2]
     with pytest.raises(Refusal, match="full"):
-        jobs.add(UPLOAD, 3)
+        jobs.add(UPLOAD, "accuracy", 3)
     assert {path.name for path in (tmp_path / "uploads").iterdir()} == set(ids)
     jobs.cancel(ids[1])
     assert [jobs.claim() for _ in range(3)] == [(ids[0], 5), (ids[2], 5), None]
@@ -52,7 +52,7 @@ def test_searches_are_claimed_once_and_in_order(tmp_path):
 
 def test_an_ended_search_stays_as_it_ended(tmp_path):
     jobs = opened(tmp_path)
-    id = jobs.add(UPLOAD, 1)
+    id = jobs.add(UPLOAD, "accuracy", 1)
     jobs.end(id, "done", PRODUCTS)
     jobs.end(id, "failed", error="late")
     assert not jobs.record(id, {}, [])
@@ -61,7 +61,7 @@ def test_an_ended_search_stays_as_it_ended(tmp_path):
 
 def test_an_expired_result_is_gone_from_the_disk(tmp_path):
     jobs = opened(tmp_path, keep_seconds=-1)
-    id = jobs.add(UPLOAD, 1)
+    id = jobs.add(UPLOAD, "accuracy", 1)
     jobs.end(id, "done", PRODUCTS)
     with pytest.raises(Refusal, match="expired"):
         jobs.download(id, "report")
@@ -70,7 +70,7 @@ def test_an_expired_result_is_gone_from_the_disk(tmp_path):
 
 
 def test_recovery_clears_stray_uploads_and_searches_that_lost_theirs(tmp_path):
-    id = opened(tmp_path).add(UPLOAD, 1)
+    id = opened(tmp_path).add(UPLOAD, "accuracy", 1)
     (tmp_path / "uploads" / id).rename(tmp_path / "uploads" / ("0" * 32))
     assert opened(tmp_path).job(id)["status"] == "failed"
     assert list((tmp_path / "uploads").iterdir()) == []
@@ -86,7 +86,7 @@ def test_recovery_deletes_no_file_that_is_not_its_own(tmp_path):
 def test_the_first_format_still_opens(tmp_path):
     jobs = opened(written(tmp_path, FORMAT_1))
     assert (jobs.job("old")["result"], jobs.download("old", "script")) == ({"score": 0.75}, "pass")
-    assert jobs.job(jobs.add(UPLOAD, 1))["status"] == "queued"
+    assert jobs.job(jobs.add(UPLOAD, "accuracy", 1))["status"] == "queued"
 
 
 def test_a_newer_or_damaged_store_is_explained(tmp_path):

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.recommender.running import SALES
 from tests.recommender.service.serving import CSV, LONG, PATIENCE, TOKEN
 from tests.recommender.views.samples import HOSTILE, hostile, wide
 
@@ -67,11 +68,11 @@ def test_from_a_dropped_file_through_a_search_to_the_downloads(page, server):
     assert sorted(rows.locator("h4").all_inner_texts()) == ["age", "calls", "income", "noise", "plan"]
     assert rows.locator(".place svg").count() == 5
 
-    page.get_by_label("Target").select_option("noise")
-    expect(page.get_by_role("alert")).to_contain_text("'noise'")
+    page.get_by_label("Task").select_option("regression")
+    expect(page.get_by_role("alert")).to_contain_text("'left' holds no numbers")
     expect(page.locator("h2")).to_have_count(0)
-    page.get_by_label("Target").select_option("left")
-    page.get_by_label("Classifier").select_option("tree")
+    page.get_by_label("Task").select_option("")
+    page.get_by_label("Model").select_option("tree")
     expect(page.locator(".facts")).to_contain_text("decision tree")
     expect(page.get_by_role("alert")).to_have_count(0)
 
@@ -88,6 +89,28 @@ def test_from_a_dropped_file_through_a_search_to_the_downloads(page, server):
 
     page.reload()
     expect(page.locator("h2")).to_have_text("Best preprocessing found to predict left")
+
+
+def test_a_quantity_in_time_is_offered_only_what_fits(page, server):
+    def offered(name):
+        return page.locator(f"#{name} option:enabled").all_inner_texts()
+
+    page.goto(server.url)
+    choose(page, SALES.read_bytes())
+    expect(page.locator(".facts")).to_contain_text("ridge regression")
+    assert offered("scoring") == ["R²", "mean squared error", "mean absolute error"]
+    assert "logistic regression" not in offered("model")
+
+    page.get_by_text("More options").click()
+    page.get_by_label("Rows are in time by").select_option("date")
+    page.get_by_label("Metric").select_option("neg_mean_absolute_error")
+    expect(page.locator(".facts")).to_contain_text("mean absolute error")
+    expect(page.locator(".facts")).to_contain_text("in time by date")
+
+    page.get_by_label("Target").select_option("weather")
+    expect(page.locator(".facts")).to_contain_text("3 classes")
+    assert offered("scoring") == ["accuracy", "balanced accuracy", "ROC AUC", "log loss"]
+    assert "ridge regression" not in offered("model")
 
 
 def test_by_keyboard_on_a_narrow_screen_with_a_token_and_hostile_names(page, strict, tmp_path):
