@@ -104,7 +104,7 @@ def test_ctrl_c_prints_and_saves_the_best_so_far(monkeypatch):
         if progress.score is not None:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("recommender.cli.progress.showing_progress", lambda: nullcontext(interrupt))
+    monkeypatch.setattr("recommender.cli.progress.showing_progress", lambda metric: nullcontext(interrupt))
     answer = document("search", "wine.csv", "--evaluations", 10_000, "--cold", "--out", "s.json")
     assert answer["interrupted"]
     assert answer["score"] > 0.9
@@ -182,7 +182,7 @@ def test_remember_hands_the_result_to_the_builder(asked, monkeypatch):
     assert [str(remembered[0]), *remembered[1:]] == ["mine.sqlite", "wine.csv", asked["table"], "tree"]
 
 
-def test_profile_accepts_any_target_and_says_its_task():
+def test_profile_accepts_any_target_and_measures_only_classes():
     classes = document("profile", "wine.csv", "--kind", "magnesium=categorical")
     kinds = {column["name"]: column["kind"] for column in classes["columns"]}
     assert (classes["rows"], classes["target"], len(kinds)) == (178, "cultivar", 14)
@@ -191,9 +191,7 @@ def test_profile_accepts_any_target_and_says_its_task():
     assert classes["columns"][0]["meta_features"]
     quantity = document("profile", "wine.csv", "--target", "hue")
     assert (classes["task"], quantity["task"]) == ("classification", "regression")
-    assert quantity["meta_features"].keys() == classes["meta_features"].keys()
-    pd.read_csv(WINE).assign(cultivar=1).to_csv("one.csv", index=False)
-    assert document("profile", "one.csv")["meta_features"] == {}
+    assert quantity["meta_features"] == {}
 
 
 @pytest.mark.parametrize("command", ["suggest", "profile"])
@@ -212,7 +210,7 @@ def test_names_are_printed_as_text(command):
         ("suggest absent.csv", "absent.csv"),
         ("suggest wine.csv --nonsense", "No such option"),
         ("suggest wine.csv --target cultivr", "Closest: 'cultivar'"),
-        ("suggest wine.csv --target hue", "continuous"),
+        ("suggest wine.csv --target hue --model logistic", "continuous"),
         ("suggest wine.csv --model tre", "Closest: 'tree'"),
         ("suggest wine.csv --exclude log,splins", "Closest: 'splines'"),
         ("suggest wine.csv --kind hue", "COL=KIND"),

@@ -34,7 +34,7 @@ def test_the_map_places_every_column_of_a_file(tmp_path):
         (("rules", "--model", "ridge"), "regression"),
         (("rules", "--model", "tree", "--scoring", "r2"), "regression"),
         (("map", SALES, "--model", "tree"), "regression"),
-        (("map", WINE, "--task", "regression"), "regression"),
+        (("map", SALES, "--task", "regression"), "regression"),
     ],
 )
 def test_no_other_rules_stand_in_for_missing_ones(command, what):

@@ -72,7 +72,7 @@ def test_reading_options_reach_the_reader(server):
     ("fields", "words"),
     [
         ({"target": "lefts"}, "Closest: 'left'"),
-        ({"target": "noise"}, "'noise'"),
+        ({"target": "noise", "model": "logistic"}, "'noise'"),
         ({"content": "a,b\n1,x\n2,x\n3,x\n"}, "class"),
         ({"content": ""}, "empty"),
         ({"content": b"\x80\x04N."}, "it is a pickle"),
