@@ -1,6 +1,7 @@
 """Instant suggestions."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from ipt_engine.question import Question, pose
 from ipt_engine.sequences.constraints import Pins
 from ipt_engine.tables import Table
 from metadb.advice.adviser import Adviser, default_advice, has_rules
-from metadb.rules.knowledge import load_knowledge
+from metadb.rules.knowledge import NO_RULES, load_knowledge
 from recommender.results import Suggestion, Suggestions
 
 
@@ -63,4 +64,7 @@ def suggest(
 def suggest_for(question: Question, db: str | Path | None = None) -> Suggestions:
     if not has_rules(question):
         return Suggestions(default_advice(question, Suggestion))
-    return Suggestions(Adviser(load_knowledge(db), question).advice(Suggestion))
+    if not (knowledge := load_knowledge(db)).families:
+        told = replace(question, notices=(*question.notices, NO_RULES))
+        return Suggestions(default_advice(told, Suggestion))
+    return Suggestions(Adviser(knowledge, question).advice(Suggestion))

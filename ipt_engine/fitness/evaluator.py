@@ -80,7 +80,7 @@ def quietly() -> Iterator[None]:
             yield
 
 
-def _by_period(terms: Floats) -> Floats:
+def by_period(terms: Floats) -> Floats:
     """Rows that are close in time err alike, so the noise is judged from a few periods and not from rows."""
     periods = min(len(terms), _PERIODS)
     return (
@@ -127,7 +127,7 @@ class Evaluator:
                 raise ValueError("The score is not a finite number.")
             steering.append(self.steering(y, prediction, scores[-1]))
             if self.schema.order_by:
-                scores[-1], steering[-1] = _by_period(scores[-1]), _by_period(steering[-1])
+                scores[-1], steering[-1] = by_period(scores[-1]), by_period(steering[-1])
             signals.append(association(y, prediction.support))
             if perf_counter() - start > trial.allowance or (trial.leader and self._is_lost(steering, trial)):
                 break

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ipt_engine.messages.errors import InputError
-from metadb.builder.planning import BuildSettings, runs_to_make, tables_to_characterise
+from metadb.builder.planning import BuildSettings, runs_to_make, suited_to_no_model, tables_to_characterise
 from metadb.builder.procedures import Procedures
 from metadb.builder.tasks import Characterised, Studied, Task, perform
 from metadb.builder.workers import Outcome, Workers
@@ -22,7 +22,10 @@ from metadb.store.writing import Writer, open_writer
 
 @dataclass(frozen=True)
 class Report:
-    """What one call did. `failures` has the corpus's failures from earlier calls too."""
+    """What one call did. `failures` has the corpus's failures from earlier calls too.
+
+    `runs_without_rules` counts the database's runs that no rules are learned from.
+    """
 
     characterised: int
     runs: int
@@ -32,6 +35,7 @@ class Report:
     failures: tuple[Failure, ...]
     skipped: tuple[tuple[str, str], ...]
     database: Summary
+    runs_without_rules: int
 
 
 def build(
@@ -87,10 +91,8 @@ def build(
             on_progress("Learning", 1, 1)
         if learned or dropped or added:
             writer.compact()
-        names = {source.dataset.name for source in sources}
-        failures = tuple(
-            failure for failure in writer.inventory().failures.values() if failure.dataset in names
-        )
+        names, held = {source.dataset.name for source in sources}, writer.inventory()
+        failures = tuple(failure for failure in held.failures.values() if failure.dataset in names)
     return Report(
         characterised=added[Characterised],
         runs=added[Studied],
@@ -98,8 +100,9 @@ def build(
         learned=learned,
         seconds=round(time.monotonic() - start, 1),
         failures=failures,
-        skipped=(*corpus.skipped, *lost.items()),
+        skipped=(*corpus.skipped, *lost.items(), *suited_to_no_model(sources, held, settings)),
         database=summary(path),
+        runs_without_rules=held.runs_without_rules,
     )
 
 
@@ -131,8 +134,10 @@ def _store(writer: Writer, task: Task, outcome: Outcome) -> bool:
     match outcome:
         case Failed(reason):
             writer.add_failure(Failure(name, label, model, reason))
-        case Characterised(features, modification, rows):
-            writer.add_features(name, task.variant, features, modification=modification, dataset_rows=rows)
+        case Characterised(features, modification, rows, found):
+            writer.add_features(
+                name, task.variant, features, modification=modification, dataset_rows=rows, task=found
+            )
         case Studied(run, provenance):
             return writer.add_run(name, task.variant, run, provenance)
     return True

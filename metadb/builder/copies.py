@@ -8,6 +8,7 @@ import pandas as pd
 
 from ipt_engine.numerics.arrays import Integers
 from ipt_engine.tables import Kind, ReadOptions, Table, make_table
+from ipt_engine.tables.row_roles import in_time
 
 # Small enough for a copy to cost a fraction of its original, large enough to measure anything on.
 MIN_ROWS, MAX_ROWS = 60, 600
@@ -63,7 +64,7 @@ def modified_copy(table: Table, name: str, number: int, seed: int, rows: int = M
 
 
 def _fewer_rows(table: Table, rows: int, rng: Generator) -> Table | None:
-    least = max(MIN_ROWS, 2 * _ROWS_PER_CLASS * len(table.classes))
+    least = max(MIN_ROWS, 2 * _ROWS_PER_CLASS * table.target.outputs)
     most = min(rows, _LARGEST_SHARE * len(table))
     if most < least:
         return None
@@ -71,19 +72,20 @@ def _fewer_rows(table: Table, rows: int, rng: Generator) -> Table | None:
 
 
 def _missing_values(table: Table, rng: Generator) -> Table:
-    frame = _features(table)
-    for column in _some(list(frame.columns), rng):
+    frame, strata = _features(table), table.target.strata
+    count = strata.max() + 1 if table.target.is_quantity else len(table.classes)
+    for column in _some(_changeable(table), rng):
         chance = np.full(len(frame), rng.uniform(0.05, 0.3))
         if rng.random() < 0.5:
-            # Real gaps often depend on the class, and only then is their position worth keeping.
-            chance *= rng.uniform(0.2, 1.8, len(table.classes))[table.y]
+            # Real gaps often depend on the target, and only then is their position worth keeping.
+            chance *= rng.uniform(0.2, 1.8, count)[strata]
         frame[column] = frame[column].mask(rng.random(len(frame)) < chance)
     return _remade(table, frame, table.schema.kinds)
 
 
 def _skew(table: Table, rng: Generator) -> Table | None:
     frame = _features(table)
-    numeric = [name for name, kind in table.schema.kinds.items() if kind is Kind.NUMERIC]
+    numeric = [name for name in _changeable(table) if table.schema.kinds[name] is Kind.NUMERIC]
     continuous = [name for name in numeric if frame[name].nunique() >= _CONTINUOUS_VALUES]
     if not continuous:
         return None
@@ -105,6 +107,8 @@ def _noise_columns(table: Table, rng: Generator) -> Table:
 
 
 def _imbalance(table: Table, rng: Generator) -> Table | None:
+    if table.target.is_quantity:
+        return None
     counts = np.bincount(table.y)
     share = rng.uniform(0.1, 0.3)
     kept = np.ones(len(table), dtype=bool)
@@ -114,6 +118,11 @@ def _imbalance(table: Table, rng: Generator) -> Table | None:
     if kept.all() or kept.sum() < MIN_ROWS:
         return None
     return table.take(np.flatnonzero(kept))
+
+
+def _changeable(table: Table) -> list[str]:
+    """A copy keeps its original's time, so the clocks stay as they are."""
+    return [name for name in table.schema.kinds if name not in table.schema.clocks]
 
 
 def _some(columns: list[str], rng: Generator) -> list[str]:
@@ -133,8 +142,13 @@ def _features(table: Table) -> pd.DataFrame:
 def _remade(table: Table, frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> Table:
     frame = frame.dropna(axis="columns", how="all")  # A sparse column may have no value in these rows.
     kinds = {name: kinds[name] for name in frame}
+    group, order_by = table.schema.group, table.schema.order_by
+    beside = [name for name in (group, order_by) if name and name not in frame]
+    frame = pd.concat([frame, table.raw[beside]], axis="columns")
     # Kinds are not guessed again: a few hundred rows would guess worse than the whole dataset did.
-    return make_table(frame, table.target.labels, ReadOptions(kinds=kinds, keep=list(kinds)))
+    options = ReadOptions(kinds=kinds, keep=list(kinds), ignore=beside, group=group, task=table.target.task)
+    copy = make_table(frame, table.target.labels, options)
+    return in_time(copy, order_by)[0] if order_by else copy
 
 
 _MODIFICATIONS: dict[str, Callable[[Table, Generator], Table | None]] = {

@@ -4,20 +4,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ipt_engine.messages.errors import unknown
+from ipt_engine.models.catalogue import MODELS
+from ipt_engine.models.families import FAMILIES
+from ipt_engine.tables import target
 from metadb.builder.copies import generator
 from metadb.builder.tasks import Task
-from metadb.rules.recipes import PORTFOLIO
 from metadb.sources import Source
 from metadb.store.provenance import COPY, FULL, ORIGINAL, REMEMBERED, Variant
 from metadb.store.records import Effort
 from metadb.store.writing import Inventory
+
+# The families, and the names that a family has for one task.
+_MODELS = [name for name, model in MODELS.items() if not model.borrows]
 
 
 @dataclass(frozen=True)
 class BuildSettings:
     """The options of `ipt build`. `timeout` is in seconds, for one run."""
 
-    models: tuple[str, ...] = tuple(PORTFOLIO)
+    models: tuple[str, ...] = tuple(FAMILIES)
     effort: Effort = field(default_factory=Effort)
     copies: int = 0
     full_share: float = 0.0
@@ -30,8 +35,13 @@ class BuildSettings:
 
     def __post_init__(self) -> None:
         for model in self.models:
-            if model not in PORTFOLIO:
-                raise unknown("model", model, PORTFOLIO)
+            if model not in _MODELS:
+                raise unknown("model", model, _MODELS)
+
+    def models_for(self, task: str) -> list[str]:
+        """Those of `models` that serve the task, by the names that their runs are stored under."""
+        serving = (MODELS[name] for name in self.models if MODELS[name].task in (None, task))
+        return list(dict.fromkeys(model.family.name_for(target.Task(task)) for model in serving))
 
 
 def tables_to_characterise(sources: Sequence[Source], done: Inventory, settings: BuildSettings) -> list[Task]:
@@ -60,9 +70,19 @@ def runs_to_make(sources: Sequence[Source], done: Inventory, settings: BuildSett
         Task(source, stored, model, settings.effort)
         for source, variant in _wanted(sources, done, settings)
         if (stored := done.variants.get((source.dataset.name, variant.label)))
-        for model in dict.fromkeys(settings.models)
+        for model in settings.models_for(done.datasets[source.dataset.name].task)
     ]
     return _not_failed([task for task in tasks if task.key not in done.runs], done, settings)
+
+
+def suited_to_no_model(
+    sources: Sequence[Source], done: Inventory, settings: BuildSettings
+) -> Iterator[tuple[str, str]]:
+    """The name of each dataset whose task none of the models serves, and the reason in words."""
+    for name in (source.dataset.name for source in sources):
+        if (task := done.datasets[name].task) and not settings.models_for(task):
+            remedy = "Use --model linear, or give its task in the manifest."
+            yield name, f"Its task is {task}, which {settings.models[0]} does not serve. {remedy}"
 
 
 def _wanted(

@@ -23,7 +23,8 @@ def remember(
     procedures: Procedures | None = None,
     base: Path = SHIPPED,
 ) -> None:
-    """Add `run`, then relearn. It replaces an earlier search of the same table with the same model.
+    """Add `run`, then relearn. It replaces an earlier search of the same table with the same model,
+    task, groups and order.
 
     A new file starts as a copy of `base`.
     """
@@ -32,14 +33,28 @@ def remember(
     variant = Variant(REMEMBERED, rows, seed=0)
     features = procedures.characterise(table)
     with open_writer(path, procedures.versions, usable_base(base, path)) as writer:
-        (dataset,) = writer.add_datasets([Dataset(name, name, _digest(table), origin="a remembered search")])
-        writer.add_features(dataset.name, variant, features, modification="", dataset_rows=rows)
+        (dataset,) = writer.add_datasets([_dataset(name, table)])
+        writer.add_features(
+            dataset.name, variant, features, modification="", dataset_rows=rows, task=dataset.task
+        )
         writer.add_run(dataset.name, variant, run, Provenance.here(), renew=True)
-        writer.relearn(procedures.learn)
+        writer.relearn(procedures.learn, force=False)
+
+
+def _dataset(name: str, table: Table) -> Dataset:
+    return Dataset(
+        name,
+        name,
+        _digest(table),
+        origin="a remembered search",
+        task=table.target.task.value,
+        group_by=table.schema.group or "",
+        order_by=table.schema.order_by or "",
+    )
 
 
 def _digest(table: Table) -> str:
     digest = hashlib.sha256(repr(list(table.raw.columns)).encode())
     digest.update(hash_pandas_object(table.raw.astype(str), index=False).to_numpy().tobytes())
-    digest.update(table.y.astype("<i8").tobytes())
+    digest.update(table.y.astype("<f8" if table.target.is_quantity else "<i8").tobytes())
     return digest.hexdigest()

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.options import without_remedies
-from ipt_engine.tables import Table, read_table
+from ipt_engine.tables import ReadOptions, Table, read_table
+from ipt_engine.tables.row_roles import in_time
 from metadb.builder.copies import generator, modified_copy, sample
 from metadb.builder.procedures import Procedures
 from metadb.metafeatures.measures import MetaFeatures
@@ -38,6 +39,7 @@ class Characterised:
     features: MetaFeatures
     modification: str
     dataset_rows: int
+    task: str
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ def perform(procedures: Procedures, task: Task) -> Characterised | Studied:
     whole = _read(task.source, task.content)
     modification, table = _variant(whole, task.source.dataset.name, task.variant)
     if not task.model:
-        return Characterised(procedures.characterise(table), modification, len(whole))
+        return Characterised(
+            procedures.characterise(table), modification, len(whole), whole.target.task.value
+        )
     effort = replace(task.effort, rows=task.variant.row_limit)
     start = time.process_time()
     run = procedures.study(table, task.model, effort)
@@ -67,7 +71,10 @@ def _variant(whole: Table, name: str, variant: Variant) -> tuple[str, Table]:
 # A dataset's tasks come one after another, a task for each model.
 @lru_cache(maxsize=1)
 def _read(source: Source, content: bytes) -> Table:
+    dataset = source.dataset
+    options = ReadOptions(task=dataset.task or None, group=dataset.group_by)
     try:
-        return read_table(content, source.dataset.target or None, name=source.path.name)
-    except InputError as error:  # A build takes no options for reading.
+        table = read_table(content, dataset.target or None, options, name=source.path.name)
+        return in_time(table, dataset.order_by)[0] if dataset.order_by else table
+    except InputError as error:  # A build takes no other options for reading.
         raise InputError(without_remedies(error)) from None

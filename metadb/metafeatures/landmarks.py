@@ -1,17 +1,19 @@
 """Landmarks: how a few very cheap models fare on rows held out of a sample, and the gaps between them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pymfe.model_based import MFEModelBased
 from sklearn import config_context
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ipt_engine.models.scoring import soft_accuracy
-from ipt_engine.numerics.arrays import Floats, Integers
-from ipt_engine.numerics.matrices import indicators, inverse_root, similarities, squared_distances
+from ipt_engine.numerics.arrays import Floats
+from ipt_engine.numerics.matrices import inverse_root, similarities, squared_distances
 from ipt_engine.numerics.ridge import ridge
 from ipt_engine.numerics.tree_growth import grow_tree, shares_in_leaves
+from ipt_engine.tables.target import is_quantity, target_matrix
 
 _TREES, _LANDMARK_ROWS, _QUERY_ROWS, _CURVED_COLUMNS = 8, 100, 300, 25
 
@@ -54,19 +56,20 @@ class Landmarks:
         return self.values[0]
 
 
-def measure(X: Floats, ranks: Floats, y: Integers) -> Landmarks:
+def measure(X: Floats, ranks: Floats, y: Any) -> Landmarks:
     """`X` is the centred default encoding of shuffled rows, and `ranks` those of its numeric columns."""
-    Y = indicators(y)
-    prior = Y.mean(axis=0)
+    Y, quantity = target_matrix(y), is_quantity(y)
+    prior, (low, high) = Y.mean(axis=0), (Y.min(), Y.max()) if quantity else (0, 1)
+    y = Y[:, 0] if quantity else y
 
     def held_out(features: Floats, penalty: float) -> Floats:
         return np.asarray(ridge(features - features.mean(axis=0), Y - prior, penalty)[1] + prior)
 
     def hits(support: Floats) -> float:
-        return float(soft_accuracy(y[: len(support)], support).mean())
+        return _score(y[: len(support)], support)
 
     def squared_error(support: Floats) -> float:
-        return float(np.mean((np.clip(support, 0, 1) - Y) ** 2)) + 1e-4
+        return float(np.mean((np.clip(support, low, high) - Y) ** 2)) + 1e-4
 
     coefficients, linear = ridge(X, Y - prior, 5.0)
     linear += prior
@@ -85,7 +88,7 @@ def measure(X: Floats, ranks: Floats, y: Integers) -> Landmarks:
     right = linear.argmax(axis=1) == y
     values = [
         1 - line,
-        line - prior.max(),
+        line - (0 if quantity else prior.max()),
         hits(held_out(X, 100.0)) - line,
         hits(held_out(X.astype(float), 1e-3)) - line,
         *(each - line for each in (curve, bent, trees, near, best)),
@@ -95,15 +98,22 @@ def measure(X: Floats, ranks: Floats, y: Integers) -> Landmarks:
         line - tree,
         trees - bent,
         *(1 - squared_error(each) / squared_error(linear) for each in (additive, kernel, forest)),
-        right.mean() - (right @ Y / Y.sum(axis=0)).mean(),
+        0 if quantity else right.mean() - (right @ Y / Y.sum(axis=0)).mean(),
         splits_per_row,
     ]
-    return Landmarks(
-        list(map(float, values)), Y - np.clip(linear, 0, 1), np.linalg.norm(coefficients, axis=1), importances
-    )
+    residuals = Y - np.clip(linear, low, high)
+    return Landmarks(list(map(float, values)), residuals, np.linalg.norm(coefficients, axis=1), importances)
 
 
-def _random_trees(X: Floats, y: Integers, Y: Floats) -> tuple[Floats, Floats]:
+def _score(y: Any, support: Floats) -> float:
+    """From 0 to 1: a soft accuracy, or for a quantity the share of its variance that is explained."""
+    if not is_quantity(y):
+        return float(soft_accuracy(y, support).mean())
+    errors = np.clip(support[:, 0], y.min(), y.max()) - y
+    return max(1 - float(np.mean(errors**2) / y.var()), 0) if np.ptp(y) else 0
+
+
+def _random_trees(X: Floats, y: Any, Y: Floats) -> tuple[Floats, Floats]:
     """Each row's class shares from the trees that were grown without it, and the columns' importances."""
     totals, importances, random = np.zeros_like(Y), np.zeros(X.shape[1]), np.random.RandomState(0)
     settings = {"splitter": "random", "max_features": 0.7, "min_samples_leaf": 2}
@@ -117,13 +127,14 @@ def _random_trees(X: Floats, y: Integers, Y: Floats) -> tuple[Floats, Floats]:
     return totals / (_TREES // 2), importances / (importances.sum() + 1e-12)
 
 
-def _one_tree(X: Floats, y: Integers) -> tuple[float, float]:
+def _one_tree(X: Floats, y: Any) -> tuple[float, float]:
     trained = np.arange(len(y)) >= max(len(y) * 2 // 5, 1)
-    tree = DecisionTreeClassifier(min_samples_leaf=4, max_features=min(X.shape[1], 30), random_state=0)
+    kind = DecisionTreeRegressor if is_quantity(y) else DecisionTreeClassifier
+    tree = kind(min_samples_leaf=4, max_features=min(X.shape[1], 30), random_state=0)
     with config_context(skip_parameter_validation=True):
         nodes = tree.fit(X, y, sample_weight=trained.astype(float), check_input=False).tree_
-    accuracy = soft_accuracy(y[~trained], shares_in_leaves(nodes, X[~trained])).mean()
-    return float(accuracy), float(MFEModelBased.ft_nodes_per_inst(tree))
+    score = _score(y[~trained], shares_in_leaves(nodes, X[~trained]))
+    return score, float(MFEModelBased.ft_nodes_per_inst(tree))
 
 
 def _kernel_features(X: Floats) -> Floats:

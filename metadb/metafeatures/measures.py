@@ -1,6 +1,9 @@
 """Meta-features of a table and of each of its attributes, from a bounded sample.
 
 The builder and the adviser both call `characterise`, so rules are applied to what they were learned from.
+
+The measures are named for classes. For a quantity, those of information read it in bands, and the others
+read its numbers: an error rate is then the share of its variance that a model leaves.
 """
 
 from dataclasses import dataclass
@@ -16,6 +19,7 @@ from scipy.stats import rankdata
 
 from ipt_engine.methods import NUMBERS
 from ipt_engine.numerics.arrays import Floats, Integers, Mask
+from ipt_engine.numerics.matrices import indicators
 from ipt_engine.numerics.relevance import relevance
 from ipt_engine.tables import Table
 from ipt_engine.tables.target import Target
@@ -23,7 +27,7 @@ from metadb.metafeatures import landmarks
 
 FEATURES_VERSION = 1
 SAMPLE_ROWS = 600
-_NUMBER_BINS, _LEVELS = 6, 12
+_NUMBER_BINS, _LEVELS, _BANDS = 6, 12, 5
 # Landmarks see only the attributes that tell most about the class, and at most this many encoded columns.
 _MAX_ENCODED = 100
 
@@ -126,8 +130,16 @@ class _Survey:
     """What the measures of the attributes and of the dataset have in common. `Z` is standardised."""
 
     def __init__(self, sample: Sample) -> None:
-        self.y = np.unique(sample.target.strata, return_inverse=True)[1]
-        self.Y, self.rows = sample.target.matrix, len(sample.target)
+        self.Y, self.rows, self.is_quantity = (
+            sample.target.matrix,
+            len(sample.target),
+            sample.target.is_quantity,
+        )
+        # By ranks, so that even a quantity that is nearly always the same has two bands.
+        y = sample.target.y
+        labels = (rankdata(y) / (self.rows + 1) * _BANDS).astype(int) if self.is_quantity else y
+        self.y = np.unique(labels, return_inverse=True)[1]
+        self.classes = 0 if self.is_quantity else MFEGeneral.ft_nr_class(self.y)
         self.values, self.gaps = _as_numbers(sample)
         self.log_rows, self.log_width = np.log10([sample.table_rows, MFEGeneral.ft_nr_attr(self.values)])
         self.is_category = np.isin(np.arange(self.values.shape[1]), sample.categorical)
@@ -139,7 +151,8 @@ class _Survey:
         self.chosen, encoded, self.owners = _encoded(
             self.Z, self.bins, self.is_category, self.information, self.freedom
         )
-        self.marks = landmarks.measure(encoded, self.ranks[:, self.chosen[self.curved[self.chosen]]], self.y)
+        ranks = self.ranks[:, self.chosen[self.curved[self.chosen]]]
+        self.marks = landmarks.measure(encoded, ranks, y if self.is_quantity else self.y)
         self.curve = self._binned_share(self.marks.residuals)
 
     def _measure_shapes(self) -> None:
@@ -157,7 +170,7 @@ class _Survey:
     def _measure_information(self) -> None:
         levels = np.minimum(self.values, _LEVELS - 1)
         self.bins = np.where(self.is_category, levels, self.ranks * _NUMBER_BINS).astype(int)
-        counts = _sums_by_bin(self.bins, self.Y)
+        counts = _sums_by_bin(self.bins, indicators(self.y))
         self.sizes = counts.sum(axis=2)
         self.freedom = (self.sizes > 0).sum(axis=1) - 1
         self.entropy, self.class_entropy = _entropy(self.sizes), max(MFEInfoTheory.ft_class_ent(self.y), 1e-9)
@@ -166,7 +179,7 @@ class _Survey:
             self.bins, self.y, attr_ent=self.entropy, class_ent=self.class_entropy, joint_ent=joint
         )
         # What unrelated columns would show on a sample of this size.
-        chance = self.freedom * (self.Y.shape[1] - 1) / (2 * self.rows * np.log(2))
+        chance = self.freedom * self.y.max() / (2 * self.rows * np.log(2))
         self.information = (mutual - chance) / self.class_entropy
 
     def _binned_share(self, targets: Floats) -> Floats:
@@ -208,7 +221,7 @@ class _Survey:
             "importance in trees": self._by_attribute(self.marks.tree_importances),
             "table's rows (log10)": self.log_rows,
             "table's columns (log10)": self.log_width,
-            "table's classes": Y.shape[1],
+            "table's classes": self.classes,
             "linear model's error rate": self.marks.linear_error,
         }
 
@@ -217,15 +230,17 @@ class _Survey:
         frequencies, covariance = MFEGeneral.ft_freq_class(self.y), chosen.T @ chosen / self.rows
         eigenvalues = MFEStatistical.ft_eigenvalues(self.Z, cov_mat=covariance)
         correlations = MFEStatistical.ft_cor(self.Z, abs_corr_mat=np.abs(covariance))
-        gravity = MFEStatistical.ft_gravity(chosen, self.y) if self.Y.shape[1] > 1 else 0
+        # For a quantity, the centres are those of its lowest band and its highest.
+        apart = np.isin(self.y, (0, self.y.max())) if self.is_quantity else slice(None)
+        gravity = MFEStatistical.ft_gravity(chosen[apart], self.y[apart]) if self.y.any() else 0
         encoded_width = np.where(self.is_category, self.distinct, 1).sum()
         return {
             "rows (log10)": self.log_rows,
             "columns (log10)": self.log_width,
             "rows per encoded column (log10)": self.log_rows - np.log10(encoded_width),
-            "classes": MFEGeneral.ft_nr_class(self.y),
+            "classes": self.classes,
             "class entropy": self.class_entropy,
-            "imbalance (log10)": np.log10(frequencies.max() / frequencies.min()),
+            "imbalance (log10)": np.log10(frequencies.max() / frequencies.min()) * bool(self.classes),
             "share of categorical columns": self.is_category.mean(),
             "share of many-valued numeric columns": curved.mean(),
             "most levels per row": (self.distinct * self.is_category).max() / self.rows,

@@ -11,6 +11,11 @@ from metadb.rules.recipe_rules import RecipeRules
 from metadb.store import SHIPPED, read_learned
 from metadb.store.records import Learned
 
+NO_RULES = (
+    "This meta-database has no rules: none are learned yet from its runs of regression, boosting or tables "
+    "in time."
+)
+
 
 class Knowledge:
     def __init__(self, learned: Learned) -> None:
@@ -19,6 +24,7 @@ class Knowledge:
 
     @cached_property
     def map(self) -> AttributeMap:
+        self._require_rules()
         return AttributeMap.load(self._learned)
 
     @property
@@ -42,7 +48,14 @@ class Knowledge:
         methods = self._learned[f"{family}/columns/methods"].tolist()
         return [ColumnRule.load(self._learned, family, method) for method in methods]
 
+    def _require_rules(self) -> None:
+        if not self.families:
+            raise InputError(f"{NO_RULES} Add tables of classes with `ipt build CORPUS --db FILE`.")
+
     def _require(self, family: str) -> None:
+        self._require_rules()
+        if family == "boosting":
+            raise InputError("No rules are learned for boosting yet. `ipt search` finds steps for it.")
         if family not in self.families:
             raise InputError(
                 f"This meta-database knows {', '.join(self.families)} but not {family}. "

@@ -7,13 +7,15 @@ import numpy as np
 from metadb.rules.attribute_map import train_map
 from metadb.rules.column_rules import learn_column_rules
 from metadb.rules.recipe_rules import learn_recipe_rules
-from metadb.store.records import Experience, Learned
+from metadb.store.records import Experience, Learned, learnable
 
 # A wide dataset gives the map no more attributes than this, or it would be a map of that dataset.
 _ATTRIBUTES_PER_TABLE = 25
 
 
 def learn(experience: Sequence[Experience]) -> Learned:
+    if not (experience := learnable(experience)):
+        return {"families": np.array([], dtype=str)}
     attributes, names = [], []
     for table in experience:
         stride = -(-len(table.features.columns) // _ATTRIBUTES_PER_TABLE)

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ipt_engine.messages.errors import InputError, unknown
+from ipt_engine.tables.target import Task
 from metadb.sources.corpus import Corpus, Source, file_digest
 from metadb.store.provenance import Dataset
 
@@ -46,6 +47,11 @@ def read_folder(folder: str | Path, only: Collection[str] = ()) -> Corpus:
 
 
 def _source(name: str, row: dict[str, str], path: Path) -> Source:
+    task = row.get("task", "").casefold()
+    if task not in ("", *Task):
+        raise unknown("task", task, [known.value for known in Task])
+    if row.get("group") and row.get("order_by"):
+        raise InputError("Its group and order_by each decide how rows are split. Give one in the manifest.")
     dataset = Dataset(
         name=name,
         family=row.get("family") or name,
@@ -53,6 +59,9 @@ def _source(name: str, row: dict[str, str], path: Path) -> Source:
         target=row.get("target", ""),
         origin=row.get("origin", ""),
         licence=row.get("licence") or row.get("license", ""),
+        task=task,
+        group_by=row.get("group", ""),
+        order_by=row.get("order_by", ""),
     )
     return Source(dataset, path)
 

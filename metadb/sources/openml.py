@@ -3,17 +3,19 @@
 import logging
 from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from pyarrow import parquet
+from pyarrow import parquet, types
 
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.reading.arff import read_arff
 from ipt_engine.reading.parsers import is_utf8, plain_text
 from ipt_engine.tables import Limits
+from ipt_engine.tables.target import Task
 from ipt_engine.writing.replacement import replacing
 from metadb.sources.corpus import Corpus, Source, file_digest
 from metadb.sources.isolation import Failed, Processes
@@ -108,4 +110,11 @@ def _download(server: str | None, number: int) -> Source:
     origin = f"OpenML {number}" + (f" ({creators})" if creators else "")
     # Versions of one dataset share its name, and so its family.
     dataset = Dataset(remote.name, remote.name, file_digest(path), targets[0], origin, remote.licence or "")
-    return Source(dataset, path)
+    return Source(replace(dataset, task=_task(path, dataset.target)), path)
+
+
+def _task(path: Path, target: str) -> str:
+    """OpenML declares a target of classes as nominal, however they are spelled, and a quantity as numeric."""
+    declared = [field.type for field in parquet.read_schema(path) if field.name == target]
+    numeric = any(types.is_integer(kind) or types.is_floating(kind) for kind in declared)
+    return (Task.REGRESSION if numeric else Task.CLASSIFICATION).value

@@ -12,13 +12,27 @@ from pathlib import Path
 from ipt_engine.messages.errors import InputError
 
 SHIPPED = Path(__file__).parents[1] / "shipped.sqlite"
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"IPTR")
 
 # The longest lock is the compaction at the end of a build, which takes about a second.
 BUSY_SECONDS = 60.0
 
 _RESUME = "then run the same command again: finished work is kept."
+
+_NO_SCORES = "NULL AS r2, NULL AS neg_mean_squared_error, NULL AS neg_mean_absolute_error"
+_NO_EFFECTS = ", ".join(
+    f"NULL AS {metric}_{part}"
+    for metric in ("r2", "neg_mean_squared_error", "neg_mean_absolute_error")
+    for part in ("gain", "error")
+)
+# The columns that schema 1 lacks. Whatever could be read in its time was read as classes.
+ADDED_COLUMNS = {
+    "datasets": "CASE WHEN rows IS NULL THEN '' ELSE 'classification' END AS task, "
+    "'' AS group_by, '' AS order_by",
+    "runs": f"{_NO_SCORES}, {_NO_EFFECTS}",
+    "probes": _NO_EFFECTS,
+}
 
 
 class DamageError(Exception):
@@ -45,17 +59,27 @@ def snapshot(path: Path, tables: Collection[str] | None = None) -> Iterator[sqli
     """A checked, read-only view of the database that no writer can change.
 
     A reader that must be quick names the `tables` that it uses, and only their cells are checked.
+    An older file appears in today's schema, and stays as it is.
     """
     if not path.is_file():
         raise InputError(f"There is no meta-database at {path}. Make one with `{build_command(path)}`.")
     with explained(path), closing(connect(path)) as db:
-        db.execute("PRAGMA query_only = ON")
+        db.execute("PRAGMA temp_store = MEMORY")
         with transaction(db):
             if is_blank(db):
                 raise InputError(f"{path} is empty. Fill it with `{build_command(path)}`.")
             check_schema(db, path)
             check_cells(db, table_names(db) if tables is None else tables)
+            if schema_version(db) < SCHEMA_VERSION:
+                # SQLite looks for a name among the connection's temporary views first.
+                for table, added in ADDED_COLUMNS.items():
+                    db.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {added} FROM main.{table}")
+            db.execute("PRAGMA query_only = ON")
             yield db
+
+
+def schema_version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def is_blank(db: sqlite3.Connection) -> bool:
@@ -65,10 +89,10 @@ def is_blank(db: sqlite3.Connection) -> bool:
 def check_schema(db: sqlite3.Connection, path: Path) -> None:
     if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise InputError(f"{path} is another program's SQLite file. Name a file made by `ipt build`.")
-    version = db.execute("PRAGMA user_version").fetchone()[0]
+    version = schema_version(db)
     if version > SCHEMA_VERSION:
         raise too_new(path, f"schema {version}", SCHEMA_VERSION)
-    if version < SCHEMA_VERSION:
+    if version < 1:
         raise InputError(
             f"{path} has schema {version}, which this version no longer reads. "
             "Build a new file with `ipt build`."

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from metadb.store.connection import SCHEMA_VERSION, decoding, snapshot
+from metadb.store.connection import decoding, schema_version, snapshot
 
 _STUDIED = "SELECT dataset FROM variants JOIN runs ON runs.variant = variants.id"
 
@@ -63,7 +63,7 @@ def summary(path: str | Path) -> Summary:
             probes=column("SELECT count(*) FROM probes")[0],
             failures=column("SELECT count(*) FROM failures")[0],
             models=column("SELECT DISTINCT model FROM runs ORDER BY 1"),
-            schema_version=SCHEMA_VERSION,
+            schema_version=schema_version(db),
             features_version=features,
             knowledge_version=knowledge,
             ipt_versions=column("SELECT DISTINCT ipt FROM software ORDER BY 1"),

@@ -14,40 +14,51 @@ from ipt_engine.methods.step import Step
 from metadb.metafeatures.measures import MetaFeatures
 from metadb.store.connection import DamageError, decoding
 from metadb.store.provenance import Versions
-from metadb.store.records import METRICS, Effect, Learned
+from metadb.store.records import SQUARED_ERROR, STORED_METRICS, Effect, Learned
 
 # A hundredth of a point: below the noise of any run, and most effects then fit in one or two bytes.
 SCALE = 10_000
-EFFECT_COLUMNS = tuple(f"{metric}_{part}" for metric in METRICS for part in ("gain", "error"))
+# These come in the target's units, which no fixed scale suits, so they are stored as they are.
+_UNSCALED = (SQUARED_ERROR, "neg_mean_absolute_error")
+EFFECT_COLUMNS = tuple(f"{metric}_{part}" for metric in STORED_METRICS for part in ("gain", "error"))
 
 _FLOAT = np.dtype("<f4")
 _CHECKSUM = "checksum"
 
 
-def pack_scores(scores: Mapping[str, float]) -> list[int | None]:
-    return [_scaled(scores.get(metric, math.nan)) for metric in METRICS]
+def pack_scores(scores: Mapping[str, float]) -> dict[str, float | None]:
+    return {metric: _packed(metric, scores.get(metric, math.nan)) for metric in STORED_METRICS}
 
 
-def unpack_scores(values: Sequence[int | None]) -> dict[str, float]:
-    return {metric: value / SCALE for metric, value in zip(METRICS, values, strict=True) if value is not None}
+def unpack_scores(values: Sequence[float | None]) -> dict[str, float]:
+    pairs = zip(STORED_METRICS, values, strict=True)
+    return {metric: _unpacked(metric, value) for metric, value in pairs if value is not None}
 
 
-def pack_effects(effects: Mapping[str, Effect]) -> list[int | None]:
-    """Values for `EFFECT_COLUMNS`. A metric whose gain is not a number counts as not measured."""
-    present = [effects.get(metric, Effect(math.nan, math.nan)) for metric in METRICS]
-    return [_scaled(value) for effect in present for value in (effect.gain, effect.error)]
+def pack_effects(effects: Mapping[str, Effect]) -> dict[str, float | None]:
+    """By the names of `EFFECT_COLUMNS`. A metric whose gain is not a number counts as not measured."""
+    present = {metric: effects.get(metric, Effect(math.nan, math.nan)) for metric in STORED_METRICS}
+    values = (_packed(metric, value) for metric, each in present.items() for value in (each.gain, each.error))
+    return dict(zip(EFFECT_COLUMNS, values, strict=True))
 
 
-def unpack_effects(values: Sequence[int | None]) -> dict[str, Effect]:
+def unpack_effects(values: Sequence[float | None]) -> dict[str, Effect]:
     return {
-        metric: Effect(gain / SCALE, math.nan if error is None else error / SCALE)
-        for metric, gain, error in zip(METRICS, values[::2], values[1::2], strict=True)
+        metric: Effect(_unpacked(metric, gain), math.nan if error is None else _unpacked(metric, error))
+        for metric, gain, error in zip(STORED_METRICS, values[::2], values[1::2], strict=True)
         if gain is not None
     }
 
 
-def _scaled(value: float) -> int | None:
-    return round(float(value) * SCALE) if math.isfinite(value) else None
+def _packed(metric: str, value: float) -> float | None:
+    if not math.isfinite(value):
+        return None
+    # R² has no floor, and SQLite's integers do.
+    return float(value) if metric in _UNSCALED else round(min(max(float(value), -1e14), 1e14) * SCALE)
+
+
+def _unpacked(metric: str, value: float) -> float:
+    return value if metric in _UNSCALED else value / SCALE
 
 
 def pack_parameters(step: Step) -> str:

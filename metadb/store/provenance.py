@@ -9,7 +9,11 @@ from metadb.store.records import Effort
 
 @dataclass(frozen=True)
 class Dataset:
-    """Known by its content and its target, so a renamed file is not studied twice. '' is the last column."""
+    """Known by its content, its target and its `roles`, so a renamed file is not studied twice.
+
+    An empty `target` is the last column, and an empty `task` is left to the target. `group_by` names a
+    column whose groups stay on one side of every split, and `order_by` one that puts the rows in time.
+    """
 
     name: str
     family: str
@@ -17,6 +21,13 @@ class Dataset:
     target: str = ""
     origin: str = ""
     licence: str = ""
+    task: str = ""
+    group_by: str = ""
+    order_by: str = ""
+
+    @property
+    def roles(self) -> tuple[str, str, str]:
+        return self.task, self.group_by, self.order_by
 
 
 @dataclass(frozen=True)

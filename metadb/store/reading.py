@@ -22,7 +22,7 @@ from metadb.store.encoding import (
     verified,
 )
 from metadb.store.provenance import ORIGINAL, Versions
-from metadb.store.records import METRICS, Experience, Learned, Probe, Run
+from metadb.store.records import STORED_METRICS, Experience, Learned, Probe, Run
 
 VARIANTS = "variants JOIN datasets ON datasets.id = dataset JOIN layouts ON layouts.id = layout"
 _HAS_RUNS = "variants.id IN (SELECT variant FROM runs)"
@@ -94,7 +94,8 @@ def read_experience(path: str | Path, versions: Versions | None = None) -> list[
 
 def experience(db: sqlite3.Connection, path: Path, versions: Versions) -> list[Experience]:
     check_features(db, path, versions)
-    query = f"SELECT variants.id, name, label, family, features FROM {VARIANTS} WHERE {_HAS_RUNS}"
+    columns = "variants.id, name, label, family, features, task, group_by, order_by"
+    query = f"SELECT {columns} FROM {VARIANTS} WHERE {_HAS_RUNS}"
     tables = db.execute(f"{query} ORDER BY name, label != ?, label", [ORIGINAL]).fetchall()
     runs = _runs(db, path)
     return [
@@ -103,8 +104,9 @@ def experience(db: sqlite3.Connection, path: Path, versions: Versions) -> list[E
             family,
             unpack_features(blob, versions),
             tuple(runs[key]),
+            *roles,
         )
-        for key, name, label, family, blob in tables
+        for key, name, label, family, blob, *roles in tables
     ]
 
 
@@ -133,10 +135,11 @@ def _runs(db: sqlite3.Connection, path: Path) -> dict[int, list[Run]]:
         probes[run].append(Probe(kind, name, attributes.get(attribute), step, unpack_effects(values)))
     runs = defaultdict(list)
     for run, variant, model, rows, evaluations, *values in db.execute(
-        f"SELECT id, variant, model, rows, evaluations, {', '.join(METRICS)}, {effects} "
+        f"SELECT id, variant, model, rows, evaluations, {', '.join(STORED_METRICS)}, {effects} "
         "FROM runs ORDER BY model"
     ):
-        baseline, best = unpack_scores(values[: len(METRICS)]), unpack_effects(values[len(METRICS) :])
+        baseline = unpack_scores(values[: len(STORED_METRICS)])
+        best = unpack_effects(values[len(STORED_METRICS) :])
         runs[variant].append(Run(model, rows, evaluations, baseline, best, tuple(probes[run])))
     return runs
 

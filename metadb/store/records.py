@@ -1,15 +1,20 @@
 """What the builder measures and the store keeps: statistics about datasets, none of their rows."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from numpy.typing import NDArray
 
 from ipt_engine.methods.step import Step
+from ipt_engine.tables.target import Task
 from metadb.metafeatures.measures import MetaFeatures
 
+# The metrics that rules are learned for, and all that a run can have. For classes, the squared error is the
+# Brier score.
 METRICS = ("accuracy", "balanced_accuracy", "roc_auc", "neg_log_loss")
+SQUARED_ERROR = "neg_mean_squared_error"
+STORED_METRICS = (*METRICS, "r2", SQUARED_ERROR, "neg_mean_absolute_error")
 
 # Everything learned from a corpus, as named arrays of numbers or fixed-width text.
 Learned: TypeAlias = Mapping[str, NDArray[Any]]
@@ -51,7 +56,7 @@ class Probe:
 
 @dataclass(frozen=True)
 class Run:
-    """The costly part: everything measured on one dataset with one classifier family."""
+    """The costly part: everything measured on one dataset with one model family."""
 
     model: str
     rows: int
@@ -63,9 +68,29 @@ class Run:
 
 @dataclass(frozen=True, eq=False)
 class Experience:
-    """A dataset or a modified copy of one, with all its runs. Related datasets share a `family`."""
+    """A dataset or a modified copy of one, with all its runs. Related datasets share a `family`.
+
+    `group_by` and `order_by` name the column that decided the splits, if one did.
+    """
 
     name: str
     family: str
     features: MetaFeatures
     runs: tuple[Run, ...]
+    task: str = Task.CLASSIFICATION
+    group_by: str = ""
+    order_by: str = ""
+
+
+def gives_rules(task: str, order_by: str | None, model: str) -> bool:
+    """Whether rules are learned from such a run. Those for classes in no order would not hold elsewhere."""
+    return task == Task.CLASSIFICATION and not order_by and model != "boosting"
+
+
+def learnable(experience: Iterable[Experience]) -> list[Experience]:
+    """The tables that have runs to learn from, with those runs alone."""
+    return [
+        replace(table, runs=runs)
+        for table in experience
+        if (runs := tuple(run for run in table.runs if gives_rules(table.task, table.order_by, run.model)))
+    ]

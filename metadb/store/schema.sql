@@ -1,5 +1,6 @@
--- The meta-database. A change here needs a new SCHEMA_VERSION in connection.py.
+-- The meta-database. A change here needs a new SCHEMA_VERSION in connection.py, and its view of older files.
 -- Gains, errors and scores are whole numbers of 1/10,000: one or two bytes each, where a REAL takes eight.
+-- Only squared and absolute errors are REAL, because they come in the target's units, of any size.
 
 CREATE TABLE datasets (
     id INTEGER PRIMARY KEY,
@@ -9,8 +10,10 @@ CREATE TABLE datasets (
     target TEXT NOT NULL,  -- '' for the last column
     origin TEXT NOT NULL,
     licence TEXT NOT NULL,
-    rows INTEGER,
-    UNIQUE (sha256, target)
+    rows INTEGER,  -- NULL until it has been read
+    task TEXT NOT NULL,  -- '' until it has been stated or read
+    group_by TEXT NOT NULL,  -- a column's name, or ''
+    order_by TEXT NOT NULL  -- a column's name, or ''
 );
 
 CREATE TABLE layouts (
@@ -50,6 +53,10 @@ CREATE TABLE runs (
     balanced_accuracy_gain INTEGER, balanced_accuracy_error INTEGER,
     roc_auc_gain INTEGER, roc_auc_error INTEGER,
     neg_log_loss_gain INTEGER, neg_log_loss_error INTEGER,
+    r2 INTEGER, neg_mean_squared_error REAL, neg_mean_absolute_error REAL,
+    r2_gain INTEGER, r2_error INTEGER,
+    neg_mean_squared_error_gain REAL, neg_mean_squared_error_error REAL,
+    neg_mean_absolute_error_gain REAL, neg_mean_absolute_error_error REAL,
     UNIQUE (variant, model)
 );
 
@@ -73,6 +80,9 @@ CREATE TABLE probes (
     balanced_accuracy_gain INTEGER, balanced_accuracy_error INTEGER,
     roc_auc_gain INTEGER, roc_auc_error INTEGER,
     neg_log_loss_gain INTEGER, neg_log_loss_error INTEGER,
+    r2_gain INTEGER, r2_error INTEGER,
+    neg_mean_squared_error_gain REAL, neg_mean_squared_error_error REAL,
+    neg_mean_absolute_error_gain REAL, neg_mean_absolute_error_error REAL,
     PRIMARY KEY (run, position)
 ) WITHOUT ROWID;
 
@@ -98,17 +108,26 @@ CREATE TABLE state (
 
 CREATE TABLE learned (name TEXT PRIMARY KEY, array BLOB NOT NULL);
 
-CREATE VIEW effects AS
-SELECT datasets.name AS dataset, family, label, modification, model, runs.rows,
+CREATE VIEW all_effects AS
+SELECT datasets.name AS dataset, family, task, group_by, order_by, label, modification, model, runs.rows,
     attributes.name AS attribute, kind, changes.name, method, parameters,
     probes.accuracy_gain / 1e4 AS accuracy_gain, probes.accuracy_error / 1e4 AS accuracy_error,
     probes.balanced_accuracy_gain / 1e4 AS balanced_accuracy_gain,
     probes.balanced_accuracy_error / 1e4 AS balanced_accuracy_error,
     probes.roc_auc_gain / 1e4 AS roc_auc_gain, probes.roc_auc_error / 1e4 AS roc_auc_error,
-    probes.neg_log_loss_gain / 1e4 AS neg_log_loss_gain, probes.neg_log_loss_error / 1e4 AS neg_log_loss_error
+    probes.neg_log_loss_gain / 1e4 AS neg_log_loss_gain, probes.neg_log_loss_error / 1e4 AS neg_log_loss_error,
+    probes.r2_gain / 1e4 AS r2_gain, probes.r2_error / 1e4 AS r2_error,
+    probes.neg_mean_squared_error_gain, probes.neg_mean_squared_error_error,
+    probes.neg_mean_absolute_error_gain, probes.neg_mean_absolute_error_error
 FROM probes
 JOIN runs ON runs.id = probes.run
 JOIN variants ON variants.id = runs.variant
 JOIN datasets ON datasets.id = variants.dataset
 JOIN changes ON changes.id = probes.change
 LEFT JOIN attributes ON attributes.id = probes.attribute;
+
+CREATE VIEW effects AS
+SELECT dataset, family, label, modification, model, rows, attribute, kind, name, method, parameters,
+    accuracy_gain, accuracy_error, balanced_accuracy_gain, balanced_accuracy_error,
+    roc_auc_gain, roc_auc_error, neg_log_loss_gain, neg_log_loss_error
+FROM all_effects WHERE task = 'classification';

@@ -5,13 +5,14 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from metadb.metafeatures.measures import MetaFeatures
 from metadb.store import reading
 from metadb.store.connection import (
+    SCHEMA_VERSION,
     DamageError,
     check_cells,
     check_schema,
@@ -19,16 +20,19 @@ from metadb.store.connection import (
     damaged,
     explained,
     is_blank,
+    schema_version,
     snapshot,
     table_names,
     too_new,
     transaction,
 )
-from metadb.store.creation import create
+from metadb.store.creation import create, migrate
 from metadb.store.encoding import pack_effects, pack_features, pack_learned, pack_parameters, pack_scores
 from metadb.store.provenance import Dataset, Failure, Provenance, Variant, Versions
 from metadb.store.reading import VARIANTS
-from metadb.store.records import Experience, Learned, Probe, Run
+from metadb.store.records import Experience, Learned, Probe, Run, gives_rules, learnable
+
+_DATASET = ", ".join(field.name for field in fields(Dataset))
 
 
 @dataclass(frozen=True)
@@ -36,15 +40,21 @@ class Inventory:
     """What is done already. Keys start with a dataset's name, then a variant's label, then a model."""
 
     rows: Mapping[str, int]
+    datasets: Mapping[str, Dataset]
     variants: Mapping[tuple[str, str], Variant]
     outdated: frozenset[tuple[str, str]]
     runs: frozenset[tuple[str, str, str]]
     failures: Mapping[tuple[str, str, str], Failure]
 
+    @property
+    def runs_without_rules(self) -> int:
+        runs = ((self.datasets[name], model) for name, _, model in self.runs)
+        return sum(not gives_rules(dataset.task, dataset.order_by, model) for dataset, model in runs)
+
 
 @contextmanager
 def open_writer(path: str | Path, versions: Versions, base: Path | None = None) -> Iterator["Writer"]:
-    """Open `path`, creating it if need be as a copy of `base`.
+    """Open `path`, creating it if need be as a copy of `base`, or bringing it to today's schema.
 
     Whatever would stop the learning at the end of a long build is reported here, before it starts.
     """
@@ -59,6 +69,8 @@ def open_writer(path: str | Path, versions: Versions, base: Path | None = None) 
                 raise damaged(path, verdict.splitlines()[-1])
             # Learning anew mends the learned arrays.
             check_cells(db, [name for name in table_names(db) if name != "learned"])
+            if schema_version(db) < SCHEMA_VERSION:
+                migrate(db)
             if db.execute(f"SELECT 1 FROM {VARIANTS} WHERE rows IS NULL").fetchone():
                 raise DamageError("a dataset has lost its count of rows")
             reading.changes(db, path)
@@ -84,10 +96,19 @@ class Writer:
             return [self._add_dataset(dataset) for dataset in datasets]
 
     def _add_dataset(self, dataset: Dataset) -> Dataset:
-        columns = ", ".join(asdict(dataset))
-        query = f"SELECT {columns} FROM datasets WHERE (sha256, target) = (?, ?)"
-        if known := self._db.execute(query, [dataset.sha256, dataset.target]).fetchone():
-            return Dataset(*known)
+        query = (
+            f"SELECT rows, {_DATASET} FROM datasets WHERE (sha256, target) = (?, ?) ORDER BY name != ?, id"
+        )
+        found = self._db.execute(query, [dataset.sha256, dataset.target, dataset.name])
+        alike = {Dataset(*row): rows is not None for rows, *row in found}
+        # What was once read as classes stays so, whatever a guess would make of it today.
+        earlier = next((known.task for known, was_read in alike.items() if was_read), "")
+        dataset = replace(dataset, task=dataset.task or earlier)
+        for known, was_read in alike.items():
+            if known.roles == dataset.roles:
+                return known
+            if known.name == dataset.name and not was_read:  # Its failure was under other roles.
+                self._db.execute("DELETE FROM datasets WHERE name = ?", [known.name])
         name, number = dataset.name, 1
         while self._find("datasets", name=name):
             number += 1
@@ -97,12 +118,20 @@ class Writer:
         return dataset
 
     def add_features(
-        self, dataset: str, variant: Variant, features: MetaFeatures, *, modification: str, dataset_rows: int
+        self,
+        dataset: str,
+        variant: Variant,
+        features: MetaFeatures,
+        *,
+        modification: str,
+        dataset_rows: int,
+        task: str,
     ) -> None:
         """Add a table, or renew its meta-features. If a second writer made it differently, theirs stays."""
-        with self._revising():
+        # No revision: a new table has no runs yet, and renewed meta-features show in their layout.
+        with transaction(self._db, write=True):
             key = self._find("datasets", name=dataset)
-            self._db.execute("UPDATE datasets SET rows = ? WHERE id = ?", [dataset_rows, key])
+            self._db.execute("UPDATE datasets SET rows = ?, task = ? WHERE id = ?", [dataset_rows, task, key])
             self._db.execute(
                 "INSERT INTO variants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (dataset, label) "
                 "DO UPDATE SET layout = excluded.layout, features = excluded.features "
@@ -115,7 +144,7 @@ class Writer:
         self, dataset: str, table: Variant, run: Run, made: Provenance, *, renew: bool = False
     ) -> bool:
         """Whether the run was added. One that is there already stays, unless `renew` is set."""
-        with self._revising():
+        with transaction(self._db, write=True):
             key = self._find("datasets", name=dataset)
             variant = self._find("variants", dataset=key, **asdict(table))
             if variant is None:  # A second writer has dropped the table, or sampled other rows for it.
@@ -124,19 +153,32 @@ class Writer:
                 if not renew:
                     return False
                 self._db.execute("DELETE FROM runs WHERE id = ?", [known])
-            row = [
-                *(variant, run.model, int(run.rows), int(run.evaluations)),
-                *(astuple(made.effort) if made.effort else [None] * 4),
-                self._intern("software", ipt=made.ipt, scikit_learn=made.scikit_learn),
-                *(made.cpu_seconds, int(time.time()), *pack_scores(run.baseline), *pack_effects(run.best)),
-            ]
-            added = self._insert("runs", [None, *row])
+            added = self._insert(
+                "runs",
+                variant=variant,
+                model=run.model,
+                rows=int(run.rows),
+                evaluations=int(run.evaluations),
+                software=self._intern("software", ipt=made.ipt, scikit_learn=made.scikit_learn),
+                cpu_seconds=made.cpu_seconds,
+                finished_at=int(time.time()),
+                **{f"effort_{name}": value for name, value in (asdict(made)["effort"] or {}).items()},
+                **pack_scores(run.baseline),
+                **pack_effects(run.best),
+            )
             for position, probe in enumerate(run.probes):
-                attribute = None if probe.column is None else self._intern("attributes", name=probe.column)
                 self._insert(
                     "probes",
-                    [added, position, self._change_id(probe), attribute, *pack_effects(probe.effects)],
+                    run=added,
+                    position=position,
+                    change=self._change_id(probe),
+                    attribute=None if probe.column is None else self._intern("attributes", name=probe.column),
+                    **pack_effects(probe.effects),
                 )
+            query = "SELECT task, order_by FROM datasets WHERE id = ?"
+            task, order_by = self._db.execute(query, [key]).fetchone()
+            if gives_rules(task, order_by, run.model):
+                self._revise()
             self._forget_failure(key, table.label, run.model)
             return True
 
@@ -144,7 +186,7 @@ class Writer:
         with transaction(self._db, write=True):
             key = self._find("datasets", name=failure.dataset)
             self._forget_failure(key, failure.label, failure.model)
-            self._insert("failures", [key, failure.label, failure.model, failure.reason, int(time.time())])
+            self._insert("failures", **(asdict(failure) | {"dataset": key}), failed_at=int(time.time()))
 
     def inventory(self) -> Inventory:
         db = self._db
@@ -158,6 +200,7 @@ class Writer:
             ).fetchall()
             return Inventory(
                 rows=dict(db.execute("SELECT name, rows FROM datasets WHERE rows IS NOT NULL")),
+                datasets={row[0]: Dataset(*row) for row in db.execute(f"SELECT {_DATASET} FROM datasets")},
                 variants={row[:2]: Variant(*row[1:4]) for row in tables},
                 outdated=frozenset(row[:2] for row in tables if row[4:] != self._versions.layout),
                 runs=frozenset(
@@ -170,7 +213,7 @@ class Writer:
 
     def borrow_features(self, base: Path) -> None:
         """Renew outdated meta-features from another database, for the tables that it has too."""
-        identity = "sha256, target, label, row_limit, seed"
+        identity = "sha256, target, task, group_by, order_by, label, row_limit, seed"
         with snapshot(base) as source:
             query = f"SELECT features, {identity} FROM {VARIANTS} WHERE (version, names) = (?, ?)"
             current = source.execute(query, self._versions.layout).fetchall()
@@ -178,7 +221,8 @@ class Writer:
             layout = self._layout()
             self._db.executemany(
                 f"UPDATE variants SET layout = {layout}, features = ? WHERE layout != {layout} "
-                f"AND id IN (SELECT variants.id FROM {VARIANTS} WHERE ({identity}) = (?, ?, ?, ?, ?))",
+                f"AND id IN (SELECT variants.id FROM {VARIANTS} "
+                f"WHERE ({identity}) = (?, ?, ?, ?, ?, ?, ?, ?))",
                 current,
             )
 
@@ -202,6 +246,8 @@ class Writer:
         if not experience:
             return False
         # No lock is held for the minutes that this takes, so readers go on with the old arrays.
+        # With nothing to learn from, the arrays say so, and readers can tell that from an unfinished build.
+        experience = learnable(experience)
         blobs = pack_learned(learn(experience))
         with transaction(db, write=True):
             # A second writer may have learned from more runs in the meantime.
@@ -219,7 +265,7 @@ class Writer:
                         int(time.time()),
                     ],
                 )
-        return True
+        return bool(experience)
 
     def compact(self) -> None:
         self._db.execute("VACUUM")
@@ -240,7 +286,10 @@ class Writer:
             before = self._db.total_changes
             yield
             if self._db.total_changes > before:
-                self._db.execute("UPDATE state SET revision = revision + 1")
+                self._revise()
+
+    def _revise(self) -> None:
+        self._db.execute("UPDATE state SET revision = revision + 1")
 
     def _layout(self) -> int:
         version, names = self._versions.layout
@@ -268,11 +317,8 @@ class Writer:
         return None if row is None else int(row[0])
 
     def _intern(self, table: str, /, **values: Any) -> int:
-        return self._find(table, **values) or self._insert(
-            f"{table} ({', '.join(values)})", [*values.values()]
-        )
+        return self._find(table, **values) or self._insert(table, **values)
 
-    def _insert(self, table: str, row: Sequence[Any]) -> int:
-        return (
-            self._db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row).lastrowid or 0
-        )
+    def _insert(self, table: str, /, **values: Any) -> int:
+        query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        return self._db.execute(query, [*values.values()]).lastrowid or 0

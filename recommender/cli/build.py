@@ -155,5 +155,10 @@ def _lines(report: builder.Report, db: Path) -> Iterator[str]:
         yield f"Outdated tables dropped: {report.dropped}."
     rules = "The rules were learned anew." if report.learned else "The rules are unchanged."
     yield f"Runs added: {report.runs}, in {report.seconds:g} s. {rules}"
+    if report.runs_without_rules:
+        yield (
+            f"Runs of regression, boosting or tables in time: {report.runs_without_rules}. "
+            "They are stored, but no rules are learned from them yet."
+        )
     held = report.database
     yield f"{db} holds datasets: {held.datasets}, tables: {held.tables}, runs: {held.runs}."

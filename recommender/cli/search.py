@@ -94,8 +94,6 @@ def search(
     budget = _DEFAULT_SECONDS if seconds is None and evaluations is None else seconds
     settings = SearchSettings(budget, evaluations, strategy, optimiser, jobs, seed)
     asked = question.pose(source, limits, saved.sequence.schema if saved else None)
-    if remember and (asked.table.target.is_quantity or asked.model.family.native):
-        raise InputError("--remember takes no regression or boosting: a meta-database has no rules for them.")
     with showing_progress(asked.scoring.name) as progress:
         result = searching.search_for(
             asked, settings, saved.sequence if saved else not cold, question.db, progress
@@ -125,9 +123,13 @@ def _remember(result: SearchResult, db: Path, file: Path) -> None:
         return
     from metadb.builder import remember
     from metadb.builder.runs import record
+    from metadb.store.records import gives_rules
 
     note(f"Measuring what to remember in {db} ...")
     table = result.question.table
     model = result.question.model.family.name_for(result.question.task)
     remember(db, file.name, table, record(table, model, result.sequence, result.evaluations))
-    note(f"Remembered. Use it with --db {db}.")
+    if gives_rules(result.question.task, table.schema.order_by, model):
+        note(f"Remembered. Use it with --db {db}.")
+    else:
+        note("Remembered, but no rules are learned yet from regression, boosting or tables in time.")

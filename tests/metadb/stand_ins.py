@@ -78,6 +78,20 @@ def make_frame(seed=0, rows=100, extra="c", labels=("no", "yes")):
     return pd.DataFrame({"a": a, "b": b, extra: rng.choice(["red", "green", "blue"], rows), "label": label})
 
 
+def make_sales(rows=240):
+    """In shuffled rows. Sales multiply with the size and rise at weekends."""
+    rng = np.random.default_rng(0)
+    days, size = (
+        pd.Timestamp("2021-01-04") + pd.to_timedelta(rng.permutation(rows), "D"),
+        rng.normal(size=rows),
+    )
+    sales = 1000 * np.exp(size + 0.8 * (days.day_of_week > 4) + rng.normal(0, 0.1, rows))
+    shop = rng.choice([f"shop {letter}" for letter in "abcdefghijkl"], rows)
+    return pd.DataFrame(
+        {"day": days.astype(str), "shop": shop, "size": size.round(3), "sales": sales.round(1)}
+    )
+
+
 def write_corpus(folder, **rows):
     folder.mkdir(exist_ok=True)
     for name, count in rows.items():

@@ -17,7 +17,16 @@ from metadb.sources.isolation import Processes
 from metadb.store import credits, read_experience, read_learned, summary
 from metadb.store.contents import Credit
 from metadb.store.records import Effort
-from tests.metadb.stand_ins import PROCEDURES, UPGRADED, VERSIONS, contents, make_frame, study, write_corpus
+from tests.metadb.stand_ins import (
+    PROCEDURES,
+    UPGRADED,
+    VERSIONS,
+    contents,
+    make_frame,
+    make_sales,
+    study,
+    write_corpus,
+)
 
 SETTINGS = BuildSettings(models=("logistic", "tree"), effort=Effort(rows=150), fresh=True)
 
@@ -101,6 +110,47 @@ def test_a_renamed_file_is_not_studied_twice_and_a_changed_one_is_kept_apart(run
     assert run().runs == 2
     names = [(table.name, table.family) for table in read_experience(db, VERSIONS)]
     assert names == [("large", "large"), ("small", "small"), ("small#2", "small")]
+
+
+def studied(db):
+    return {t.name: (t.task, *(run.model for run in t.runs)) for t in read_experience(db, VERSIONS)}
+
+
+def test_linear_is_stored_by_task_and_a_model_for_one_task_skips_the_other(run, corpus, db):
+    make_sales().to_csv(corpus / "sales.csv", index=False)
+    report = run(models=("logistic",))
+    assert (report.runs, report.failures) == (2, ())
+    assert "regression, which logistic does not serve" in dict(report.skipped)["sales"]
+    assert run(models=("linear", "ridge")).runs == 1
+    assert studied(db)["sales"] == ("regression", "ridge")
+    assert studied(db)["small"] == ("classification", "logistic")
+
+
+def test_runs_of_the_new_kinds_are_counted_and_never_learned_from(run, corpus, db):
+    run(models=("tree",))
+    make_sales().to_csv(corpus / "sales.csv", index=False)
+    make_sales().eval("sales = sales > 1000").to_csv(corpus / "timed.csv", index=False)
+    (corpus / "manifest.csv").write_text("name,order_by\nsmall,\nsales,\ntimed,day\n")
+    report = run(models=("tree", "boosting"))
+    assert (report.runs, report.runs_without_rules, report.learned) == (5, 5, False)
+    assert run(None, relearn=True).learned
+    learned = read_learned(db, VERSIONS)
+    assert (list(learned["names"]), learned["runs"]) == (["large", "small"], 2)
+
+
+def test_other_roles_make_another_dataset_unless_the_first_could_not_be_read(run, corpus, db):
+    def with_roles(roles):
+        (corpus / "manifest.csv").write_text(f"name,task,group\nsmall,{roles}\n")
+        return run(models=("tree",))
+
+    assert "colour" in with_roles(",colour").failures[0].reason
+    assert with_roles(",c").database.failures == 0
+    assert with_roles("classification,c").runs == 0
+    assert with_roles(",").runs == 1
+    assert [(t.name, t.group_by, t.features.columns) for t in read_experience(db, VERSIONS)] == [
+        ("small", "c", ("a", "b")),
+        ("small#2", "", ("a", "b", "c")),
+    ]
 
 
 def test_provenance_names_the_data_and_the_effort_but_no_path(run, corpus, db, tmp_path):

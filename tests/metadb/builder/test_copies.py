@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ipt_engine.tables import make_table
+from ipt_engine.tables import ReadOptions, make_table
+from ipt_engine.tables.row_roles import in_time
 from metadb.builder.copies import generator, modified_copy, sample
+from tests.metadb.stand_ins import make_sales
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +66,40 @@ def test_each_kind_does_what_it_says(table, copies):
     counts = np.bincount(copies["imbalance"].y)
     assert counts[1] / counts[0] < 0.21
     assert not table.raw.isna().any(axis=None)
+
+
+def sales(**options):
+    frame = make_sales().assign(week=lambda frame: frame["day"].rank() // 7)
+    return make_table(frame.drop(columns="sales"), frame["sales"], ReadOptions(**options))
+
+
+def all_copies(table):
+    return dict(modified_copy(table, "set", number, seed=0) for number in (1, 2, 4, 6, 8))
+
+
+def test_copies_of_a_quantity_keep_its_groups_and_have_no_imbalance():
+    table = sales(group="shop")
+    made = all_copies(table)
+    assert made.keys() == {"fewer rows", "missing values", "skew", "noise columns"}
+    for copy in made.values():
+        assert (copy.schema.task, copy.schema.group) == ("regression", "shop")
+        assert "shop" not in copy.schema.kinds
+        assert copy.raw["shop"].tolist() == table.raw["shop"][copy.labelled].tolist()
+
+
+@pytest.mark.parametrize(("order_by", "ignore"), [("day", []), ("week", []), ("day", ["day"])])
+def test_copies_keep_the_order_and_leave_its_clocks_alone(order_by, ignore):
+    table = in_time(sales(ignore=ignore), order_by)[0]
+    for copy in all_copies(table).values():
+        assert (copy.schema.order_by, copy.schema.clocks) == (order_by, table.schema.clocks)
+        assert copy.raw[["day", "week"]].equals(
+            table.raw[["day", "week"]].iloc[copy.labelled].reset_index(drop=True)
+        )
+
+
+def test_copies_of_many_numbered_classes_hold_classes():
+    table = make_table(make_sales()[["size"]], np.arange(240) % 40, ReadOptions(task="classification"))
+    assert {len(copy.classes) for copy in all_copies(table).values()} == {40}
 
 
 def test_kinds_that_do_not_apply_give_way():

@@ -60,6 +60,18 @@ def test_a_bad_manifest_or_name_is_explained(folder, manifest, only, message):
         read_folder(folder, only)
 
 
+def test_a_manifest_gives_the_task_the_groups_and_the_order(folder):
+    rows = "a,Regression,shop,\nb,,,day\nc,ranking,,\ne,,shop,day\n"
+    (folder / "manifest.csv").write_text(f"name,task,group,order_by\n{rows}")
+    corpus = read_folder(folder)
+    assert [source.dataset.roles for source in corpus.sources] == [
+        ("regression", "shop", ""),
+        ("", "", "day"),
+    ]
+    assert "'ranking'" in dict(corpus.skipped)["c"]
+    assert "each decide how rows are split" in dict(corpus.skipped)["e"]
+
+
 def test_a_missing_or_empty_folder_is_explained(tmp_path):
     with pytest.raises(InputError, match="is not a folder"):
         read_folder(tmp_path / "absent")

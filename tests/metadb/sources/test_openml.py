@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(find_spec("openml") is None, reason="needs the o
 PLAIN, BUSY, NO_TARGET, TWO_TARGETS, PRIVATE, BAD_CHECKSUM, UNKNOWN, SPARSE, LISTS, PARQUET, LOST_PARQUET = (
     range(1, 12)
 )
-DATED = 12
+DATED, QUANTITY = 12, 13
 ARFF = """@relation toy
 @attribute serial numeric
 @attribute class {no,yes}
@@ -102,7 +102,9 @@ class OpenML(BaseHTTPRequestHandler):
             licence="Public",
             url=f"{address}/data/v1/download/{number}/toy.arff",
             parquet_url=f"{address}/datasets/{number}/toy.pq" * (number in (PARQUET, LOST_PARQUET)),
-            default_target_attribute={NO_TARGET: "", TWO_TARGETS: "class,code"}.get(number, "class"),
+            default_target_attribute={NO_TARGET: "", TWO_TARGETS: "class,code", QUANTITY: "size"}.get(
+                number, "class"
+            ),
             row_id_attribute="serial, leak" if number == LISTS else "serial",
             ignore_attribute="class" if number == LISTS else "leak",
             md5_checksum=hashlib.md5(content.encode()).hexdigest(),
@@ -164,6 +166,11 @@ def test_a_cached_copy_that_still_holds_an_identifier_is_made_again(server):
     (source,) = read_openml([LISTS], server=server).sources
     pd.read_parquet(source.path).assign(leak=1).to_parquet(source.path)
     assert read_openml([LISTS], server=server).sources == (source,)
+
+
+def test_a_nominal_target_holds_classes_and_a_numeric_one_a_quantity(server):
+    corpus = read_openml([PLAIN, SPARSE, QUANTITY], server=server)
+    assert [source.dataset.task for source in corpus.sources] == ["classification"] * 2 + ["regression"]
 
 
 def test_an_unknown_suite_is_explained(server):

@@ -17,7 +17,7 @@ from metadb.store import connection, credits, read_experience, read_learned, sum
 from metadb.store.connection import SCHEMA_VERSION
 from metadb.store.encoding import pack_array, pack_features
 from metadb.store.provenance import Dataset, Provenance, Variant
-from metadb.store.records import Effect, Effort, Probe, Run
+from metadb.store.records import SQUARED_ERROR, Effect, Effort, Probe, Run
 from metadb.store.writing import open_writer
 from tests.metadb.stand_ins import VERSIONS, effects, learn
 
@@ -40,7 +40,7 @@ RUN = Run(
 
 def add(writer, name, *runs, features=FEATURES):
     writer.add_datasets([Dataset(name, "family", f"hash of {name}")])
-    writer.add_features(name, ORIGINAL, features, modification="", dataset_rows=150)
+    writer.add_features(name, ORIGINAL, features, modification="", dataset_rows=150, task="classification")
     return [writer.add_run(name, ORIGINAL, run, MADE) for run in runs]
 
 
@@ -87,6 +87,16 @@ def test_effects_are_rounded_and_undefined_ones_left_out(db):
     assert (metric, effect.gain, math.isnan(effect.error)) == ("accuracy", 0.0124, True)
 
 
+@pytest.mark.parametrize("size", [3e-12, 7e21])
+def test_errors_in_the_targets_units_come_back_at_any_size(db, size):
+    measured = {SQUARED_ERROR: Effect(size, size / 3), "neg_mean_absolute_error": Effect(-size, 0.0)}
+    probe = Probe("step", "log_target", None, Step.of("log_target"), measured)
+    run = Run("ridge", 150, 3, {"r2": -2.5, SQUARED_ERROR: -size}, measured, (probe,))
+    with open_writer(db, VERSIONS) as writer:
+        add(writer, "prices", run)
+    assert read_tables(db)[1].runs == (run,)
+
+
 def test_learned_arrays_keep_their_types_and_are_never_pickled(db):
     arrays = {"map": np.eye(3, dtype="f2"), "text": np.array(["é", "log"]), "none": np.zeros((0, 2), "i1")}
     with open_writer(db, VERSIONS) as writer:
@@ -114,13 +124,14 @@ def test_the_summary_counts_what_is_stored(db):
     assert [credit.dataset for credit in credits(db)] == ["iris"]
 
 
-def test_a_probe_takes_about_35_bytes(db):
+def test_a_probe_takes_about_60_bytes(db):
     rng, blank = np.random.default_rng(0), db.stat().st_size
     with open_writer(db, VERSIONS) as writer:
-        probes = [Probe("step", "log", f"x{n % 300}", Step.of("log"), effects(rng)) for n in range(5000)]
+        measured = [effects(rng) | {SQUARED_ERROR: Effect(*rng.random(2))} for _ in range(5000)]
+        probes = [Probe("step", "log", f"x{n % 300}", Step.of("log"), its) for n, its in enumerate(measured)]
         add(writer, "wide", replace(RUN, probes=tuple(probes)))
         writer.compact()
-    assert (db.stat().st_size - blank) / len(probes) < 36
+    assert (db.stat().st_size - blank) / len(probes) < 61
 
 
 def test_reading_needs_no_write_access_and_leaves_no_trace(db):

@@ -6,10 +6,13 @@ from click.testing import CliRunner
 
 from ipt_engine.messages.errors import InputError
 from metadb import builder
+from metadb.rules.knowledge import load_knowledge
 from metadb.rules.learning import learn
-from metadb.store import read_experience, read_learned
+from metadb.store import SHIPPED, read_experience, read_learned, summary
+from recommender import suggest
 from recommender.cli.build import build
-from tests.metadb.stand_ins import PROCEDURES, VERSIONS, make_frame, write_corpus
+from tests.metadb.stand_ins import PROCEDURES, VERSIONS, make_frame, make_sales, write_corpus
+from tests.recommender.running import succeed
 
 
 def invoke(*arguments):
@@ -84,6 +87,51 @@ def test_a_real_build_can_be_read_back(corpus, tmp_path):
         assert run.baseline["accuracy"] > 0.6
         assert {probe.column for probe in run.probes} <= {None, "a", "b", "c"}
     assert read_learned(db).keys() == learn(read_experience(db)).keys()
+
+
+def test_a_database_of_only_the_new_kinds_says_that_it_has_no_rules(corpus, tmp_path):
+    db = tmp_path / "meta.sqlite"
+    make_sales().to_csv(corpus / "sales.csv", index=False)
+    (corpus / "manifest.csv").write_text("name,task,order_by\nsales,regression,day\n")
+    options = "--fresh --model linear --evaluations 2 --columns 1 --copies 2"
+    printed = invoke(corpus, "--db", db, *options.split()).stdout
+    assert "tables in time: 3. They are stored, but no rules are learned from them yet." in printed
+    assert {(t.task, t.order_by, t.runs[0].model) for t in read_experience(db)} == {
+        ("regression", "day", "ridge")
+    }
+    frame = make_frame()
+    answer = suggest(frame.drop(columns="label"), frame["label"], db=db)
+    assert answer[0].sequence.is_default
+    assert "has no rules" in " ".join(answer.notices)
+    for use in (lambda rules: rules.map, lambda rules: rules.column_rules("logistic")):
+        with pytest.raises(InputError, match="has no rules"):
+            use(load_knowledge(db))
+
+
+def test_a_remembered_search_keeps_its_groups_or_its_order_and_the_rules(tmp_path):
+    db, file = tmp_path / "mine.sqlite", tmp_path / "sales.csv"
+    make_sales().to_csv(file, index=False)
+    for role in (("--group", "shop"), ("--order-by", "day")):
+        said = succeed(
+            "search",
+            file,
+            "--scoring",
+            "r2",
+            "--model",
+            "linear",
+            "--evaluations",
+            3,
+            *role,
+            "--remember",
+            db,
+        ).stderr
+        assert "no rules are learned yet" in said
+    remembered = [table for table in read_experience(db) if table.family == "sales.csv"]
+    assert {(t.task, t.group_by, t.order_by, t.runs[0].model) for t in remembered} == {
+        ("regression", "shop", "", "ridge"),
+        ("regression", "", "day", "ridge"),
+    }
+    assert summary(db).learned_at == summary(SHIPPED).learned_at
 
 
 @pytest.mark.usefixtures("stand_ins")

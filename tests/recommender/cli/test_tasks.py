@@ -63,7 +63,6 @@ def test_the_task_is_settled_before_the_file_is_read(options, answer):
         ),
         (("suggest", "--order-by", "date", "--group", "weather"), "Give one of them"),
         (("profile", "--task", "regression", "--target", "weather"), "holds no numbers"),
-        (("search", "--remember", "mine.sqlite"), "--remember takes no regression"),
     ],
 )
 def test_options_that_disagree_are_refused(command, message):
