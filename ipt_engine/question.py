@@ -17,6 +17,7 @@ from ipt_engine.tables import ReadOptions, Schema, Table, make_table
 from ipt_engine.tables.assembly import for_task
 from ipt_engine.tables.kinds import NUMBERS
 from ipt_engine.tables.row_roles import aligned_groups, aligned_splits, in_time
+from ipt_engine.tables.split_hints import split_hints
 from ipt_engine.tables.target import Task
 
 
@@ -128,5 +129,7 @@ def _notices(question: Question, guessed: bool) -> Iterator[str]:
         yield f"{model.name} is not set to take pandas categories, so it gets each level as a number."
     if question.order is not None and (undated := int((question.order < 0).sum())):
         yield f"No step is judged on the {counted(undated, 'row')} without a value of {schema.order_by!r}."
+    if not question.split_as_asked:
+        yield from split_hints(question.table)
     if clocks := schema.clocks:
         yield f"Later rows will not repeat {listed(clocks)}, so only a cycle or a trend that holds is used."

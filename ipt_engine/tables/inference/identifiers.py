@@ -27,7 +27,7 @@ _ID_NAMES = re.compile(r"unnamed \d+|index|row|(?:customer|user|client|patient|o
 _MEASURE_WORDS = frozenset({"year", "age", "rank", "day", "week", "month", "time", "hour", "score", "count"})
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
@@ -37,9 +37,13 @@ def _plainly_named(words: list[str]) -> bool:
     )
 
 
+def named_as_identifier(name: str) -> bool:
+    return _plainly_named(name_words(name))
+
+
 def needed_share(name: str) -> float:
     """The share of distinct values from which this column may be an identifier."""
-    return _DISTINCT_SHARE_IF_NAMED if _plainly_named(_words(name)) else _DISTINCT_SHARE
+    return _DISTINCT_SHARE_IF_NAMED if named_as_identifier(name) else _DISTINCT_SHARE
 
 
 def why_numeric_identifier(name: str, sample: Floats, rows: int) -> str | None:
@@ -50,7 +54,7 @@ def why_numeric_identifier(name: str, sample: Floats, rows: int) -> str | None:
     if np.abs(values).max() > _LARGEST_IDENTIFIER:
         return None
     distinct = len(np.unique(values))
-    words = _words(name)
+    words = name_words(name)
     named = _plainly_named(words) or not _ID_ENDINGS.isdisjoint(words[-1:])
     if named and distinct >= needed_share(name) * len(values):
         return "named like an identifier, and nearly every row has its own whole number"
