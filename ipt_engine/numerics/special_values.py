@@ -13,7 +13,7 @@ _FEWEST_ROWS = 5
 
 def find_sentinels(column: Floats) -> Floats:
     """The values at either end that many rows share, and that lie too far from the rest to be measured."""
-    values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
+    values, counts = _counted(column)
     found: list[float] = []
     for end in (0, -1):
         # Surveys have runs of such codes, as in 997, 998 and 999.
@@ -26,26 +26,35 @@ def find_sentinels(column: Floats) -> Floats:
     return np.array(found)
 
 
+def _counted(column: Floats) -> tuple[Floats, Floats]:
+    return np.unique(column[np.isfinite(column)], return_counts=True)
+
+
 def _stand_apart(values: Floats, counts: Floats, outer: slice) -> bool:
-    odd, rows, rest = values[outer], counts[outer].sum(), np.delete(values, outer)
+    odd, rest = values[outer], values[: outer.start] if outer.start else values[outer.stop :]
     gap, span = max(rest[0] - odd[-1], odd[0] - rest[-1]), rest[-1] - rest[0]
-    if rows < max(_FEWEST_ROWS, 0.002 * counts.sum()):
+    below_zero = odd[-1] < 0 <= rest[0]
+    if not below_zero and gap <= 0.3 * span:
+        return False
+    if (rows := counts[outer].sum()) < max(_FEWEST_ROWS, 0.002 * counts.sum()):
         return False
     if not all(_CODE.fullmatch(f"{value:.10g}") for value in odd):
-        # Zero is a measurement in most columns, however far away.
-        return bool(len(odd) == 1 and odd[0] != 0 and gap > 3 * span and len(rest) >= 10)
-    below_zero = odd[-1] < 0 <= rest[0]
-    if below_zero:
-        # A lone -1 below 0, 1, 2 is a code only if it is far commoner than that run would make it.
-        return bool(
-            gap > 2 * np.median(np.diff(rest[:6])) or rows > 4 * counts[outer.stop : outer.stop + 3].max()
-        )
-    return bool(gap > 0.3 * span)
+        if len(odd) > 1 or len(rest) < 10:
+            return False
+        # Zero is a measurement in most columns, but not among years.
+        lone_negative = below_zero and gap > 0.1 * span and rows > 4 * counts[1:4].max()
+        return bool(lone_negative or gap > (3 if odd[0] else 10) * span)
+    if not below_zero:
+        return True
+    # A lone -1 below 0, 1, 2 is a code only if it is far commoner than that run would make it.
+    return bool(
+        gap > 2 * np.median(np.diff(rest[:6])) or rows > 4 * counts[outer.stop : outer.stop + 3].max()
+    )
 
 
 def find_spike(column: Floats) -> float:
     """The value that is far commoner than any other, in a column of many values. NaN if there is none."""
-    values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
+    values, counts = _counted(column)
     if len(values) < 10:
         return np.nan
     second, first = np.partition(counts, -2)[-2:]

@@ -122,7 +122,7 @@ def cycle(random: Generator, rows: int) -> Part:
     which, peak = random.integers(3), random.random()
     moments = pd.Timestamp("2019-01-01") + pd.to_timedelta(random.integers(4 * 365 * 1440, size=rows), "min")
     turn = np.asarray(moments.hour / 24 if which == 0 else moments.month / 12)
-    effect = moments.weekday >= 5 if which == 1 else np.cos(2 * np.pi * (turn - peak))
+    effect = moments.day_of_week >= 5 if which == 1 else np.cos(2 * np.pi * (turn - peak))
     return _single("opened", moments, f"{('hour', 'weekday', 'month')[which]} of opened", effect)
 
 

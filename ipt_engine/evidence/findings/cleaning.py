@@ -56,7 +56,7 @@ def _notation(sample: Sample, name: str, cells: pd.Series) -> str:
         if not odd:
             return ""
         cell, value = max(odd, key=lambda pair: len(pair[0]))
-        return f"read as numbers, so that {quoted(cell)} is {exact(value).replace(',', '')}"
+        return f"read as numbers, so that {quoted(cell)} is {exact(value)}"
     odd = [(cell, value) for cell, value in read if not re.match(r"\s*\d{4}[-/]\d\d?\b", cell)]
     if not odd:
         return ""
@@ -72,7 +72,9 @@ def _could_swap(day: str) -> bool:
 
 def _unread(sample: Sample, name: str, cells: pd.Series) -> str:
     lost = cells[sample.frame[name].isna().to_numpy()].dropna().astype(str).str.strip()
-    if (lost := lost[lost != ""]).empty:
+    lost = lost[lost != ""]
+    # Among numbers even one such cell may be a typing error. Among words, a rare "n/a" is no news.
+    if len(lost) <= (0 if sample.kinds[name] in NUMBERS else 0.01 * len(cells)):
         return ""
     counts = lost.value_counts()
     like = "text such as " if len(counts) > 1 else ""

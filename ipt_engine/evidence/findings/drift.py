@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ipt_engine.evidence.findings.figures import apart, date, number, share
+from ipt_engine.evidence.findings.figures import apart, share
 from ipt_engine.evidence.findings.finding import Finding
 from ipt_engine.evidence.findings.sample import Sample, sentences
 from ipt_engine.numerics.arrays import Floats, Integers
@@ -25,7 +25,7 @@ def find(sample: Sample) -> Iterator[Finding]:
     for name, kind in sample.kinds.items():
         if name in sample.schema.clocks:
             drifts = True
-        elif kind in NUMBERS:
+        elif kind in NUMBERS and not sample.holds_codes(name):
             drifts = _shifts(sample.values(name), periods)
         else:
             drifts = kind is not Kind.TEXT and _levels_shift(sample, name, periods)
@@ -97,14 +97,12 @@ def drift(sample: Sample, name: str, periods: Integers | None = None) -> str:
         return sentences(
             f"moves with time, from {sample.about}{span}, so later rows will lie outside that range"
         )
-    if sample.kinds[name] in NUMBERS:
+    if sample.kinds[name] in NUMBERS and not sample.holds_codes(name):
         parts = _split(sample.values(name), periods)
         if not all(map(len, parts)):
             return "Has no values in the earliest third of the rows, or none in the latest."
         subject = "its average is"
-        early, late = apart(
-            [part.mean() for part in parts], date if sample.kinds[name] is Kind.DATE else number
-        )
+        early, late = apart([part.mean() for part in parts], sample.writer(name))
     else:
         (unseen, excess), (code, shares) = _unseen(sample, name, periods), _moved(sample, name, periods)
         if excess > np.ptp(shares):

@@ -27,10 +27,12 @@ def find(sample: Sample) -> Iterator[Finding]:
     y, quantity = sample.table.y, sample.table.target.is_quantity
     if gaps and quantity:
         y = sample.table.target.matrix[:, 0]
+    first: dict[bytes, str] = {}
     for name, rows in gaps.items():
         surprise, freedom, difference = (_shift_of_mean if quantity else _shift_of_classes)(y, rows)
         if difference > _SMALLEST_DIFFERENCE and surprise > chdtri(freedom, _CHANCE / len(gaps)):
-            yield Finding((name,), "informative-gaps", informative_gaps(sample, name))
+            twin = first.setdefault(rows.tobytes(), name)
+            yield Finding((name,), "informative-gaps", informative_gaps(sample, name, twin))
 
 
 def _gaps(sample: Sample, name: str) -> Mask:
@@ -53,9 +55,10 @@ def _shift_of_classes(y: Integers, rows: Mask) -> tuple[float, int, float]:
     return 2 * xlogy(counts, shares / overall[:, None]).sum(), max(len(counts) - 1, 1), differences.max()
 
 
-def informative_gaps(sample: Sample, name: str) -> str:
+def informative_gaps(sample: Sample, name: str, twin: str = "") -> str:
     rows = _gaps(sample, name)
-    return sentences(f"missing in {sample.part(int(rows.sum()), len(rows))}", sample.contrast(rows))
+    together = "" if twin in ("", name) else f", together with {twin}"
+    return sentences(f"missing in {sample.part(int(rows.sum()), len(rows))}{together}", sample.contrast(rows))
 
 
 def _bands(values: Floats, most: int, write: Writer) -> tuple[Integers, list[str]]:

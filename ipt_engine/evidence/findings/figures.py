@@ -20,15 +20,19 @@ def number(value: float, digits: int = 3) -> str:
         text = f"{value:.{digits}g}"
     else:
         places = max(0, digits - 1 - math.floor(math.log10(size))) if size else 0
-        could_be_a_year = 1000 <= value < 2100
-        text = f"{value + 0.0:{'' if could_be_a_year else ','}.{places}f}"
+        text = f"{value + 0.0:,.{places}f}"
         text = text.rstrip("0").rstrip(".") if places else text
     return text.replace("-", "−")
 
 
+def plain(value: float, digits: int = 3) -> str:
+    """Without commas, as years and codes are written."""
+    return number(value, digits).replace(",", "")
+
+
 def exact(value: float) -> str:
     """A value that the user may search the column for."""
-    return number(value, 7)
+    return plain(value, 10)
 
 
 def share(part: float, digits: int = 2) -> str:

@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ipt_engine.evidence.findings.figures import Writer, apart, date, joined, number, quoted, share
+from ipt_engine.evidence.findings.figures import Writer, apart, date, joined, number, plain, quoted, share
 from ipt_engine.messages.phrases import counted
 from ipt_engine.numerics.arrays import Floats, Integers, Mask
 from ipt_engine.numerics.sampling import some_rows
 from ipt_engine.numerics.special_values import find_sentinels
 from ipt_engine.tables import Kind, Table
+from ipt_engine.tables.inference.identifiers import name_words, named_as_identifier
 from ipt_engine.tables.kinds import CATEGORIES
 
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 20_000, 1_000_000, 500
+_CODE_WORDS = frozenset({"code", "zip", "zipcode", "postcode", "fips"})
 
 
 class Sample:
@@ -97,7 +99,16 @@ class Sample:
         return quoted(str(self.table.raw[name].iloc[int(np.argmax(codes == code))]).strip())
 
     def writer(self, name: str) -> Writer:
-        return date if self.kinds.get(name) is Kind.DATE else number
+        if self.kinds[name] is Kind.DATE:
+            return date
+        values = self.in_order(name)
+        years = len(values) and 1800 <= values[len(values) // 2] <= values[-1] <= 2100
+        return plain if years or self.holds_codes(name) else number
+
+    def holds_codes(self, name: str) -> bool:
+        """Whole numbers with a name that says they are labels, so that their sizes mean nothing."""
+        named = named_as_identifier(name) or not _CODE_WORDS.isdisjoint(name_words(name)[-1:])
+        return named and self.kinds[name] is Kind.NUMERIC and not (self.in_order(name) % 1).any()
 
     def part(self, count: int, total: int, noun: str = "row") -> str:
         """As "12% of the rows" or, for a handful, "3 rows"."""
@@ -138,11 +149,11 @@ class Sample:
         parts = [f"{figure} {place}" for figure, place in zip(figures, means, strict=True)]
         return f"{subject} is {self.about}{joined(parts)}" if parts else ""
 
-    def contrast(self, rows: Mask) -> str:
-        """A clause on the target in these rows and in the others."""
-        if rows.all() or not rows.any():
+    def contrast(self, rows: Mask, among: Mask | bool = True) -> str:
+        """A clause on the target in these rows, and in the others `among` some."""
+        if not rows.any() or not (among & ~rows).any():
             return ""
-        return self.compare(rows.astype(int), {1: "in those rows", 0: "in the others"})
+        return self.compare(np.where(among, rows, -1), {1: "in those rows", 0: "in the others"})
 
 
 def sentences(*clauses: str) -> str:

@@ -105,7 +105,7 @@ def redundant(sample: Sample, name: str, twin: str = "") -> str:
         return f"The same as {twin} in {rows}."
     correlation = float(np.prod(_directions(pair[:, known]), axis=0).sum())
     if abs(correlation) > 0.99995:
-        return f"Repeats {twin} on another scale: one can be worked out from the other, almost exactly."
+        return f"Can be worked out from {twin}: their correlation rounds to {number(round(correlation))}."
     figure = number(correlation, 4 if abs(correlation) > 0.999 else 3 if abs(correlation) > 0.99 else 2)
     opening = "Nearly repeats" if abs(correlation) > 0.9 else "Overlaps most with"
     return f"{opening} {twin}: their correlation is {sample.about}{figure}."

@@ -30,7 +30,9 @@ def many_levels(sample: Sample, name: str) -> str:
     codes, levels = sample.levels(name)
     sizes = np.bincount(codes[codes >= 0])
     rare = int((sizes < _RARE_ROWS).sum())
-    if rare and not sample.partial:
+    if rare == len(levels) and not sample.partial:
+        spread = f", each with fewer than {_RARE_ROWS} rows"
+    elif rare and not sample.partial:
         spread = f", of which {rare:,} {'has' if rare == 1 else 'have'} fewer than {_RARE_ROWS} rows"
     else:
         spread = (
