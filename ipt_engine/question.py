@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.options import Message, Option, Wording, as_argument, worded
 from ipt_engine.messages.phrases import counted, listed
 from ipt_engine.methods import Method, Stage
-from ipt_engine.models.boosters import most_levels
+from ipt_engine.models.boosters import most_levels, needs_categories_listed
 from ipt_engine.models.catalogue import Model, resolve_model
 from ipt_engine.models.scoring import Scoring, resolve_scoring, scoring_for
 from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
@@ -88,6 +89,11 @@ def pose(
 ) -> Question:
     """The options are those of `search`. Columns are taken as in the `earlier` table, if there is one."""
     constraints = Constraints.of(readable, exclude, methods, pin)
+    if not isinstance(order_by, str | Integral | None):
+        raise InputError(Message("{} must be the name of a column.", Option("order_by")))
+    # An array's columns are named by their numbers.
+    order_by = None if order_by is None else str(order_by)
+    groups = str(groups) if isinstance(groups, Integral) else groups
     group = groups if isinstance(groups, str) else None
     options = ReadOptions(group=group, earlier=earlier, task=task, likely_task=likely_task(model, scoring))
     if isinstance(X, Table):
@@ -117,6 +123,10 @@ def pose(
     return replace(question, notices=tuple(worded(each, wording) for each in notices))
 
 
+def _takes_categories(booster: Estimator) -> bool:
+    return most_levels(booster) != 0 or needs_categories_listed(booster)
+
+
 def _notices(question: Question, guessed: bool) -> Iterator[str]:
     model, schema, target = question.model, question.table.schema, question.table.target
     if guessed and target.is_quantity and not (target.y % 1).any():
@@ -125,7 +135,7 @@ def _notices(question: Question, guessed: bool) -> Iterator[str]:
     if model.borrows:
         yield f"{model.name} is taken for the nearest family, {model.family.name}."
     levelled = any(kind not in NUMBERS for kind in schema.kinds.values())
-    if model.native and levelled and most_levels(model.build()) == 0:
+    if model.native and levelled and not _takes_categories(model.build()):
         yield f"{model.name} is not set to take pandas categories, so it gets each level as a number."
     if question.order is not None and (undated := int((question.order < 0).sum())):
         yield f"No step is judged on the {counted(undated, 'row')} without a value of {schema.order_by!r}."

@@ -31,8 +31,9 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
 
     With `time_budget=0` it takes the top suggestion. Given seconds, `max_evaluations` or both, it
     searches. A transformer cannot change rows or the target, so no step that does is
-    considered. The output is dense unless `sparse_output` allows a mostly empty one to stay sparse. The
-    other parameters are those of `search`.
+    considered. The output is dense unless `sparse_output` allows a mostly empty one to stay sparse; for
+    a booster it is a DataFrame with gaps and categories. `groups` names a column, and a value for each row
+    goes to `fit`. The other parameters are those of `search`.
 
     `fit_transform(X, y)` differs from `fit(X, y).transform(X)` where a step is cross-fitted, as in
     scikit-learn's `TargetEncoder`. Use the first for training rows, as a `Pipeline` does.
@@ -56,6 +57,7 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
         max_evaluations: int | None = None,
         scoring: Any = None,
         task: str | None = None,
+        groups: str | None = None,
         order_by: str | None = None,
         readable: bool = False,
         db: str | Path | None = None,
@@ -74,6 +76,7 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
         self.max_evaluations = max_evaluations
         self.scoring = scoring
         self.task = task
+        self.groups = groups
         self.order_by = order_by
         self.readable = readable
         self.db = db
@@ -95,6 +98,7 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Matrix, y: Any = None, groups: Any = None) -> Matrix:
         if y is None:
             raise InputError("AutoPreprocessor requires y to be passed, but the target y is None.")
+        groups = self.groups if groups is None else groups
         started, frame = time.monotonic(), self._checked(X, reset=True)
         excluded = [self.exclude] if isinstance(self.exclude, str) else list(self.exclude)
         excluded += [each.name for each in all_methods() if each.changes_rows or each.stage is Stage.TARGET]

@@ -14,10 +14,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.fitness.feature_cache import Block, join
-from ipt_engine.models.boosters import needs_class_numbers
+from ipt_engine.models.boosters import silence
 from ipt_engine.models.catalogue import Model
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
-from ipt_engine.pipeline.construction import finishing_steps, with_target_step
+from ipt_engine.pipeline.construction import finishing_steps, model_settings, with_target_step
 from ipt_engine.pipeline.guards import bounded
 from ipt_engine.pipeline.plan import Plan
 from ipt_engine.pipeline.table_pipeline import TablePipeline
@@ -67,6 +67,7 @@ class Learner:
         )
         if "n_jobs" in settings:
             estimator.set_params(n_jobs=1)
+        silence(estimator)
         self._solver = model.family.solver(estimator) if self._plain else None
         self._stand_in = model.family.stand_in(estimator, self._plain)
         self.stand_in_speedup = self._stand_in.speedup if self._stand_in else 1.0
@@ -80,10 +81,16 @@ class Learner:
         for _, step in finishing_steps(plan, self._model):
             train, test = step.fit_transform(train), step.transform(test)
         model = self._stand_in.estimator if stand_in and self._stand_in else self._model
+        settings: dict[str, Any] = {} if self._plain else model_settings(plan, model)
         if self._classes is None:
-            regressor = with_target_step(plan, model, held_out=500).fit(train, y)
+            regressor = with_target_step(plan, model, held_out=500)
+            if settings:
+                regressor = TablePipeline([("regressor", regressor)], decimal=".", **settings)
+            regressor.fit(train, y)
             numbers = np.ravel(regressor.predict(test)).astype(float)
             return Prediction(numbers, numbers[:, None], regressor, test)
+        if not self._plain and (settings or (self._classes.dtype.kind == "f" and (self._classes % 1).any())):
+            model = TablePipeline([("classifier", model)], **settings)
         return self._classified(model, train, y, test, self._classes)
 
     def _classified(
@@ -96,8 +103,6 @@ class Learner:
         if self._plain:
             # A plain classifier is never handed out, so one object serves every fit.
             return self._spread(_support(classifier.fit(train, y), test), present)
-        if needs_class_numbers(classifier):
-            classifier = TablePipeline([("classifier", classifier)], numbered=True)
         classifier = clone(classifier).fit(train, classes[y])
         order = np.argsort(classes, kind="stable")
         chosen, known = (

@@ -29,3 +29,19 @@ def needs_class_numbers(estimator: Estimator) -> bool:
     """XGBoost refuses any classes but 0, 1, 2 and so on, with none left out."""
     inner = inner_estimator(estimator)
     return "xgboost" in _library(estimator) or (inner is not None and needs_class_numbers(inner))
+
+
+def needs_categories_listed(estimator: Estimator | None) -> bool:
+    """CatBoost takes categories only where its `fit` is given their names, and takes no gaps in them."""
+    return "catboost" in _library(estimator)
+
+
+def silence(estimator: Estimator) -> None:
+    """For a copy that a search fits hundreds of times. Its predictions stay the same."""
+    settings = estimator.get_params()
+    if "lightgbm" in _library(estimator) and "verbosity" not in settings:
+        estimator.set_params(verbose=-1)
+    if "catboost" in _library(estimator):
+        estimator.set_params(allow_writing_files=False)
+        if not settings.keys() & {"verbose", "silent", "logging_level"}:
+            estimator.set_params(verbose=False)

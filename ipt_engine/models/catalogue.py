@@ -54,7 +54,13 @@ class Model:
     def native(self) -> bool:
         """Whether its default passes gaps as they are. A few boosters cannot take them."""
         named = isinstance(self.given, Blueprint | None)
-        return self.family.native and (named or get_tags(self.given).input_tags.allow_nan)
+        return self.family.native and (named or _takes_gaps(self.given))
+
+
+def _takes_gaps(estimator: Estimator) -> bool:
+    """A tuner or a calibrator hands the table on as it is, though its tags do not say so."""
+    inner = None if hasattr(estimator, "steps") else inner_estimator(estimator)
+    return bool(get_tags(estimator).input_tags.allow_nan or (inner is not None and _takes_gaps(inner)))
 
 
 def _classifier(name: str, title: str, family: ModelFamily, module: str, kind: str) -> Model:
@@ -85,8 +91,9 @@ def resolve_model(model: Estimator | str) -> Model:
             f"model must be a name or a scikit-learn classifier or regressor object, not {model!r:.80}."
         )
     family, name = _nearest_family(model), type(model).__name__
+    kinds = {kind.__name__ for kind in type(model).__mro__}
     if family is SVM:
-        member = name in ("SVC", "SVR") and model.kernel == "rbf"
+        member = bool(kinds & {"SVC", "SVR"}) and model.kernel == "rbf"
     else:
         member = family.native or name == family.estimator(task).name
     return Model(name, name, family, task, model, borrows=not member)
@@ -95,11 +102,13 @@ def resolve_model(model: Estimator | str) -> Model:
 def _nearest_family(estimator: Estimator) -> ModelFamily:
     if getattr(estimator, "kernel", None) == "linear":
         return LINEAR
-    lineage = " ".join(f"{kind.__module__}.{kind.__name__}" for kind in type(estimator).__mro__)
-    # The longest sign is the most particular: ExtraTrees are a forest, and LinearSVC is linear.
-    signs = {sign: family for family in FAMILIES.values() for sign in family.signs if sign in lineage}
-    if signs:
-        return signs[max(signs, key=len)]
+    names = [f"{kind.__module__}.{kind.__name__}" for kind in type(estimator).__mro__]
+    # What a class inherits from scikit-learn says more than the name that its author gave it.
+    for lineage in (" ".join(name for name in names if name.startswith("sklearn.")), " ".join(names)):
+        # The longest sign is the most particular: ExtraTrees are a forest, and LinearSVC is linear.
+        signs = {sign: family for family in FAMILIES.values() for sign in family.signs if sign in lineage}
+        if signs:
+            return signs[max(signs, key=len)]
     inner = inner_estimator(estimator)
     return LINEAR if inner is None else _nearest_family(inner)
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from ipt_engine.methods.step import Steps
-from ipt_engine.models.boosters import most_levels, needs_class_numbers
+from ipt_engine.models.boosters import most_levels, needs_categories_listed, needs_class_numbers
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.pipeline.guards import Bounded, Densify
 from ipt_engine.pipeline.joined_columns import SPARSE_BELOW, Cells, JoinedColumns, own_name
@@ -39,10 +39,10 @@ def to_pipeline(schema: Schema, plan: Plan, model: Estimator | None) -> Estimato
         steps += [("bounded", Bounded()), *_built(plan.matrix), *[("bounded", Bounded())] * bool(plan.matrix)]
     steps += finishing_steps(plan, model)
     settings: dict[str, Any] = {"decimal": schema.target_decimal, "label_form": schema.label_form}
+    settings |= model_settings(plan, model)
     if schema.task is Task.REGRESSION:
         steps += [] if model is None else [("regressor", with_target_step(plan, model))]
     elif model is not None:
-        settings["numbered"] = needs_class_numbers(model)
         steps.append(("classifier", clone(model)))
     every_step = (step for branch in plan.branches for step in branch.steps)
     if any(
@@ -56,8 +56,19 @@ def to_pipeline(schema: Schema, plan: Plan, model: Estimator | None) -> Estimato
     return TablePipeline(_numbered(steps), **settings)
 
 
+def model_settings(plan: Plan, model: Estimator | None) -> dict[str, bool]:
+    """The settings of a TablePipeline that the model needs."""
+    needs = {
+        "numbered": model is not None and is_classifier(model) and needs_class_numbers(model),
+        "lists_categories": plan.native and needs_categories_listed(model),
+    }
+    return {name: True for name, needed in needs.items() if needed}
+
+
 def finishing_steps(plan: Plan, model: Estimator | None) -> _Named:
     """What puts the features in the form that the model takes."""
+    if plan.native and needs_categories_listed(model):
+        return [("native", NativeColumns(plan.categories, gaps_as_level=True))]
     if plan.native:
         return [("native", NativeColumns(plan.categories, most_levels(model)))]
     return [] if model is None or get_tags(model).input_tags.sparse else [("dense", Densify())]

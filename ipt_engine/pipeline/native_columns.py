@@ -17,11 +17,15 @@ class NativeColumns(TableTransformer, auto_wrap_output_keys=None):  # type: igno
     """The first `categories` columns hold the numbers of levels, and become pandas categories.
 
     Beyond `most_levels`, the rarest share one. With 0 they stay numbers, for a model that takes no others.
+    With `gaps_as_level`, gaps and unseen levels are one more category.
     """
 
-    def __init__(self, categories: int = 0, most_levels: int | None = None) -> None:
+    def __init__(
+        self, categories: int = 0, most_levels: int | None = None, gaps_as_level: bool = False
+    ) -> None:
         self.categories = categories
         self.most_levels = most_levels
+        self.gaps_as_level = gaps_as_level
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
         validate_data(self, X, skip_check_array=True)
@@ -40,8 +44,10 @@ class NativeColumns(TableTransformer, auto_wrap_output_keys=None):  # type: igno
         values = np.where(self.empty_, 0.0, dense(X))
         columns: dict[str, Any] = dict(zip(self.get_feature_names_out(), values.T, strict=True))
         for (name, levels), codes in zip(list(columns.items()), self.codes_, strict=False):
-            known = np.where(levels >= 0, codes[np.where(levels >= 0, levels, 0).astype(int)], -1)
-            columns[name] = pd.Categorical.from_codes(known, range(codes.max() + 1), validate=False)
+            count = codes.max() + 1 + self.gaps_as_level
+            gap = count - 1 if self.gaps_as_level else -1
+            known = np.append(codes, gap)[np.nan_to_num(levels, nan=-1).astype(int)]
+            columns[name] = pd.Categorical.from_codes(known, range(count), validate=False)
         return pd.DataFrame(columns, index=getattr(X, "index", None))
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:

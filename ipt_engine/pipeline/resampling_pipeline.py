@@ -6,26 +6,27 @@ import numpy as np
 import pandas as pd
 from imblearn.pipeline import Pipeline as ImbalancedPipeline
 
-from ipt_engine.numerics.arrays import Floats, Matrix
+from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
+from ipt_engine.pipeline.fit_arguments import Arguments
 from ipt_engine.pipeline.table_pipeline import TablePipeline
 
 
 class ResamplingPipeline(TablePipeline, ImbalancedPipeline):
     """imbalanced-learn's Pipeline, in which sample weights follow their rows."""
 
-    def _fit_rows(self, X: Matrix, y: Any, params: dict[str, Any]) -> None:
-        name = next((name for name in params if name.endswith("sample_weight")), "")
-        if params.get(name) is None:
-            super()._fit_rows(X, y, params)
-            return
-        weights = np.asarray(params[name], dtype=float)
-        for _, step in self.steps[:-1]:
-            if hasattr(step, "fit_resample"):
-                before, (X, y) = (X, y), step.fit_resample(X, y)
-                weights = _followed(weights, before, (X, y))
-            else:
-                X = step.fit_transform(X, y)
-        ImbalancedPipeline(self.steps[-1:]).fit(X, y, **{**params, name: weights})
+    def _prepares_arguments(self, params: Arguments) -> bool:
+        return bool(params) or super()._prepares_arguments(params)
+
+    def _fit_step(self, step: Estimator, X: Matrix, y: Any, arguments: Arguments) -> tuple[Matrix, Any, Any]:
+        if not hasattr(step, "fit_resample"):
+            return super()._fit_step(step, X, y, arguments)
+        after = step.fit_resample(X, y)
+        followed = {
+            name: _followed(np.asarray(weights, dtype=float), (X, y), after)
+            for name, weights in arguments.items()
+            if name.split("__")[-1] == "sample_weight" and np.ndim(weights)
+        }
+        return after[0], after[1], arguments | followed
 
 
 def _followed(weights: Floats, before: tuple[Matrix, Any], after: tuple[Matrix, Any]) -> Floats:

@@ -7,10 +7,13 @@ from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import KFold
 from sklearn.utils import _safe_indexing
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_is_fitted
 
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
-from ipt_engine.pipeline.table_pipeline import weights_of_rows
+from ipt_engine.pipeline.fit_arguments import Arguments, of_rows, routed_to, with_validation
+
+_PARTS = 25
 
 
 class UnbiasedTarget(TransformedTargetRegressor):
@@ -27,37 +30,53 @@ class UnbiasedTarget(TransformedTargetRegressor):
 
     def fit(self, X: Matrix, y: Any, **params: Any) -> Self:
         y = np.ravel(y).astype(float)
-        scale = clone(self.transformer).fit(y[:, None])
+        scale = clone(self.transformer).set_output(transform="default").fit(y[:, None])
 
         def scaled(values: Any) -> Floats:
             return np.ravel(scale.transform(np.asarray(values, dtype=float).reshape(-1, 1)))
 
-        if isinstance(given := params.get("eval_set"), list | tuple):
-            pairs = [given] if isinstance(given, tuple) else given
-            params["eval_set"] = [(rows, scaled(values)) for rows, values in pairs]
-        for name in params.keys() & {"y_val", "eval_y"}:
-            many = isinstance(params[name], tuple)
-            params[name] = tuple(map(scaled, params[name])) if many else scaled(params[name])
-        super().fit(X, y, **params)
+        arguments = routed_to("regressor", self, params)
+        arguments = with_validation(arguments, lambda rows, values: (rows, scaled(values)))
+        self.transformer_, z = scale, scaled(y)
+        self.regressor_ = clone(self.regressor).fit(X, z, **arguments)
+        self.range_, self.lowest_ = (z.min(), z.max()), y.min()
+        # A straight line has no bias to undo.
+        self.errors_, self.factor_ = np.empty(0), 1.0
+        if np.ptp(z) and not np.allclose((z - z.min()) / np.ptp(z), (y - y.min()) / np.ptp(y)):
+            self._calibrate(X, y, z, arguments)
+        return self
 
-        z, tested, predicted = scaled(y), np.empty(0, dtype=int), np.empty(0)
-        for train, test in KFold(min(3, len(y)), shuffle=True, random_state=0).split(y):
+    def _calibrate(self, X: Matrix, y: Floats, z: Floats, arguments: Arguments) -> None:
+        tested, predicted = np.empty(0, dtype=int), np.empty(0)
+        for train, test in KFold(3, shuffle=True, random_state=0).split(y):
             if len(tested) < self.held_out:
-                given = weights_of_rows(params, train)
+                given = of_rows(arguments, train, len(y))
                 regressor = clone(self.regressor).fit(_safe_indexing(X, train), z[train], **given)
                 tested = np.append(tested, test)
                 predicted = np.append(predicted, regressor.predict(_safe_indexing(X, test)))
-        self.range_, self.lowest_ = (z.min(), z.max()), y.min()
-        errors = np.sort(z[tested] - predicted)
-        self.errors_ = np.array([part.mean() for part in np.array_split(errors, min(len(errors), 25))])
-        total = np.sum(self._smeared(predicted) - self.lowest_)
-        self.factor_ = np.sum(y[tested] - self.lowest_) / total if total > 0 else 1.0
-        return self
+        given_weights = arguments.get("sample_weight")
+        weights = (np.ones(len(y)) * np.asarray(1 if given_weights is None else given_weights))[tested]
+        errors = z[tested] - predicted
+        order = np.argsort(errors)
+        # The mean errors of equally heavy parts, from the lowest to the highest.
+        weight, total = (np.append(0, terms[order].cumsum()) for terms in (weights, weights * errors))
+        cuts = np.linspace(0, weight[-1], _PARTS + 1)
+        self.errors_ = np.diff(np.interp(cuts, weight, total)) / (cuts[1] or 1)
+        if (smeared := weights @ (self._smeared(predicted) - self.lowest_)) > 0:
+            self.factor_ = weights @ (y[tested] - self.lowest_) / smeared
 
     def predict(self, X: Matrix, **params: Any) -> Floats:
         check_is_fitted(self)
-        smeared = self._smeared(np.ravel(self.regressor_.predict(X, **params)))
-        return np.asarray(self.lowest_ + self.factor_ * (smeared - self.lowest_))
+        z = np.ravel(self.regressor_.predict(X, **params)).astype(float)
+        if not len(self.errors_):
+            return self._inverse(z)
+        return np.asarray(self.lowest_ + self.factor_ * (self._smeared(z) - self.lowest_))
+
+    def get_metadata_routing(self) -> Any:
+        methods = MethodMapping()
+        for name in ("fit", "predict", "score"):
+            methods.add(caller=name, callee=name)
+        return MetadataRouter(owner=self).add(regressor=self.regressor, method_mapping=methods)
 
     def _smeared(self, z: Floats) -> Floats:
         """Above the training range it goes on in a straight line, so that one wild row cannot explode."""

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 from sklearn import config_context
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from ipt_engine.fitness.feature_cache import Features, join
 from ipt_engine.fitness.folds import Folds, Split
+from ipt_engine.models.families import BOOSTING
 from ipt_engine.numerics.matrices import dense
 from ipt_engine.pipeline.construction import finishing_steps
 from ipt_engine.pipeline.guards import bounded
@@ -73,7 +73,7 @@ def assert_search_sees_the_same(sequence, table):
     every = np.arange(len(table))
     train, test = every[every % 4 != 3], every[every % 4 == 3]
     if clock := table.schema.order_by:
-        train = train[np.argsort(table.typed()[clock].fillna(-np.inf).to_numpy()[train], kind="stable")]
+        train = train[np.argsort(table.typed()[clock].to_numpy()[train], kind="stable")]
     folds = Folds(table.typed(), table.target, every, len(table), ((train, test),))
     blocks, y = Features(folds, table.schema).prepare(sequence.plan(), Split(0, 0, len(table)))
     block, plan = join(blocks), sequence.plan()
@@ -98,10 +98,7 @@ def assert_script_predicts_the_same(sequence, table, classifier="linear"):
     from ipt_engine.export import export_script
 
     if table.schema.default == "native":
-        booster = (
-            HistGradientBoostingRegressor if table.target.is_quantity else HistGradientBoostingClassifier
-        )
-        classifier = booster(max_iter=2, min_samples_leaf=2)
+        classifier = BOOSTING.estimator(table.schema.task).build().set_params(max_iter=2, min_samples_leaf=2)
     script = export_script(sequence, classifier)
     assert "import ipt_engine" not in script
     assert "from ipt_engine" not in script

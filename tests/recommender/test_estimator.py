@@ -2,10 +2,12 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.datasets import load_wine
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -13,6 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from ipt_engine.methods import all_methods
 from recommender import AutoPreprocessor, estimator
+from tests.ipt_engine.shops import sales
 
 CROSS_FITTED = [each.name for each in all_methods() if each.cross_fitted]
 
@@ -24,8 +27,9 @@ def towns():
     return X.set_axis(range(1000, 1200)), random.integers(2, size=200)
 
 
-def test_estimator_checks_pass():
-    results = check_estimator(AutoPreprocessor(), on_fail=None, on_skip=None)
+@pytest.mark.parametrize("model", ["linear", "logistic", "ridge"])
+def test_estimator_checks_pass(model):
+    results = check_estimator(AutoPreprocessor(model), on_fail=None, on_skip=None)
     assert len(results) > 40
     assert not [(each["check_name"], each["exception"]) for each in results if each["status"] == "failed"]
 
@@ -89,3 +93,39 @@ def test_a_number_of_evaluations_alone_runs_a_search():
     assert (
         "Tried 2 candidates" in AutoPreprocessor(max_evaluations=2).fit(*load_wine(return_X_y=True)).answer_
     )
+
+
+@pytest.mark.parametrize("container", [list, pd.Categorical, pd.DataFrame, pl.Series])
+def test_untidy_labels_are_read_as_suggest_reads_them(towns, container):
+    X, y = towns
+    tidy = [None, *np.array(["No", "Yes"])[y[1:]].tolist()]
+    untidy = [f"{label.upper()} " if row % 4 == 1 else label for row, label in enumerate(tidy)]
+    preprocessor = AutoPreprocessor(methods=[], pin={"town": ["target"]})
+    output = preprocessor.fit_transform(X, container(untidy))
+    assert output.shape == (200, 2)
+    np.testing.assert_array_equal(output, preprocessor.fit_transform(X, tidy))
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_a_booster_gets_gaps_and_categories(output):
+    X, y = sales()
+    X.loc[::5, "size"] = np.nan
+    model = HistGradientBoostingRegressor(max_iter=5)
+    pipeline = (
+        make_pipeline(AutoPreprocessor(model, methods=[]), model).set_output(transform=output).fit(X, y)
+    )
+    assert pipeline[-1].is_categorical_.tolist() == [True, False, False]
+    np.testing.assert_array_equal(pipeline[0].transform(X).iloc[:, 1], X["size"])
+
+
+def test_a_group_column_and_an_order_are_no_features():
+    X, y = sales()
+    grouped = AutoPreprocessor(groups="town", methods=[]).fit(X, y)
+    ordered = AutoPreprocessor(order_by="age", methods=[]).fit(X.drop(columns="town"), y)
+    assert grouped.get_feature_names_out().tolist() == ["numeric__size", "numeric__age"]
+    assert ordered.get_feature_names_out().tolist() == ["numeric__size"]
+
+
+def test_a_search_for_a_quantity_leaves_the_target_alone():
+    fitted = AutoPreprocessor("ridge", None, max_evaluations=8, methods=["log_target", "log"]).fit(*sales())
+    assert fitted.sequence_.plan().target is None
