@@ -91,7 +91,8 @@ def test_a_tuner_around_a_booster_gets_its_categories():
 
 def last_validation_score(model):
     results = model.evals_result_ if hasattr(model, "evals_result_") else model.evals_result()
-    return [*[*results.values()][-1].values()][0][-1]
+    (scores,) = [*results.values()][-1].values()
+    return scores[-1]
 
 
 @pytest.mark.filterwarnings("ignore:The argument 'eval_set' is deprecated")
