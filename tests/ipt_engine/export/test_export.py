@@ -71,7 +71,7 @@ def with_method(sequence, method):
 def test_all_methods_fit_in_one_script_without_a_clash_of_names(data, loaded):
     sequence = data[2]
     for method in all_methods():
-        if method.name != "drop" and not method.takes:
+        if method.name != "drop" and not method.takes and sequence.schema.task in method.tasks:
             sequence = with_method(sequence, method)
     built = loaded(export_script(sequence)).build_pipeline()
     assert [name for name, _ in built.steps] == [name for name, _ in sequence.to_pipeline("logistic").steps]

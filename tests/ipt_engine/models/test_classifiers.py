@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 from sklearn.base import clone
+from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris
 from sklearn.ensemble import AdaBoostClassifier, ExtraTreesClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC, SVR
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -92,11 +93,11 @@ def test_a_setting_out_of_range_is_refused(classifier):
     ("model", "family", "borrows"),
     [
         (SVC(), "svm", False),
-        (SVC(kernel="linear"), "logistic", True),
+        (SVC(kernel="linear"), "linear", True),
         (ExtraTreesClassifier(), "forest", True),
         (make_pipeline(PrunedTree()), "tree", True),
         (RobustBoost(), "forest", True),
-        (GaussianNB(), "logistic", True),
+        (GaussianNB(), "linear", True),
     ],
     ids=str,
 )
@@ -104,7 +105,7 @@ def test_any_classifier_has_a_nearest_family(model, family, borrows):
     assert (resolve_model(model).family.name, resolve_model(model).borrows) == (family, borrows)
 
 
-@pytest.mark.parametrize("model", [SVR(), SVC, "forrest", None], ids=str)
-def test_what_is_not_a_classifier_is_refused(model):
+@pytest.mark.parametrize("model", [KMeans(), SVC, "forrest", None], ids=str)
+def test_what_is_no_classifier_or_regressor_is_refused(model):
     with pytest.raises(InputError, match="model"):
         resolve_model(model)

@@ -3,9 +3,12 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import sem
 from sklearn import metrics
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import Ridge
 
 from ipt_engine.messages.errors import InputError
-from ipt_engine.models.scoring import ROW_METRICS, difference, resolve_scoring, roc_auc
+from ipt_engine.models.scoring import ROW_METRICS, TASK_METRICS, difference, resolve_scoring, roc_auc
+from ipt_engine.tables.target import Task
 
 REFERENCES = {
     "accuracy": lambda y, support: metrics.accuracy_score(y, support.argmax(axis=1)),
@@ -27,11 +30,19 @@ def predictions(classes):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("name", ROW_METRICS)
+@pytest.mark.parametrize("name", [metric.__name__ for metric in TASK_METRICS[Task.CLASSIFICATION]])
 def test_the_mean_of_the_row_terms_is_scikit_learns_score(name, classes):
     y, support = predictions(classes)
     terms = ROW_METRICS[name](y, support.argmax(axis=1), support)
     assert terms.mean() == pytest.approx(REFERENCES[name](y, support))
+
+
+@pytest.mark.parametrize("metric", TASK_METRICS[Task.REGRESSION])
+def test_the_mean_of_a_quantitys_terms_is_scikit_learns_score(metric):
+    X, y = load_diabetes(return_X_y=True)
+    chosen = (model := Ridge().fit(X, y)).predict(X)
+    expected = metrics.get_scorer(metric.__name__)(model, X, y)
+    assert metric(y, chosen, chosen[:, None]).mean() == pytest.approx(expected)
 
 
 def test_the_spread_of_the_auc_terms_is_delongs_variance():
@@ -58,7 +69,7 @@ def test_a_difference_is_paired_over_the_splits_that_both_have():
     ],
 )
 def test_any_scorer_has_a_nearest_metric(scoring, nearest):
-    assert resolve_scoring(scoring).nearest == nearest
+    assert resolve_scoring(scoring).nearest(Task.CLASSIFICATION) == nearest
 
 
 def test_a_misspelt_scorer_is_refused_with_the_closest():

@@ -64,7 +64,7 @@ def test_steps_of_every_stage_run_on_an_awkward_table(name):
     assert_allclose(pipeline.predict_proba(production_rows(table)).sum(axis=1), np.ones(9))
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.task != "regression"])
 def test_every_named_classifier_takes_sparse_features_and_survives_pickling(model):
     table = table_named("mixed")
     pipeline = everywhere(table.schema, "tree_leaves").to_pipeline(model)

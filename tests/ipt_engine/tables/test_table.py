@@ -10,6 +10,7 @@ import pytest
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.tables import Kind, ReadOptions, make_table
+from ipt_engine.tables.target import Task
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -158,8 +159,15 @@ def test_case_that_tells_levels_apart_is_kept(labels):
 
 @pytest.mark.parametrize("y", [np.arange(N) % 50, np.r_[2, Y[1:]], Y / 2, Y == 1, pl.Series(Y), Y[:, None]])
 def test_awkward_targets_are_accepted(y):
-    table = make_table(NOISE, y)
+    table = make_table(NOISE, y, ReadOptions(likely_task=Task.CLASSIFICATION))
     assert table.classes[table.y].tolist() == np.ravel(y).tolist()
+
+
+@pytest.mark.parametrize("y", [NOISE, np.round(NOISE * 1000)])
+def test_a_continuous_target_is_a_quantity_and_is_refused_for_a_classifier(y):
+    assert make_table(NOISE[::-1], y).target.task is Task.REGRESSION
+    with pytest.raises(InputError, match="continuous"):
+        make_table(NOISE[::-1], y, ReadOptions(likely_task=Task.CLASSIFICATION))
 
 
 @pytest.mark.parametrize(
@@ -168,8 +176,6 @@ def test_awkward_targets_are_accepted(y):
         (NOISE, Y[1:], "200 rows but y has 199"),
         (NOISE, cycle("a"), "single class, 'a'"),
         (NOISE, cycle(None), "no labels"),
-        (NOISE, NOISE, "continuous"),
-        (NOISE, np.round(NOISE * 1000), "continuous"),
         (NOISE, np.c_[Y, Y], "one column of labels"),
         (NOISE, None, "one label for each row"),
         (np.ones(N), Y, "No column can be used.*same value"),
