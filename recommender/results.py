@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from html import escape
 
 from ipt_engine.search.outcome import Outcome
+from ipt_engine.tables.target import Task
 from metadb.advice.proposals import Advice, Proposal
 
 
@@ -35,6 +36,7 @@ class Suggestions(list[Suggestion], _Reported):
     def __init__(self, advice: Advice[Suggestion]) -> None:
         super().__init__(advice.proposals)
         self.advice, self.notices = advice, advice.notices
+        self.task = advice.question.task
 
     def __str__(self) -> str:
         from recommender.views.terminal import as_text, suggestions_view
@@ -52,6 +54,10 @@ class SearchResult(Outcome, _Reported):
     """A search's outcome, with the `advice` that a warm one started from."""
 
     advice: Advice[Suggestion] | None = field(default=None, repr=False)
+
+    @property
+    def task(self) -> Task:
+        return self.question.task
 
     def __str__(self) -> str:
         from recommender.views.terminal import as_text, search_view

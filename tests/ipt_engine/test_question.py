@@ -18,7 +18,7 @@ from ipt_engine.messages.errors import InputError
 from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.models.families import FAMILIES
 from ipt_engine.question import pose
-from recommender import search
+from recommender import search, suggest
 from tests.ipt_engine.shops import exported, sales, sequence_for
 
 X, PRICE = sales()
@@ -30,7 +30,7 @@ BRIEFLY = {"time_budget": None, "max_evaluations": 3}
 
 @pytest.mark.parametrize("y", [(PRICE * 2).round() * 1000, 18 + ROWS % 72], ids=["prices", "ages"])
 def test_rounded_prices_and_ages_are_quantities(y):
-    assert pose(X, y).task == pose(X, y.astype(int).astype(str)).task == "regression"
+    assert suggest(X, y).task == pose(X, y.astype(int).astype(str)).task == "regression"
     assert pose(X, y, task="classification").task == "classification"
 
 
@@ -92,6 +92,7 @@ def test_any_regressor_is_searched_and_fitted(model):
     result = search(X, PRICE, model, **BRIEFLY)
     assert not [each.failure for each in result.history if each.failure]
     assert result.baseline_score > 0
+    assert result.task == "regression"
     assert result.sequence.to_pipeline(model).fit(X, PRICE).score(X, PRICE) > 0.2
 
 

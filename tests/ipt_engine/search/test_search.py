@@ -86,7 +86,7 @@ def test_going_on_from_a_result_does_not_raise_the_gain_of_the_same_sequence():
 def test_columns_that_repeat_together_are_not_taken_for_copied_rows():
     random = np.random.default_rng(0)
     items = random.integers(0, 40, 600)
-    features = pd.DataFrame({"item": items.astype(str) + "x", "price": random.random(40)[items]})
+    features = pd.DataFrame({"item": [f"item_{item}" for item in items], "price": random.random(40)[items]})
     result = cold(features, (items % 2 == 0) ^ (random.random(600) < 0.1), evaluations=1)
     assert result.baseline_score == pytest.approx(0.9, abs=0.04)
 
