@@ -20,6 +20,8 @@ LAST_COLUMN = ""
 _MARKERS = sorted({"NaN", *MISSING_MARKERS, *map(str.upper, MISSING_MARKERS)})
 _MARKERS_BUT_NA = [marker for marker in _MARKERS if marker.lower() != "na"]
 _WORD = re.compile(r"(?!(?:true|false|inf|infinity)$)[^\W\d].*", re.IGNORECASE)
+_WIDE = 200
+_DIGITS = range(-1, 10)
 _FIRST_ROWS, _FIRST_BYTES = 200, 50_000
 # More distinct fractions than this are measurements, whose last zeros say nothing.
 _MOST_SPELLED_FRACTIONS = 30
@@ -54,10 +56,12 @@ def read_delimited(
     seen = [{cell for cell in set(cells[1:]) if cell.lower() not in MISSING_MARKERS} for cells in columns]
     names = clean_names(cells[0] or (f"Unnamed: {c}" if header else c) for c, cells in enumerate(columns))
     coded = _places(codes, names, seen) | {c for c, cells in enumerate(seen) if _may_be_versions(cells)}
-    exact = _places(verbatim, names, seen)
-    as_text = exact | {c for c in coded if any(map(_WORD.fullmatch, seen[c]))}
-    spelled = {c for c in coded - as_text if not _measured(seen[c])}
-    with_na = exact | {
+    as_text = _places(verbatim, names, seen)
+    # Words, and the classes 0 to 9, have no spelling to lose, and the parser is faster when left to itself.
+    words = {c for c in coded - as_text if any(map(_WORD.fullmatch, seen[c]))}
+    digits = {c for c in coded - as_text if seen[c] and seen[c] <= set(map(str, _DIGITS))}
+    spelled = {c for c in coded - as_text - words - digits if not _measured(seen[c])}
+    with_na = as_text | {
         c for c, cells in enumerate(seen) if _may_be_coded(cells) or (c in coded and not cells)
     }
 
@@ -72,6 +76,8 @@ def read_delimited(
     def parse(text: bytes) -> pd.DataFrame:
         # A separator at the end of each row makes one more column.
         gaps = {c: _MARKERS_BUT_NA if c in with_na else _MARKERS for c in range(len(seen) + 1)}
+        # Naming any dtype slows pandas on each column of a wide table, and a converter on each row.
+        narrow = spelled if len(seen) < _WIDE else set()
         with warnings.catch_warnings():
             # Columns of mixed types are sorted out later, whereas a row that is too long would lose cells.
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -90,18 +96,24 @@ def read_delimited(
                 skipinitialspace=quoting or f"{separator} ".encode() in text[:100_000],
                 keep_default_na=False,
                 na_values=gaps if with_na else _MARKERS,
-                dtype=dict.fromkeys(as_text, str) | dict.fromkeys(spelled, object) or None,
+                dtype=dict.fromkeys(as_text, str) | dict.fromkeys(narrow, object) or None,
+                converters=dict.fromkeys(spelled - narrow, lambda cell: cell) or None,
                 nrows=most_rows,
             )
-        return frame.rename_axis("row").reset_index(allow_duplicates=True) if row_names else frame
+        frame = frame.rename_axis("row").reset_index(allow_duplicates=True) if row_names else frame
+        for c in spelled.intersection(range(frame.shape[1])):
+            frame.isetitem(c, _numbers_if_plain(frame.iloc[:, c], gaps[c], decimal or "."))
+        return frame
 
     frame = parse(text)
     kinds = dict(zip(range(len(seen)), (dtype.kind for dtype in frame.dtypes), strict=False))
-    # Words may start below the first rows, and one gap turns long whole numbers into rounded floats.
+    # Later rows may belie the first ones, and one gap turns long whole numbers into rounded floats.
     late = {c for c, kind in kinds.items() if kind == "O" and not seen[c] and c not in with_na}
     late = {c for c in late if _may_be_coded(frame.iloc[:, c].dropna().head(_FIRST_ROWS).astype(str))}
-    long = {c for c, kind in kinds.items() if kind == "f" and any(map(LONG_NUMBER.fullmatch, seen[c]))}
-    with_na, spelled, again = with_na | late, spelled | long, bool(late or long)
+    lost = {c for c, kind in kinds.items() if kind == "f" and any(map(LONG_NUMBER.fullmatch, seen[c]))}
+    lost |= {c for c in digits & kinds.keys() if not set(frame.iloc[:, c].dropna().unique()) <= set(_DIGITS)}
+    lost |= {c for c in words & kinds.keys() if pd.api.types.infer_dtype(frame.iloc[:, c]) != "string"}
+    with_na, spelled, again = with_na | late, spelled | (lost - as_text), bool(late or lost)
     if len(empty := empty_rows(frame)):
         blank = r'(?:""| )*+'
         text, count = re.subn(rf"\n{blank}(?:{re.escape(separator)}{blank})++(?=\n|\Z)".encode(), b"\n", text)
@@ -110,8 +122,6 @@ def read_delimited(
         # Otherwise some are rows of data, in which every value is marked as missing.
         again |= 0 < count < len(empty)
     frame = parse(text) if again else frame
-    for c in spelled & kinds.keys():
-        frame.isetitem(c, _numbers_if_plain(frame.iloc[:, c], decimal or "."))
     for c in (c for c, kind in kinds.items() if quoted_na and kind == "O"):
         frame.isetitem(c, _with_quoted_na(frame.iloc[:, c], seen[c]))
     return frame
@@ -153,8 +163,9 @@ def _may_be_coded(cells: Iterable[str]) -> bool:
     )
 
 
-def _numbers_if_plain(column: pd.Series, decimal: str) -> pd.Series:
+def _numbers_if_plain(column: pd.Series, markers: list[str], decimal: str) -> pd.Series:
     """Numbers, as the parser would have given, unless that loses a spelling such as 001, 1.10 or 1E5."""
+    column = column.astype(object).mask(column.isin(markers))
     positions, cells = pd.factorize(column.to_numpy())
     texts = [cell.strip() for cell in cells]
     if texts and {text.lower() for text in texts} <= {"true", "false"}:

@@ -137,11 +137,14 @@ def tidy_columns(frame: pd.DataFrame, spare_columns: int = 0) -> pd.DataFrame:
 
     Those have neither name nor values. In a file with no header they are the last `spare_columns`.
     """
-    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    frame = frame.set_axis(clean_names(frame.columns), axis=1)
-    names = frame.columns.tolist()
+    # Each step that is spared counts, since pandas takes it column by column.
+    if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
+        frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    if (names := clean_names(frame.columns.tolist())) != frame.columns.tolist():
+        frame = frame.set_axis(names, axis=1)
     unnamed = [name for name in names if name.startswith("Unnamed: ")] + names[len(names) - spare_columns :]
-    return frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
+    empty = [name for name in unnamed if frame[name].isna().all()]
+    return frame.drop(columns=empty) if empty else frame
 
 
 def is_utf8(data: bytes) -> bool:

@@ -38,7 +38,7 @@ def as_words(name: str, cells: pd.Series, counts: dict[str, int], keep: bool, ki
         distinct = cells.unique().dropna().tolist() if cells.dtype == "str" else distinct_cells(cells)[1]
         form = level_form(set(map(plain_spelling, distinct)), declared)
         gaps = [cell for cell, level in zip(distinct, level_names(distinct, form), strict=True) if not level]
-        missing = int(cells.isna().sum() + (cells.isin(gaps).sum() if gaps else 0))
+        missing = int(len(cells) - cells.count() + (cells.isin(gaps).sum() if gaps else 0))
         counts = counts | dict.fromkeys(form_parts(form).keys() & MISSING_MARKERS - {""}, 0)
     else:
         form, missing = level_form(counts), _count_missing(cells)

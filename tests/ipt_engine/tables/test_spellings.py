@@ -72,6 +72,15 @@ def test_labels_keep_their_spelling(labels, way, tmp_path):
     )
 
 
+@pytest.mark.parametrize("width", [1, 300])
+@pytest.mark.parametrize("first", ["100", "2"])
+def test_spellings_below_the_first_rows_are_kept_in_a_table_of_any_width(first, width):
+    labels = [first] * 250 + ["010", "", "001", "NA"] * 5
+    frame = pd.DataFrame(np.random.default_rng(1).normal(size=(270, width))).add_prefix("x").assign(y=labels)
+    table = table_of(frame, "csv")
+    assert (table.classes.tolist(), table.unlabelled) == (["001", "010", first], 10)
+
+
 def test_long_labels_beside_a_gap_stay_apart():
     table = table_of(pd.DataFrame({"noise": NOISE, "y": cycle(*LONG, None)}), "csv")
     assert list(map(str, table.classes)) == LONG
