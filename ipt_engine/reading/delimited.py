@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ipt_engine.reading.cells import MISSING_MARKERS, plain_spelling
+from ipt_engine.reading.cells import MISSING_MARKERS
 from ipt_engine.reading.layout import split_lines
-from ipt_engine.reading.names import clean_names
+from ipt_engine.reading.names import clean_names, name_key
 from ipt_engine.reading.spellings import LONG_NUMBER, digits_matter, is_code_like
 
 # In `codes`, the column that is the target unless another is named. No column has this name.
@@ -129,8 +129,8 @@ def read_delimited(
 
 def _places(wanted: Iterable[str], names: list[str], seen: list[set[str]]) -> set[int]:
     """Where the `wanted` columns are among `names`, whatever their case."""
-    folded = {plain_spelling(name).casefold() for name in wanted}
-    places = {place for place, name in enumerate(names) if name.casefold() in folded}
+    folded = {name_key(name) for name in wanted}
+    places = {place for place, name in enumerate(names) if name_key(name) in folded}
     if LAST_COLUMN in folded and seen:
         places.add(max((place for place, cells in enumerate(seen) if cells), default=0))
         places.add(len(seen) - 1)

@@ -23,6 +23,11 @@ def clean_names(labels: Iterable[Any]) -> list[str]:
     return names
 
 
+def name_key(name: object) -> str:
+    """What "customer_id" and "Customer ID" have in common."""
+    return plain_spelling(name).casefold().replace("_", " ")
+
+
 def locate(labels: list[Any], wanted: list[str], names: list[str]) -> list[int]:
     """Where the `wanted` columns are among `labels`, whatever their case. `names` are all known columns."""
     if labels == wanted:

@@ -15,7 +15,7 @@ from ipt_engine.reading.delimited import empty_rows
 from ipt_engine.reading.footers import without_footer
 from ipt_engine.reading.formats import Opened, Source, open_table, read_bytes, source_name
 from ipt_engine.reading.layout import HEAD_ROWS, DoubtfulMark
-from ipt_engine.reading.names import locate
+from ipt_engine.reading.names import locate, name_key
 from ipt_engine.reading.notation import (
     bare_number,
     decimal_votes,
@@ -192,8 +192,8 @@ def _named_like(frame: pd.DataFrame, schema: Schema, header: bool) -> pd.DataFra
             )
         return frame.set_axis(names, axis=1)
     known = {*names, schema.target}
-    absent = {name.casefold(): name for name in known.difference(frame.columns)}
-    renamed = [name if name in known else absent.pop(name.casefold(), name) for name in frame.columns]
+    absent = {name_key(name): name for name in known.difference(frame.columns)}
+    renamed = [name if name in known else absent.pop(name_key(name), name) for name in frame.columns]
     try:
         locate(renamed, list(schema.kinds), names)
     except ValueError as error:

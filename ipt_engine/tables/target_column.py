@@ -14,7 +14,7 @@ from ipt_engine.reading.cells import cell_text, distinct_cells, holds_numbers, t
 from ipt_engine.reading.options import Limits
 from ipt_engine.tables.inference.columns import decide
 from ipt_engine.tables.inference.decisions import UNKNOWN, Conventions, Decision, sample_rows
-from ipt_engine.tables.kinds import Column, Kind
+from ipt_engine.tables.kinds import CATEGORIES, Column, Kind
 from ipt_engine.tables.labels import encode_labels, file_labels
 from ipt_engine.tables.target import Target, Task
 
@@ -46,7 +46,12 @@ def read_target(
 ) -> TargetColumn:
     """Without a `task`, numbers with fractions or of many values are a quantity."""
     name, notices = str(cells.name), []
-    decision = decide(name, cells, given, usual, True, Kind.NUMERIC if task is Task.REGRESSION else None)
+    kind = Kind.NUMERIC if task is Task.REGRESSION else None
+    # A sample shows that words are no quantity, which spares a pass over the whole column.
+    some = cells if kind or cells.dtype.kind != "O" else cells.take(sample_rows(len(cells)))
+    decision = decide(name, some, given, usual, True, kind)
+    if len(some) < len(cells) and decision.column.kind not in CATEGORIES:
+        decision = decide(name, cells, given, usual, True, kind)
     if task is not Task.CLASSIFICATION and decision.column.kind is Kind.NUMERIC:
         numbers = to_numbers(cells, decision.column.form or ".")
         known = np.isfinite(numbers)

@@ -165,9 +165,9 @@ def test_namibia_is_found_wherever_its_rows_are(place):
     assert table_of(frame, "csv").typed().a.str.upper().tolist() == countries.tolist()
 
 
-def test_identifiers_keep_their_zeros_under_a_name_in_another_case():
-    schema = table_of(beside_noise(range(N), "id"), "csv").schema
-    assert read_like(b" ID ,noise\n007,1\n", schema).id.tolist() == ["007"]
+def test_identifiers_keep_their_zeros_under_a_name_written_otherwise():
+    schema = table_of(beside_noise(range(N), "shop_id"), "csv").schema
+    assert read_like(b" Shop ID ,noise\n007,1\n", schema).shop_id.tolist() == ["007"]
 
 
 @pytest.mark.parametrize("way", ["csv", "parquet"])

@@ -151,3 +151,11 @@ def test_predictions_are_spelled_as_the_labels_were(frame, labels):
     applied("--predict")
     written = pd.read_csv("out.csv", dtype=str, keep_default_na=False)
     assert written["prediction"].tolist() == frame["label"].tolist()
+
+
+def test_a_resumed_search_uses_a_column_that_was_constant_before(frame):
+    frame.assign(size=1).to_csv("train.csv", index=False)
+    saved({})
+    frame.to_csv("later.csv", index=False)
+    succeed("search", "later.csv", "--resume", "s.json", "--evaluations", 2, "--out", "resumed.json")
+    assert list(Sequence.load("resumed.json").schema.kinds) == ["size", "town"]
