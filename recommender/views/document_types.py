@@ -142,7 +142,7 @@ class ColumnDocument(TypedDict):
 
 
 class ProfileDocument(TypedDict):
-    """`rows` counts those with a label. There are meta-features only if the target holds classes."""
+    """`rows` counts those with a label. There are meta-features only if the target can be predicted."""
 
     rows: int
     unlabelled: int

@@ -72,7 +72,7 @@ def progress_document(progress: Progress) -> shapes.ProgressDocument:
 
 
 def profile_document(table: Table, wording: Wording) -> shapes.ProfileDocument:
-    """The table may have any target. If that holds no classes, a notice says so."""
+    """The table may have any target. If that cannot be predicted, a notice says so."""
     notices = list(table.notices)
     of_dataset: dict[str, float | None] = {}
     of_columns: dict[str, dict[str, float | None]] = {}
@@ -81,9 +81,7 @@ def profile_document(table: Table, wording: Wording) -> shapes.ProfileDocument:
     except InputError as error:
         notices.append(Message("There are no meta-features. {}", error))
     else:
-        if table.target.is_quantity:
-            notices.append("There are no meta-features. They are measured for classification only.")
-        elif table.schema.features:
+        if table.schema.features:
             of_dataset, of_columns = _meta_features(table)
     return {
         "rows": len(table),

@@ -182,7 +182,7 @@ def test_remember_hands_the_result_to_the_builder(asked, monkeypatch):
     assert [str(remembered[0]), *remembered[1:]] == ["mine.sqlite", "wine.csv", asked["table"], "tree"]
 
 
-def test_profile_accepts_any_target_and_measures_only_classes():
+def test_profile_accepts_any_target_and_measures_both_tasks():
     classes = document("profile", "wine.csv", "--kind", "magnesium=categorical")
     kinds = {column["name"]: column["kind"] for column in classes["columns"]}
     assert (classes["rows"], classes["target"], len(kinds)) == (178, "cultivar", 14)
@@ -191,7 +191,8 @@ def test_profile_accepts_any_target_and_measures_only_classes():
     assert classes["columns"][0]["meta_features"]
     quantity = document("profile", "wine.csv", "--target", "hue")
     assert (classes["task"], quantity["task"]) == ("classification", "regression")
-    assert quantity["meta_features"] == {}
+    assert quantity["meta_features"]["classes"] == 0
+    assert 0.2 < quantity["meta_features"]["linear model's error rate"] < 0.6
 
 
 @pytest.mark.parametrize("command", ["suggest", "profile"])

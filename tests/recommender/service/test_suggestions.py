@@ -13,7 +13,7 @@ import pytest
 from ipt_engine.question import pose
 from ipt_engine.tables import read_table
 from metadb.store import SHIPPED, read_learned, summary
-from metadb.store.encoding import pack_array
+from metadb.store.encoding import pack_learned
 from recommender.report import render_report
 from recommender.service.fields import as_field
 from recommender.suggesting import suggest_for
@@ -140,9 +140,10 @@ def test_a_killed_worker_is_replaced(strict):
 def rebuilt(tmp_path):
     """The shipped database with its clusters renumbered, as a new build would leave them."""
     path = shutil.copyfile(SHIPPED, tmp_path / "rebuilt.sqlite")
-    clusters = pack_array(read_learned(path)["map/clusters"] + 1)
+    learned = read_learned(path)
+    blobs = pack_learned({**learned, "map/clusters": learned["map/clusters"] + 1})
     with closing(sqlite3.connect(path)) as db, db:
-        db.execute("UPDATE learned SET array = ? WHERE name = 'map/clusters'", [clusters])
+        db.executemany("REPLACE INTO learned VALUES (?, ?)", blobs.items())
         db.execute("UPDATE state SET learned_at = 0")
     return path
 
