@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import Stage, all_methods
 from ipt_engine.models.boosters import most_levels
+from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.pipeline.guards import Densify
 from ipt_engine.question import pose
@@ -158,6 +160,9 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        with suppress(InputError):  # A wrong model is refused by `fit`.
+            if resolve_model(self.model).native:
+                tags.transformer_tags.preserves_dtype = []
         # How far a timed search gets depends on the machine.
         tags.non_deterministic = bool(self.time_budget)
         return tags

@@ -160,7 +160,7 @@ class TablePipeline(Pipeline):
         rows = None if known.all() else np.flatnonzero(known)
         # Floats would be taken for a quantity: by the steps, and with fractions by classifiers too.
         floats = self.decimal is None and y.dtype.kind == "f"
-        if self.numbered or (floats and (y % 1).any()):
+        if self.numbered or (floats and ((y % 1).any() or np.abs(y).max() > 2**53)):
             self.labels_, y = np.unique(y, return_inverse=True)
         elif floats:
             y = y.astype(int)

@@ -24,6 +24,8 @@ def as_frame(table: Any) -> pd.DataFrame:
         table = table.to_pandas()
     elif hasattr(table, "toarray"):
         table = table.toarray()
+    elif isinstance(table, pd.api.extensions.ExtensionArray | pd.Index):
+        table = pd.Series(table)
     if isinstance(table, pd.DataFrame):
         return table
     if not isinstance(table, pd.Series | dict | list | tuple):

@@ -27,7 +27,7 @@ def towns():
     return X.set_axis(range(1000, 1200)), random.integers(2, size=200)
 
 
-@pytest.mark.parametrize("model", ["linear", "logistic", "ridge"])
+@pytest.mark.parametrize("model", ["linear", "logistic", "ridge", "boosting"])
 def test_estimator_checks_pass(model):
     results = check_estimator(AutoPreprocessor(model), on_fail=None, on_skip=None)
     assert len(results) > 40

@@ -133,3 +133,12 @@ def test_histogram_boosting_stops_early_on_raw_rows_with_routing_on_or_off():
         assert_array_equal(routed.predict(X), plain.predict(X))
     assert plain[-1].regressor_.n_iter_ < 50
     assert plain[-1].regressor_.validation_score_.max() > -0.5
+
+
+def test_several_tables_to_validate_on_each_keep_their_target():
+    model, parts = booster("lightgbm"), (slice(200, 300), slice(300, 400))
+    pipeline = sequence_for(X, PRICE, model).to_pipeline(model)
+    tables, targets = (tuple(whole[part] for part in parts) for whole in (X, PRICE))
+    pipeline.fit(X[:200], PRICE[:200], regressor__eval_X=tables, regressor__eval_y=targets)
+    expected = [np.mean((pipeline.predict(X[part]) - PRICE[part]) ** 2) for part in parts]
+    assert_allclose([scores["l2"][-1] for scores in pipeline[-1].evals_result_.values()], expected, rtol=1e-4)

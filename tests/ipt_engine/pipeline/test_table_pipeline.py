@@ -159,3 +159,13 @@ def test_spellings_are_reported_as_the_classes_that_are_learned():
     reported = pose(X, UNTIDY).table.target.classes.tolist()
     assert reported == sequence_for(X, UNTIDY).to_pipeline("logistic").fit(X, UNTIDY).classes_.tolist()
     assert reported == ["No", "Yes"]
+
+
+@pytest.mark.parametrize("y", [pd.array([None, *(2**60 + (PRICE[1:] > 130))]), 1e20 * (1 + (PRICE > 130))])
+def test_huge_numbers_stay_different_classes(y):
+    pipeline = sequence_for(X, y, "logistic").to_pipeline("logistic").fit(X, y)
+    assert pipeline.classes_.tolist() == sorted(set(y[1:]))
+
+
+def test_a_bare_categorical_of_many_numbers_holds_classes():
+    assert pose(X, pd.Categorical(ROWS % 40)).task is Task.CLASSIFICATION
