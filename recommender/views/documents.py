@@ -115,7 +115,7 @@ def _meta_features(table: Table) -> tuple[dict[str, float | None], dict[str, dic
 def _filled(shape: type[Document], source: object, **given: Any) -> Document:
     """Each field of `shape` that is not `given` is the attribute of `source` with the same name."""
     copied = {name: _plain(getattr(source, name)) for name in shape.__annotations__ if name not in given}
-    return cast(Document, copied | given)
+    return cast(Document, given | copied)
 
 
 def _plain(value: Any) -> Any:
