@@ -20,6 +20,7 @@ from ipt_engine.pipeline.guards import bounded
 from ipt_engine.pipeline.joined_columns import SPARSE_BELOW
 from ipt_engine.pipeline.plan import Branch, Construction, Plan
 from ipt_engine.tables import Kind, Schema
+from ipt_engine.tables.facts import has_gaps
 
 CACHE_BYTES = 160_000_000
 # Joining is quicker with dense blocks, so a sparse one stays sparse only if it is wider than this.
@@ -55,13 +56,20 @@ class _Source:
     seconds: float
     recipes: dict[str, Hashable] = field(default_factory=dict)
 
+    def words(self, name: str, block: Block) -> Block:
+        """A category's numbers as its levels again."""
+        if name not in self.levels:
+            return block
+        levels = np.append(self.levels[name], np.nan)
+        train, test = (levels[np.nan_to_num(part, nan=-1).astype(int)] for part in (block.train, block.test))
+        return Block(train, test, block.seconds)
+
     def typed(self, names: tuple[str, ...]) -> Block:
         """These columns as the typed table has them."""
 
         def column(name: str) -> pd.Series:
-            cells = np.vstack([self.columns[name].train, self.columns[name].test]).ravel()
-            if name in self.levels:
-                cells = np.append(self.levels[name], np.nan)[np.nan_to_num(cells, nan=-1).astype(int)]
+            block = self.words(name, self.columns[name])
+            cells = np.vstack([block.train, block.test]).ravel()
             return pd.Series(cells, dtype=cells.dtype)
 
         frame = pd.DataFrame({name: column(name) for name in names})
@@ -101,10 +109,18 @@ class Features:
         source = self._source(split, plan.table)
         for column in plan.derived:
             source = self._with_derived(source, column)
-        if not (plan.matrix or plan.table or plan.derived):
-            return self._blocks(source, plan), source.y
+        if not (plan.matrix or plan.table):
+            first, *others = self._blocks(source, plan)
+            return [replace(first, seconds=first.seconds + source.seconds), *others], source.y
         whole = self._whole(source, plan)
         return [whole.block], whole.y
+
+    def each_column(self, split: Split, branch: Branch, derived: tuple[Derived, ...] = ()) -> list[Block]:
+        """What the branch's steps make of each of its columns."""
+        source = self._source(split, ())
+        for column in derived:
+            source = self._with_derived(source, column)
+        return self._columns(source, branch.columns, branch.steps)
 
     def _blocks(self, source: _Source, plan: Plan) -> list[Block]:
         constructed = [self._construction(source, each) for each in plan.constructions]
@@ -174,7 +190,8 @@ class Features:
     def _columns(self, source: _Source, names: tuple[str, ...], steps: Steps) -> list[Block]:
         if not steps:
             return [source.columns[name] for name in names]
-        if steps[-1].declaration.stage is Stage.IMPUTATION and len(steps) == 1:
+        last = steps[-1].declaration
+        if last.applies is has_gaps and last.stage is Stage.IMPUTATION and len(steps) == 1:
             gaps = tuple(name for name in names if _has_gaps(source.columns[name]))
             if gaps != names:
                 filled = dict(zip(gaps, self._columns(source, gaps, steps), strict=True))
@@ -185,6 +202,8 @@ class Features:
         found = {name: block for name in names if isinstance(block := self._cache.get(keys[name]), Block)}
         if lacking := tuple(name for name in names if name not in found):
             inputs = self._columns(source, lacking, steps[:-1])
+            if last.reads_words:
+                inputs = [source.words(name, block) for name, block in zip(lacking, inputs, strict=True)]
             for name, block in zip(lacking, _run_together(steps[-1], inputs, source.y), strict=True):
                 found[name] = block
                 self._keep(keys[name], block)

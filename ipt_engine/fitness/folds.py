@@ -92,10 +92,11 @@ class Folds:
         return train, unseen if len(unseen) else test
 
 
-def make_folds(question: Question, seed: int = 0) -> Folds:
+def make_folds(question: Question, seed: int = 0, most: int | None = None) -> Folds:
+    """The sample has `most` rows, or as many as a search can hold."""
     table, groups = question.table, question.groups
     cv = question.cv if question.order is None else _ordered_splits(question.order)
-    most = min(MAX_SAMPLE_ROWS, max(MAX_SAMPLE_CELLS // len(table.schema.kinds), MIN_SAMPLE_ROWS))
+    most = most or min(MAX_SAMPLE_ROWS, max(MAX_SAMPLE_CELLS // len(table.schema.kinds), MIN_SAMPLE_ROWS))
     sample = table.target.sample(most, seed)
     frame, target = table.take(sample).typed(), table.target.take(sample)
     copies = number_copies(frame, target.strata)

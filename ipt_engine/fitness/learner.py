@@ -7,30 +7,27 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
 
 from ipt_engine.fitness.feature_cache import Block, join
 from ipt_engine.models.boosters import silence
 from ipt_engine.models.catalogue import Model
+from ipt_engine.models.logistic_solver import Solver
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
 from ipt_engine.pipeline.construction import finishing_steps, model_settings, with_target_step
 from ipt_engine.pipeline.guards import bounded
 from ipt_engine.pipeline.plan import Plan
 from ipt_engine.pipeline.table_pipeline import TablePipeline
+from ipt_engine.pipeline.unbiased_target import Smearing
 from ipt_engine.tables.target import Target
 
 # These predict the class that they score highest, so one pass over the test rows gives both.
 _PLAIN = (
-    ExtraTreesClassifier,
-    RandomForestClassifier,
-    LogisticRegression,
-    KNeighborsClassifier,
-    DecisionTreeClassifier,
-    SVC,
+    "ExtraTreesClassifier",
+    "RandomForestClassifier",
+    "LogisticRegression",
+    "KNeighborsClassifier",
+    "DecisionTreeClassifier",
+    "SVC",
 )
 
 
@@ -58,7 +55,8 @@ class Learner:
         estimator.set_params(**{name: 0 for name in seeds if not isinstance(settings[name], Integral)})
         self._classes, self._outputs = target.classes, target.outputs
         self._plain = (
-            type(estimator) in _PLAIN
+            type(estimator).__name__ in _PLAIN
+            and type(estimator).__module__.startswith("sklearn.")
             and not whole
             and not settings.get("warm_start")
             and not isinstance(settings.get("class_weight"), dict)
@@ -68,14 +66,22 @@ class Learner:
         if "n_jobs" in settings:
             estimator.set_params(n_jobs=1)
         silence(estimator)
-        self._solver = model.family.solver(estimator) if self._plain else None
+        solvable = self._plain or (target.is_quantity and not whole)
+        self._solver = model.family.solver(estimator) if solvable else None
         self._stand_in = model.family.stand_in(estimator, self._plain)
         self.stand_in_speedup = self._stand_in.speedup if self._stand_in else 1.0
 
     def predict(self, plan: Plan, blocks: list[Block], y: Any, stand_in: bool = False) -> Prediction:
-        if self._solver and not plan.native and len(present := np.flatnonzero(np.bincount(y))) > 1:
-            train, test = [block.train for block in blocks], [bounded(block.test) for block in blocks]
-            return self._spread(self._solver(train, present.searchsorted(y), test), present)
+        if self._solver and not plan.native:
+            train, test = (
+                [bounded(block.train) for block in blocks],
+                [bounded(block.test) for block in blocks],
+            )
+            if self._classes is None:
+                numbers = _solved(self._solver, plan, train, y, test)
+                return Prediction(numbers, numbers[:, None])
+            if len(present := np.flatnonzero(np.bincount(y))) > 1:
+                return self._spread(self._solver(train, present.searchsorted(y), test), present)
         block = join(blocks)
         train, test = (part if plan.native else bounded(part) for part in (block.train, block.test))
         for _, step in finishing_steps(plan, self._model):
@@ -117,6 +123,15 @@ class Learner:
         full = np.zeros((len(support), self._outputs))
         full[:, present] = support
         return Prediction(full.argmax(axis=1), full)
+
+
+def _solved(solver: Solver, plan: Plan, train: list[Matrix], y: Floats, test: list[Matrix]) -> Floats:
+    if plan.target is None:
+        return solver(train, y, test)
+    scale, held = plan.target.build(), np.arange(len(y)) % 3 == 1
+    z = np.ravel(scale.fit_transform(y[:, None]))
+    trial = solver([part[~held] for part in train], z[~held], [part[held] for part in train])
+    return Smearing(scale, y, np.flatnonzero(held), trial)(solver(train, z, test))
 
 
 def _support(classifier: Estimator, test: Matrix) -> Floats:

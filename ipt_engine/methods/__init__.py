@@ -2,6 +2,7 @@
 
 from ipt_engine.methods import (  # noqa: F401
     arithmetic,
+    combinations,
     cycles,
     discretisation,
     encoding,
@@ -9,13 +10,17 @@ from ipt_engine.methods import (  # noqa: F401
     imputation,
     nonlinear,
     normalisation,
+    numbers_in_words,
     outliers,
     pairs,
     projection,
     reduction,
     rescaling,
     selection,
+    special_values,
+    target_encoding,
     target_scales,
+    text,
 )
 from ipt_engine.methods.parameters import Choice, Integer, Parameter, Real, Value
 from ipt_engine.methods.registry import Method, Stage, all_methods, get_method, method, register, unregister

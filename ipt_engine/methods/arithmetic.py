@@ -1,5 +1,6 @@
 """Reis's arithmetic on two named columns, each method giving a derived column."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.tables import Kind
 
-_of_two_numbers = method("construction", Stage.DERIVED, takes=(frozenset({Kind.NUMERIC}),) * 2)
+_of_two_numbers = partial(method, "construction", Stage.DERIVED, takes=(frozenset({Kind.NUMERIC}),) * 2)
 
 
 def combined(columns: Matrix, operation: Any) -> Matrix:
@@ -19,25 +20,25 @@ def combined(columns: Matrix, operation: Any) -> Matrix:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-@_of_two_numbers
+@_of_two_numbers(written="{} + {}")
 def sum() -> Estimator:
     """Add two columns."""
     return FunctionTransformer(combined, kw_args={"operation": np.add})
 
 
-@_of_two_numbers
+@_of_two_numbers(written="{} − {}")
 def difference() -> Estimator:
     """Subtract the second column from the first."""
     return FunctionTransformer(combined, kw_args={"operation": np.subtract})
 
 
-@_of_two_numbers
+@_of_two_numbers(written="{} × {}")
 def product() -> Estimator:
     """Multiply two columns."""
     return FunctionTransformer(combined, kw_args={"operation": np.multiply})
 
 
-@_of_two_numbers
+@_of_two_numbers(written="{} ÷ {}")
 def ratio() -> Estimator:
     """Divide the first column by the second."""
     return FunctionTransformer(combined, kw_args={"operation": np.divide})

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
@@ -42,3 +43,35 @@ class MatrixTransformer(TransformerMixin, BaseEstimator):
 
     def _names(self, names: list[str]) -> list[str]:
         return names
+
+
+class WordTransformer(TransformerMixin, BaseEstimator):
+    """Treats each column of strings by itself, and each distinct string once. A gap is an empty string.
+
+    `_learn` gives a function from strings to a matrix, and what each of its columns adds to the input's name.
+    """
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        validate_data(self, X, skip_check_array=True)
+        self.learned_ = [self._learn(column) for column in self._strings(X)]
+        self.owners_ = np.repeat(np.arange(X.shape[1]), [len(names) for _, names in self.learned_])
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        columns = zip(self.learned_, map(pd.factorize, self._strings(X)), strict=True)
+        parts = [work(distinct)[codes] for (work, _), (codes, distinct) in columns]
+        return sparse.hstack(parts, format="csr") if sparse.issparse(parts[0]) else np.hstack(parts)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        pairs = zip(
+            OneToOneFeatureMixin.get_feature_names_out(self, input_features), self.learned_, strict=True
+        )
+        return np.array([name + ending for name, (_, endings) in pairs for ending in endings], dtype=object)
+
+    @staticmethod
+    def _strings(X: Matrix) -> Any:
+        cells = np.asarray(X, dtype=object)
+        return np.where(pd.isna(cells), "", cells).T
+
+    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
+        raise NotImplementedError

@@ -126,3 +126,32 @@ class Periods(MatrixTransformer):
 def latest_level(periods: int) -> Estimator:
     """Give each period its own level, and later rows that of the latest."""
     return Periods(periods)
+
+
+class DateParts(MatrixTransformer):
+    """The time of year, of week and of day, each as a point on a circle, from days since 1970."""
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        self.owners_ = np.repeat(np.arange(X.shape[1]), 6)
+
+    def _apply(self, X: Matrix) -> Matrix:
+        angles = 2 * np.pi * X[:, :, None] / np.array([365.2425, 7, 1])
+        circles = np.stack([np.sin(angles), np.cos(angles)], axis=-1)
+        return np.nan_to_num(circles.reshape(len(X), -1).round(9))
+
+    def _names(self, names: list[str]) -> list[str]:
+        cycles = [f"{cycle} {part}" for cycle in ("year", "week", "day") for part in ("sin", "cos")]
+        return [f"{name} {cycle}" for name in names for cycle in cycles]
+
+
+@method(
+    "encoding",
+    Stage.BESIDE,
+    kinds=frozenset({Kind.DATE}),
+    applies=lambda facts: not facts.is_clock,
+    scaled=True,
+    width=lambda parameters, given, classes: 6,
+)
+def date_parts() -> Estimator:
+    """Add the time of year, of week and of day."""
+    return DateParts()

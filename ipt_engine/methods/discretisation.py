@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.special import logit
 
 from ipt_engine.methods.base import MatrixTransformer
-from ipt_engine.methods.parameters import Integer
+from ipt_engine.methods.parameters import Choice, Integer
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.numerics.sampling import some_rows
@@ -72,3 +74,62 @@ def equal_frequency(bins: int) -> Estimator:
 def supervised_bins(bins: int) -> Estimator:
     """Cut where the target changes."""
     return Bins("supervised", bins)
+
+
+class MonotoneBins(Bins):
+    """At most `bins` bins along which the target only rises or only falls. Of many classes it is the last.
+
+    A bin's value is its number or, `by_evidence`, its weight of evidence; for a quantity, its mean's distance
+    from the overall mean in standard deviations.
+    """
+
+    def __init__(self, bins: int = 6, by_evidence: bool = True) -> None:
+        self.bins = bins
+        self.by_evidence = by_evidence
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        outcome, link = target_matrix(y)[:, -1], np.asarray if is_quantity(y) else logit
+        self.edges_, self.values_ = [], []
+        for column in X.T:
+            edges, sums, counts = self._merged(column, outcome)
+            # One more row of the usual kind keeps a pure bin's odds finite.
+            means = np.append((sums + outcome.mean()) / (counts + 1), outcome.mean())
+            weights = link(means if is_quantity(y) else means.clip(1e-6, 1 - 1e-6))
+            self.edges_.append(edges)
+            self.values_.append(weights[:-1] - weights[-1] if self.by_evidence else np.arange(len(sums)))
+
+    def _merged(self, column: Floats, outcome: Floats) -> tuple[Floats, Floats, Floats]:
+        """From twenty bins of equal size, neighbours merge until they are in order and few enough."""
+        edges = np.unique(np.quantile(column, np.arange(1, 20) / 20, method="lower"))
+        edges = edges[edges < column.max()]
+        places = np.searchsorted(edges, column)
+        sums, counts = np.bincount(places, outcome), np.bincount(places).astype(float)
+        fits = [
+            isotonic_regression(sums / counts, weights=counts, increasing=rises) for rises in (True, False)
+        ]
+        starts = max(fits, key=lambda fit: counts @ fit.x**2).blocks[:-1]
+        while True:
+            total, rows = np.add.reduceat(sums, starts), np.add.reduceat(counts, starts)
+            if len(starts) <= self.bins:
+                return edges[starts[1:] - 1], total, rows
+            starts = np.delete(
+                starts, 1 + np.argmin(np.diff(total / rows) ** 2 / (1 / rows[1:] + 1 / rows[:-1]))
+            )
+
+    def _apply(self, X: Matrix) -> Matrix:
+        places = super()._apply(X).astype(int).T
+        return np.array([values[bins] for values, bins in zip(self.values_, places, strict=True)], float).T
+
+
+@method(
+    "discretisation",
+    Stage.COLUMN,
+    kinds=NUMBERS,
+    applies=lambda facts: many_values(facts) and facts.outputs <= 2,
+    scaled=True,
+    monotone=True,
+    parameters={"bins": Integer(2, 20, 6, log=True), "value": Choice(("evidence", "number"))},
+)
+def monotone_bins(bins: int, value: str) -> Estimator:
+    """Cut into bins along which the target only rises or falls, each given its weight of evidence."""
+    return MonotoneBins(bins, by_evidence=value == "evidence")

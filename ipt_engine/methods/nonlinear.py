@@ -43,6 +43,26 @@ def log(offset: float) -> Estimator:
     return Logarithm(offset)
 
 
+class SignedLogarithm(Logarithm):
+    """The same on both sides of zero."""
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        super()._learn(np.abs(X), y)
+
+
+@method(
+    "non-linear",
+    Stage.COLUMN,
+    kinds=NUMBERS,
+    monotone=True,
+    applies=lambda facts: many_values(facts) and facts.values.min() < 0 < facts.values.max(),
+    parameters={"offset": Real(0.01, 3, 0.3, True)},
+)
+def signed_log(offset: float) -> Estimator:
+    """Take the logarithm of the size and keep the sign, which draws in both tails."""
+    return SignedLogarithm(offset)
+
+
 class Exponential(MatrixTransformer):
     """exp(rate × x) of a standardised column, level beyond five standard deviations."""
 

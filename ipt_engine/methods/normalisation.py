@@ -93,6 +93,12 @@ class Multiply(MatrixTransformer):
     def _apply(self, X: Matrix) -> Matrix:
         return X * self.factor
 
+    def _learn(self, X: Matrix, y: Any) -> None:
+        self.owners_ = np.arange(X.shape[1])
+
+    def _names(self, names: list[str]) -> list[str]:
+        return [f"{name} × {self.factor:g}" for name in names]
+
 
 @method(
     "normalisation",

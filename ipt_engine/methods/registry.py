@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
 from ipt_engine.messages.errors import InputError, unknown
-from ipt_engine.methods.parameters import Parameter, Value
+from ipt_engine.methods.parameters import Parameter, Real, Value
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.tables import Kind
 from ipt_engine.tables.facts import Facts, anywhere
@@ -62,6 +62,10 @@ class Method:
     monotone: bool = False
     # Its training output is computed out of fold, which copies of rows would defeat.
     cross_fitted: bool = False
+    # It reads what a category's levels say, and not only which rows share one.
+    reads_words: bool = False
+    # A BESIDE method that runs wherever this one does.
+    adds: str = ""
     # A global BESIDE method reads the default encoding, or with this the unscaled numeric columns.
     unscaled: bool = False
     # How many columns it yields for given parameters, where that is not what it was given.
@@ -69,6 +73,8 @@ class Method:
     # A DERIVED method takes one column for each of these sets of kinds, and gives a column of this kind.
     takes: tuple[frozenset[Kind], ...] = ()
     gives: Kind = Kind.NUMERIC
+    # How such a column is named, from its inputs and its parameters.
+    written: str = "{method} of {0} and {1}"
 
     @property
     def is_local(self) -> bool:
@@ -126,6 +132,13 @@ def method(family: str, stage: Stage, **traits: Any) -> Callable[[Callable[..., 
         return register(Method(build.__name__, family, summary, build, stage, **traits))
 
     return declare
+
+
+def also_beside(original: Method, kinds: frozenset[Kind], summary: str, **traits: Any) -> Method:
+    """Register `add_` and an encoder's name, which puts its output beside the column's own encoding."""
+    parameters = {**original.parameters, "weight": Real(0.02, 20, 1, log=True)}
+    changes = {"stage": Stage.BESIDE, "kinds": kinds, "summary": summary, "parameters": parameters, **traits}
+    return register(replace(original, name=f"add_{original.name}", **changes))
 
 
 def get_method(name: str) -> Method:

@@ -112,9 +112,13 @@ class RelevanceWeights(MatrixTransformer):
 
     def _learn(self, X: Matrix, y: Any) -> None:
         self.weights_ = relevance_weights(X, importance(X, y, self.judge), self.strength)
+        self.owners_ = np.arange(X.shape[1])
 
     def _apply(self, X: Matrix) -> Matrix:
         return X.multiply(self.weights_).tocsr() if sparse.issparse(X) else X * self.weights_
+
+    def _names(self, names: list[str]) -> list[str]:
+        return [f"{name} × {weight:.3g}" for name, weight in zip(names, self.weights_, strict=True)]
 
 
 @method(

@@ -7,6 +7,7 @@ from typing import Any
 
 from ipt_engine.methods import Method, Stage
 from ipt_engine.models.logistic_solver import Solver, logistic_solver
+from ipt_engine.models.ridge_solver import ridge_solver
 from ipt_engine.models.small_forest import StandIn, small_forest
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.tables.target import Task
@@ -47,6 +48,9 @@ class ModelFamily:
     brier_share: float = 0.0
     # The landmark that is most like it, as the meta-features name it.
     landmark: str | None = None
+    # The settings that make its model quick enough to weigh the evidence with, and the most rows for that.
+    sketch: Mapping[str, Any] = field(default_factory=dict)
+    sketch_rows: int = 4000
     # In a build, its share of the effort and the most rows that it trains on.
     effort_share: float = 1.0
     most_rows: int = 10**9
@@ -82,7 +86,7 @@ LINEAR = ModelFamily(
     brier_share=0.3,
     landmark="a linear model",
     effort_share=2.0,
-    solver=logistic_solver,
+    solver=lambda estimator: logistic_solver(estimator) or ridge_solver(estimator),
 )
 TREE = ModelFamily(
     "tree",
@@ -113,6 +117,7 @@ SVM = ModelFamily(
     signs=("SVC", "SVR", "KernelRidge", "MLP", "GaussianProcess", "Quadratic"),
     price_of_work=(0.51, -0.5),
     effort_share=0.4,
+    sketch_rows=1200,
     most_rows=5000,  # Its time grows with the square of the rows.
 )
 FOREST = ModelFamily(
@@ -125,6 +130,8 @@ FOREST = ModelFamily(
     order_only=True,
     effort_share=0.4,
     stand_in=small_forest,
+    sketch={"n_estimators": 16, "min_samples_leaf": 3, "max_samples": 0.7},
+    sketch_rows=2500,
 )
 BOOSTING = ModelFamily(
     "boosting",
@@ -135,6 +142,13 @@ BOOSTING = ModelFamily(
     price_of_work=FOREST.price_of_work,
     order_only=True,
     native=True,
+    sketch={
+        "max_iter": 30,
+        "learning_rate": 0.25,
+        "max_leaf_nodes": 16,
+        "max_bins": 127,
+        "early_stopping": False,
+    },
     effort_share=0.4,
 )
 FAMILIES = {family.name: family for family in (LINEAR, BOOSTING, FOREST, TREE, KNN, SVM)}

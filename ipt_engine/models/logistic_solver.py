@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +21,7 @@ _TOLERANCE = 0.01
 
 
 # From blocks of training columns, their target and blocks of test columns to the predictions.
-Solver: TypeAlias = Callable[[list[Matrix], Integers, list[Matrix]], Floats]
+Solver: TypeAlias = Callable[[list[Matrix], Any, list[Matrix]], Floats]
 
 
 def logistic_solver(estimator: Estimator) -> Solver | None:
@@ -42,14 +42,14 @@ def logistic_solver(estimator: Estimator) -> Solver | None:
 def logistic_probabilities(train: list[Matrix], y: Integers, test: list[Matrix], C: float) -> Floats:
     """Fit on the blocks of `train` side by side and classes 0..k-1, and predict for those of `test`."""
     classes = int(y.max()) + 1
-    solid, thin = _parted(train)
+    solid, thin = parted(train)
     mean = solid.mean(axis=0)
     solid = solid - mean
     if classes == 2 and not thin.shape[1] and solid.shape[1] <= _NEWTON_WIDTH:
         weights = _newton(solid, y, C)[:, None]
     else:
         weights = _whitened_lbfgs(solid, thin, y, classes, C)
-    solid, thin = _parted(test)
+    solid, thin = parted(test)
     logits = weights[0] + (solid - mean) @ weights[1 : 1 + len(mean)]
     if thin.shape[1]:
         logits += thin @ weights[1 + len(mean) :]
@@ -58,7 +58,8 @@ def logistic_probabilities(train: list[Matrix], y: Integers, test: list[Matrix],
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
-def _parted(blocks: list[Matrix]) -> tuple[Floats, Matrix]:
+def parted(blocks: list[Matrix]) -> tuple[Floats, Matrix]:
+    """The dense blocks side by side, and the sparse ones."""
     nothing = np.empty((blocks[0].shape[0], 0))
     solid = [block for block in blocks if not sparse.issparse(block)] or [nothing]
     thin = [block for block in blocks if sparse.issparse(block)]

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ipt_engine.numerics.arrays import Floats
+from ipt_engine.numerics.arrays import Floats, Integers
 
 # What people type for "unknown".
 _CODE = re.compile(r"-?9{2,}[78]?(\.9+)?|-?8{3,}|-[1-9]|-?1000+")
@@ -26,11 +26,11 @@ def find_sentinels(column: Floats) -> Floats:
     return np.array(found)
 
 
-def _counted(column: Floats) -> tuple[Floats, Floats]:
+def _counted(column: Floats) -> tuple[Floats, Integers]:
     return np.unique(column[np.isfinite(column)], return_counts=True)
 
 
-def _stand_apart(values: Floats, counts: Floats, outer: slice) -> bool:
+def _stand_apart(values: Floats, counts: Integers, outer: slice) -> bool:
     odd, rest = values[outer], values[: outer.start] if outer.start else values[outer.stop :]
     gap, span = max(rest[0] - odd[-1], odd[0] - rest[-1]), rest[-1] - rest[0]
     below_zero = odd[-1] < 0 <= rest[0]

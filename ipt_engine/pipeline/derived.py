@@ -28,6 +28,16 @@ class Derived:
     def __post_init__(self) -> None:
         object.__setattr__(self, "inputs", tuple(self.inputs))
 
+    @classmethod
+    def of(cls, step: Step | str, *inputs: str) -> Self:
+        """Named as its method writes it: `Derived.of("ratio", "debt", "income")`."""
+        step = Step.of(step) if isinstance(step, str) else step
+        return cls(
+            step.declaration.written.format(*inputs, method=step.method, **dict(step.parameters)),
+            step,
+            inputs,
+        )
+
     @property
     def kind(self) -> Kind:
         return self.step.declaration.gives

@@ -80,7 +80,7 @@ def make_plan(
     # A clock is left out unless a step keeps it, or nothing else is there.
     for clocks in (schema.clocks, ()):
         chains = {
-            name: _chains(kind, subsequences.get(name, ()), known, name in clocks)
+            name: column_chains(kind, subsequences.get(name, ()), known, name in clocks)
             for name, kind in kinds.items()
         }
         if any(chains.values()):
@@ -130,13 +130,15 @@ def _construction(step: Step, kept: Mapping[str, Kind]) -> Construction:
     if step.declaration.unscaled:
         inputs = _grouped({name: ((_MEDIAN,),) for name, kind in kept.items() if kind in NUMBERS})
     else:
-        inputs = _grouped({name: _chains(kind, ()) for name, kind in kept.items()})
+        inputs = _grouped({name: column_chains(kind, ()) for name, kind in kept.items()})
     step, weight = step.split_weight()
     return Construction(inputs, (step,) if weight == 1 else (step, Step("scale", (("factor", weight),))))
 
 
 @lru_cache(maxsize=4096)
-def _chains(kind: Kind, subsequence: Steps, known: _Known = (), is_clock: bool = False) -> tuple[Steps, ...]:
+def column_chains(
+    kind: Kind, subsequence: Steps, known: _Known = (), is_clock: bool = False
+) -> tuple[Steps, ...]:
     """What a column goes through: its main chain, then one for each addition. Nothing if it is dropped."""
     steps, native = [_told(step, known) for step in _in_stage_order(subsequence)], ("native", True) in known
     if any(step.method == "drop" for step in steps):
@@ -152,7 +154,14 @@ def _chains(kind: Kind, subsequence: Steps, known: _Known = (), is_clock: bool =
     def scaled(chain: list[Step]) -> Steps:
         return tuple(chain) if native or chain[-1].declaration.scaled else (*chain, _Z_SCORE)
 
-    added = dict.fromkeys(scaled([step]) for step in at[Stage.BESIDE])
+    beside = [
+        *at[Stage.BESIDE],
+        *(Step.of(step.declaration.adds) for step in imputer if step.declaration.adds),
+    ]
+    added = dict.fromkeys(
+        scaled([step]) + (Step("weight", (("factor", weight),)),) * (weight != 1)
+        for step, weight in map(Step.split_weight, beside)
+    )
     if is_clock and not at[Stage.COLUMN]:
         return tuple(added)
     return ((*scaled(imputer + transforms), *at[Stage.WEIGHT]), *added)

@@ -10,7 +10,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_is_fitted
 
-from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
+from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
 from ipt_engine.pipeline.fit_arguments import Arguments, of_rows, routed_to, with_validation
 
 _PARTS = 25
@@ -39,14 +39,12 @@ class UnbiasedTarget(TransformedTargetRegressor):
         arguments = with_validation(arguments, lambda rows, values: (rows, scaled(values)))
         self.transformer_, z = scale, scaled(y)
         self.regressor_ = clone(self.regressor).fit(X, z, **arguments)
-        self.range_, self.lowest_ = (z.min(), z.max()), y.min()
         # A straight line has no bias to undo.
-        self.errors_, self.factor_ = np.empty(0), 1.0
-        if np.ptp(z) and not np.allclose((z - z.min()) / np.ptp(z), (y - y.min()) / np.ptp(y)):
-            self._calibrate(X, y, z, arguments)
+        bent = np.ptp(z) and not np.allclose((z - z.min()) / np.ptp(z), (y - y.min()) / np.ptp(y))
+        self.smearing_ = self._calibrated(X, y, z, arguments) if bent else None
         return self
 
-    def _calibrate(self, X: Matrix, y: Floats, z: Floats, arguments: Arguments) -> None:
+    def _calibrated(self, X: Matrix, y: Floats, z: Floats, arguments: Arguments) -> "Smearing":
         tested, predicted = np.empty(0, dtype=int), np.empty(0)
         for train, test in KFold(3, shuffle=True, random_state=0).split(y):
             if len(tested) < self.held_out:
@@ -54,23 +52,12 @@ class UnbiasedTarget(TransformedTargetRegressor):
                 regressor = clone(self.regressor).fit(_safe_indexing(X, train), z[train], **given)
                 tested = np.append(tested, test)
                 predicted = np.append(predicted, regressor.predict(_safe_indexing(X, test)))
-        given_weights = arguments.get("sample_weight")
-        weights = (np.ones(len(y)) * np.asarray(1 if given_weights is None else given_weights))[tested]
-        errors = z[tested] - predicted
-        order = np.argsort(errors)
-        # The mean errors of equally heavy parts, from the lowest to the highest.
-        weight, total = (np.append(0, terms[order].cumsum()) for terms in (weights, weights * errors))
-        cuts = np.linspace(0, weight[-1], _PARTS + 1)
-        self.errors_ = np.diff(np.interp(cuts, weight, total)) / (cuts[1] or 1)
-        if (smeared := weights @ (self._smeared(predicted) - self.lowest_)) > 0:
-            self.factor_ = weights @ (y[tested] - self.lowest_) / smeared
+        return Smearing(self.transformer_, y, tested, predicted, arguments.get("sample_weight"))
 
     def predict(self, X: Matrix, **params: Any) -> Floats:
         check_is_fitted(self)
         z = np.ravel(self.regressor_.predict(X, **params)).astype(float)
-        if not len(self.errors_):
-            return self._inverse(z)
-        return np.asarray(self.lowest_ + self.factor_ * (self._smeared(z) - self.lowest_))
+        return self.smearing_(z) if self.smearing_ else _inverse(self.transformer_, z)
 
     def get_metadata_routing(self) -> Any:
         methods = MethodMapping()
@@ -78,16 +65,37 @@ class UnbiasedTarget(TransformedTargetRegressor):
             methods.add(caller=name, callee=name)
         return MetadataRouter(owner=self).add(regressor=self.regressor, method_mapping=methods)
 
-    def _smeared(self, z: Floats) -> Floats:
-        """Above the training range it goes on in a straight line, so that one wild row cannot explode."""
-        low, high = self.range_
-        step = 1e-3 * (high - low) or 1.0
-        near, top = self._inverse(np.array([high - step, high]))
-        total = np.zeros(len(z))
-        for error in self.errors_:
-            total += self._inverse(np.clip(z + error, low, high))
-            total += (top - near) / step * np.maximum(z + error - high, 0)
-        return total / len(self.errors_)
 
-    def _inverse(self, z: Floats) -> Floats:
-        return np.ravel(self.transformer_.inverse_transform(z[:, None]))
+class Smearing:
+    """The way back from a fitted `scale`, given what was `predicted` on it for the held-out rows `tested`."""
+
+    def __init__(
+        self, scale: Estimator, y: Floats, tested: Integers, predicted: Floats, sample_weight: Any = None
+    ) -> None:
+        z = np.ravel(scale.transform(y[:, None]))
+        self.scale, self.range, self.lowest, self.factor = scale, (z.min(), z.max()), y.min(), 1.0
+        weights = (np.ones(len(y)) * np.asarray(1 if sample_weight is None else sample_weight))[tested]
+        errors = z[tested] - predicted
+        order = np.argsort(errors)
+        # The mean errors of equally heavy parts, from the lowest to the highest.
+        weight, total = (np.append(0, terms[order].cumsum()) for terms in (weights, weights * errors))
+        cuts = np.linspace(0, weight[-1], _PARTS + 1)
+        self.errors = np.diff(np.interp(cuts, weight, total)) / (cuts[1] or 1)
+        if (smeared := weights @ (self(predicted) - self.lowest)) > 0:
+            self.factor = weights @ (y[tested] - self.lowest) / smeared
+
+    def __call__(self, z: Floats) -> Floats:
+        """Above the training range it goes on in a straight line, so that one wild row cannot explode."""
+        low, high = self.range
+        step = 1e-3 * (high - low) or 1.0
+        near, top = _inverse(self.scale, np.array([high - step, high]))
+        means = []
+        for part in np.array_split(z, 1 + len(z) // 20_000):
+            likely = part[:, None] + self.errors
+            beyond = (top - near) / step * (likely - high).clip(0)
+            means.append(np.mean(_inverse(self.scale, likely.clip(low, high)) + beyond, axis=1))
+        return np.asarray(self.lowest + self.factor * (np.concatenate(means) - self.lowest))
+
+
+def _inverse(scale: Estimator, z: Floats) -> Floats:
+    return np.reshape(scale.inverse_transform(z.reshape(-1, 1)), z.shape)

@@ -53,7 +53,7 @@ class Constraints:
         return not (
             method.name in self.exclude
             or (self.methods is not None and method.name not in self.methods)
-            or (self.readable and not method.readable)
+            or (self.readable and not method.readable and self.methods is None)
             # It would fill a pinned column's gaps before that column's own imputer saw them.
             or (method.stage is Stage.IMPUTATION and not method.is_local and self._pins_imputer)
         )

@@ -29,7 +29,7 @@ def output_width(sequence: Sequence, levels: Mapping[str, int], classes: int) ->
 
     def through(steps: Steps, width: float, distinct: float = float("inf")) -> float:
         for step in steps:
-            if step.method == "one_hot":
+            if step.method in ("one_hot", "codes", "add_codes"):
                 width = distinct
             elif rule := step.declaration.width:
                 width = rule(dict(step.parameters), round(width), classes)
@@ -37,7 +37,9 @@ def output_width(sequence: Sequence, levels: Mapping[str, int], classes: int) ->
         return width
 
     def joined(branches: tuple[Branch, ...]) -> float:
-        return sum(through(branch.steps, 1, levels[name]) for branch in branches for name in branch.columns)
+        return sum(
+            through(branch.steps, 1, levels.get(name, 1)) for branch in branches for name in branch.columns
+        )
 
     for column in sequence.derived:
         levels = {**levels, column.name: min(prod(levels[name] for name in column.inputs), MAX_LEVELS)}

@@ -1,6 +1,8 @@
 """The few facts about a table that decide where each method is worth trying."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,6 +30,15 @@ class Facts:
     is_clock: bool = False
     # And the target moves the same way from each period to the next, rather than wandering.
     steady_trend: bool = False
+    # How many numbers a model gives for each row: one for a quantity, and else one for each class.
+    outputs: int = 2
+    # The column's typed cells, in a sample.
+    cells: Any = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def values(self) -> Any:
+        """The column's distinct values, without gaps."""
+        return pd.unique(self.cells[pd.notna(self.cells)])
 
 
 def anywhere(facts: Facts) -> bool:
@@ -40,6 +51,13 @@ def has_gaps(facts: Facts) -> bool:
 
 def many_values(facts: Facts) -> bool:
     return facts.distinct > 2
+
+
+def may_be_levels(facts: Facts) -> bool:
+    """A category, or whole numbers that repeat and so may be codes."""
+    if facts.cells.dtype == object or facts.distinct < 3:
+        return many_values(facts)
+    return facts.distinct < len(facts.cells) / 3 and not (facts.values % 1).any()
 
 
 def several_columns(facts: Facts) -> bool:
@@ -59,6 +77,7 @@ def gather_facts(frame: pd.DataFrame, target: Target, schema: Schema) -> dict[st
         numbers=numbers,
         categories=len(schema.kinds) - numbers,
         imbalance=target.imbalance,
+        outputs=target.outputs,
         missing=float(gaps.any(axis=1).mean()),
     )
     facts: dict[str | None, Facts] = {None: whole}
@@ -68,7 +87,12 @@ def gather_facts(frame: pd.DataFrame, target: Target, schema: Schema) -> dict[st
             _cycles(column.dropna().to_numpy()) if schema.kinds[name] is Kind.DATE and distinct > 1 else ()
         )
         facts[name] = replace(
-            whole, missing=float(missing), distinct=distinct, cycles=cycles, is_clock=name in schema.clocks
+            whole,
+            missing=float(missing),
+            distinct=distinct,
+            cycles=cycles,
+            cells=column.to_numpy(),
+            is_clock=name in schema.clocks,
         )
         if name in schema.clocks:
             facts[name] = replace(facts[name], steady_trend=_moves_steadily(target.matrix, column.to_numpy()))

@@ -72,6 +72,7 @@ class RidgeDiscriminants(ClassScores):
     "construction",
     Stage.BESIDE,
     tasks=CLASSES,
+    readable=False,
     cross_fitted=True,
     parameters={
         "pieces": Integer(1, 24, 4, log=True),

@@ -53,6 +53,7 @@ class Discriminants(Projection):
     "projection",
     Stage.GLOBAL,
     tasks=CLASSES,
+    readable=False,
     parameters={"shrinkage": Real(1e-6, 30, 0.1, log=True), "columns": Choice((0.0, 0.5, 1.0, 2.0))},
     width=lambda parameters, given, classes: min(given, classes - 1) + given * (parameters["columns"] > 0),
 )

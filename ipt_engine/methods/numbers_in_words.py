@@ -1,0 +1,165 @@
+"""Numbers that are written as words or inside them: ordered levels, "3 beds" and times of day."""
+
+import re
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ipt_engine.methods.base import WordTransformer
+from ipt_engine.methods.registry import Stage, method
+from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
+from ipt_engine.tables import Kind
+from ipt_engine.tables.facts import Facts
+
+_CATEGORICAL = frozenset({Kind.CATEGORICAL})
+# Each from low to high. Words joined by "/" rank alike.
+_SCALES = (
+    "none, very low, low/lo, moderate/medium/med/mid/average/normal, high/hi, very high/vhigh, extreme",
+    "very poor/very bad/terrible, poor/bad, below average, fair/average/ok, above average, good, very good, "
+    "great, excellent/outstanding",
+    "tiny/xs, small/s/short, medium/med/m, large/big/l/long, very large/extra large/xl, huge/xxl",
+    "never, very rarely, rarely/seldom, occasionally, sometimes, often/frequently, very often, always",
+    "never, yearly, quarterly, monthly, weekly, daily",
+    "strongly disagree, disagree, somewhat disagree, neutral/neither agree nor disagree, somewhat agree, "
+    "agree, strongly agree",
+    "very dissatisfied, dissatisfied, somewhat dissatisfied, neutral, somewhat satisfied, satisfied, "
+    "very satisfied",
+    "none/absent, slight/mild/minor, moderate, severe/major, very severe/critical",
+    "not at all, not much/a little, some/somewhat, a lot/very, extremely",
+    "beginner/novice/junior, intermediate/middle, advanced/senior, expert",
+    "zero, one/first, two/second, three/third, four/fourth, five/fifth, six, seven, eight, nine, ten",
+    "bronze, silver, gold, platinum",
+    "none, primary, secondary/high school, some college, bachelor/bachelors, master/masters, doctorate/phd",
+)
+_RANKS = [
+    {word: rank for rank, words in enumerate(scale.split(", ")) for word in words.split("/")}
+    for scale in _SCALES
+]
+_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
+_BELOW, _ABOVE = r"<|under|below|less than|up to", r">|\+|over|above|more"
+_RANGE = re.compile(rf"\d\D{{0,2}}(?:-|–|to|,)\D{{0,2}}\d|{_BELOW}|{_ABOVE}")
+_TIME = re.compile(r"(\d\d?):(\d\d)(?::\d\d(?:\.\d+)?)? ?(?:([ap])\.?m\.?)?")
+
+
+def first_number(text: str) -> float:
+    found = _NUMBER.search(text)
+    return min(float(found[0].replace(",", "")), 1e30) if found else np.nan
+
+
+def level_ranks(levels: Any) -> dict[str, float]:
+    """The levels that are on one scale, or are ranges, with their ranks. Empty unless nearly all are."""
+    spelled = {level: re.sub(r"[\s_-]+", " ", level.lower()) for level in levels if level}
+    ranges = {
+        level: first_number(level) - 1e-6 * bool(re.search(_BELOW, level))
+        for level in spelled
+        if _NUMBER.search(level)
+    }
+    if sum(bool(_RANGE.search(level)) for level in ranges) <= len(ranges) / 2 or len(spelled) > 50:
+        ranges = {}
+    scales: list[dict[str, Any]] = [
+        {level: ranks[word] for level, word in spelled.items() if word in ranks} for ranks in _RANKS
+    ]
+    best: dict[str, Any] = max([ranges, *scales], key=len)
+    order = sorted(set(best.values()))
+    if len(order) < max(3, len(best) - 1) or len(best) < len(spelled) - 1:
+        return {}
+    return {level: float(order.index(value)) for level, value in best.items()}
+
+
+def hours_of(text: str) -> float:
+    if not (found := _TIME.fullmatch(text.lower())):
+        return np.nan
+    hour = int(found[1]) % 12 + 12 * (found[3] == "p") if found[3] else int(found[1])
+    return hour + int(found[2]) / 60 if hour <= 24 else np.nan
+
+
+class ReadNumber(WordTransformer):
+    """The number that `read` finds in each string, and the training rows' median where it finds none."""
+
+    def __init__(self, read: Any = first_number) -> None:
+        self.read = read
+
+    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
+        return self._filled(self.read, texts), [""]
+
+    @staticmethod
+    def _filled(read: Any, texts: Any) -> Any:
+        codes, distinct = pd.factorize(texts)
+        known = numbers_read(read, np.nan, distinct)[codes]
+        return partial(numbers_read, read, np.nanmedian(known) if np.isfinite(known).any() else 0.0)
+
+
+def numbers_read(read: Any, otherwise: float, texts: Any) -> Floats:
+    numbers = np.array([[read(text)] for text in texts], dtype=float)
+    return np.where(np.isnan(numbers), otherwise, numbers)
+
+
+class WordRanks(ReadNumber):
+    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
+        return self._filled(level_ranks(pd.unique(texts)).get, texts), [""]
+
+
+@method(
+    "encoding",
+    Stage.COLUMN,
+    kinds=_CATEGORICAL,
+    applies=lambda facts: facts.distinct <= 50 and bool(level_ranks(facts.values)),
+    reads_words=True,
+)
+def ordered_words() -> Estimator:
+    """Rank levels such as low, medium and high, or 10-19 and 20-29, in their own order."""
+    return WordRanks()
+
+
+def _share_read(read: Any, facts: Facts) -> float:
+    return (
+        float(np.isfinite([read(cell) for cell in facts.values[:300]]).mean()) if facts.distinct > 4 else 0.0
+    )
+
+
+@method(
+    "encoding",
+    Stage.BESIDE,
+    kinds=_CATEGORICAL | {Kind.TEXT},
+    applies=lambda facts: _share_read(first_number, facts) > 0.7,
+    reads_words=True,
+)
+def number_in_text() -> Estimator:
+    """Add the first number in each cell, such as the 3 of "3 beds"."""
+    return ReadNumber()
+
+
+class TimeOfDay(ReadNumber):
+    """The hours since midnight, and the same as a point on a clock face, where 23:59 is next to 00:00."""
+
+    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
+        return partial(on_the_clock, self._filled(hours_of, texts)), [
+            " hours ÷ 12",
+            " sin",
+            " cos",
+            " sin twice",
+            " cos twice",
+        ]
+
+
+def on_the_clock(hours: Any, texts: Any) -> Matrix:
+    angles = hours(texts) * np.pi / 12
+    return np.hstack(
+        [angles / np.pi, *(wave(turns * angles) for turns in (1, 2) for wave in (np.sin, np.cos))]
+    )
+
+
+@method(
+    "encoding",
+    Stage.COLUMN,
+    kinds=_CATEGORICAL,
+    applies=lambda facts: _share_read(hours_of, facts) > 0.9,
+    scaled=True,
+    reads_words=True,
+    width=lambda parameters, given, classes: 5,
+)
+def time_of_day() -> Estimator:
+    """Read times such as 14:30 as places on the clock."""
+    return TimeOfDay()

@@ -1,0 +1,166 @@
+"""Text, and levels that are phrases: their n-grams, their length and their tags."""
+
+import re
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ipt_engine.methods.base import WordTransformer
+from ipt_engine.methods.parameters import Choice, Integer
+from ipt_engine.methods.registry import Stage, also_beside, method
+from ipt_engine.numerics.arrays import Estimator, Matrix
+from ipt_engine.tables import Kind
+from ipt_engine.tables.facts import Facts
+
+_TEXT, _WORDS = frozenset({Kind.TEXT}), frozenset({Kind.TEXT, Kind.CATEGORICAL})
+_UNIT = Choice(("words", "characters"))
+_TAG_SEPARATOR = re.compile(r"[,;|]")
+
+
+class Ngrams(WordTransformer):
+    """TF-IDF weights of each column's commonest words or runs of characters."""
+
+    def __init__(self, unit: str = "words", terms: int = 500) -> None:
+        self.unit = unit
+        self.terms = terms
+
+    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        analyzer, lengths = ("word", (1, 2)) if self.unit == "words" else ("char_wb", (3, 4))
+        vectorizer = TfidfVectorizer(
+            analyzer=analyzer, ngram_range=lengths, max_features=self.terms, sublinear_tf=True
+        )
+        # The extra text keeps the vocabulary from being empty.
+        vectorizer.fit([*texts[:: 1 + len(texts) // 20_000], "empty"])
+        return vectorizer.transform, [f" has {term!r}" for term in vectorizer.get_feature_names_out()]
+
+
+def _is_phrases(facts: Facts) -> bool:
+    """Many levels with words in them, so that levels that share a word may be alike."""
+    letters = [sum(map(str.isalpha, cell)) for cell in facts.values[:200]]
+    return facts.distinct > 30 and sum(letters) >= 4 * len(letters)
+
+
+@method(
+    "encoding",
+    Stage.COLUMN,
+    kinds=_TEXT,
+    scaled=True,
+    reads_words=True,
+    parameters={"unit": _UNIT, "terms": Integer(30, 5000, 500, log=True)},
+    width=lambda parameters, given, classes: parameters["terms"],
+)
+def text_ngrams(unit: str, terms: int) -> Estimator:
+    """Weigh the commonest words or runs of characters by TF-IDF."""
+    return Ngrams(unit, terms)
+
+
+also_beside(
+    text_ngrams,
+    _WORDS,
+    "Add the TF-IDF weights of the commonest words or runs of characters.",
+    applies=_is_phrases,
+)
+
+
+class TextComponents(Ngrams):
+    """The n-grams' first principal components."""
+
+    def __init__(self, unit: str = "words", terms: int = 3000, components: int = 20) -> None:
+        super().__init__(unit, terms)
+        self.components = components
+
+    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
+        from sklearn.utils.extmath import randomized_svd
+
+        distinct = pd.unique(texts)
+        weigh, _ = super()._learn(distinct := distinct[:: 1 + len(distinct) // 5000])
+        axes = randomized_svd(weigh(distinct), self.components, n_iter=3, random_state=0)[2].T
+        return partial(projected, weigh, axes), [f" component {axis + 1}" for axis in range(axes.shape[1])]
+
+
+def projected(weigh: Any, axes: Matrix, texts: Any) -> Matrix:
+    return weigh(texts) @ axes
+
+
+@method(
+    "encoding",
+    Stage.COLUMN,
+    kinds=_TEXT,
+    scaled=True,
+    reads_words=True,
+    parameters={"unit": _UNIT, "components": Integer(2, 100, 20, log=True)},
+    width=lambda parameters, given, classes: parameters["components"],
+)
+def text_components(unit: str, components: int) -> Estimator:
+    """Reduce the TF-IDF weights to a few principal components, which suits trees."""
+    return TextComponents(unit, components=components)
+
+
+also_beside(
+    text_components,
+    _WORDS,
+    "Add a few principal components of the words or runs of characters.",
+    applies=_is_phrases,
+)
+
+
+class TextLength(WordTransformer):
+    """The logarithm of one more than the number of characters."""
+
+    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
+        return log_lengths, [""]
+
+
+def log_lengths(texts: Any) -> Matrix:
+    return np.log1p([[len(text)] for text in texts])
+
+
+@method("encoding", Stage.BESIDE, kinds=_TEXT, reads_words=True)
+def text_length() -> Estimator:
+    """Add the text's length, as a logarithm."""
+    return TextLength()
+
+
+def split_tags(text: str) -> list[str]:
+    return [tag for part in _TAG_SEPARATOR.split(text.lower()) if (tag := part.strip(" []{}()'\""))]
+
+
+class Tags(WordTransformer):
+    """A 0/1 column for each of the commonest items in lists such as "wifi, parking"."""
+
+    def __init__(self, most: int = 50) -> None:
+        self.most = most
+
+    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        vectorizer = CountVectorizer(analyzer=split_tags, binary=True, max_features=self.most, dtype=float)
+        vectorizer.fit([*texts[:: 1 + len(texts) // 20_000], "none"])
+        return vectorizer.transform, [f" lists {tag!r}" for tag in vectorizer.get_feature_names_out()]
+
+
+def is_tags(facts: Facts) -> bool:
+    """Lists of short items, of which there are far fewer than there are lists."""
+    lists = [split_tags(cell) for cell in facts.values[:500]]
+    tags = {tag for each in lists for tag in each}
+    listed = sum(len(each) > 1 for each in lists)
+    return listed >= max(5, 0.3 * len(lists)) and len(tags) <= 0.3 * sum(map(len, lists))
+
+
+@method(
+    "encoding",
+    Stage.BESIDE,
+    kinds=_WORDS,
+    applies=is_tags,
+    scaled=True,
+    reads_words=True,
+    parameters={"most": Integer(5, 500, 50, log=True)},
+    width=lambda parameters, given, classes: parameters["most"],
+)
+def tags(most: int) -> Estimator:
+    """Add a 0/1 column for each of the commonest items in a list."""
+    return Tags(most)
