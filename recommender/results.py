@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from html import escape
 
+from ipt_engine.evidence.findings import Finding
 from ipt_engine.search.outcome import Outcome
 from ipt_engine.tables.target import Task
 from metadb.advice.proposals import Advice, Proposal
@@ -31,12 +32,12 @@ class _Reported:
 
 
 class Suggestions(list[Suggestion], _Reported):
-    """The ranked list, best first. `notices` say what the user should know about the table."""
+    """The ranked list, best first. `findings` are facts about the columns, and `notices` are warnings."""
 
     def __init__(self, advice: Advice[Suggestion]) -> None:
         super().__init__(advice.proposals)
         self.advice, self.notices = advice, advice.notices
-        self.task = advice.question.task
+        self.task, self.findings = advice.question.task, advice.findings
 
     def __str__(self) -> str:
         from recommender.views.terminal import as_text, suggestions_view
@@ -54,6 +55,7 @@ class SearchResult(Outcome, _Reported):
     """A search's outcome, with the `advice` that a warm one started from."""
 
     advice: Advice[Suggestion] | None = field(default=None, repr=False)
+    findings: tuple[Finding, ...] = field(default=(), repr=False)
 
     @property
     def task(self) -> Task:

@@ -1,5 +1,6 @@
 """The search, started from the suggestions."""
 
+import math
 import time
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ipt_engine.evidence.diagnosis import findings
 from ipt_engine.messages.errors import InputError
 from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.question import Question, pose
@@ -18,6 +20,9 @@ from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Table
 from recommender.results import SearchResult, Suggestion
 from recommender.suggesting import suggest_for
+
+# After this share of the budget the evidence weighs nothing more.
+_DIAGNOSIS_SHARE = 0.4
 
 
 def search(
@@ -98,13 +103,17 @@ def search_for(
     from ipt_engine.search.run import run_search
 
     seeds = [_carried_over(start, question.table)] if isinstance(start, Sequence) else []
-    advice = suggest_for(question, db).advice if start else None
+    deadline = started + _DIAGNOSIS_SHARE * (settings.time_budget or math.inf)
+    advice = suggest_for(question, db, deadline).advice if start else None
+    found = advice.findings if advice else findings(question, deadline)
     resumed = bool(seeds and advice and seeds[0] != advice.proposals[0].sequence)
     seeds += advice.seeds if advice else ()
-    outcome = run_search(question, settings, seeds, progress, started, resumed=resumed)
+    outcome = run_search(
+        question, settings, seeds, progress, started, None, resumed, advice.leads if advice else ()
+    )
     if not outcome.measured and advice and advice.proposals[0].sequence == outcome.sequence:
         outcome = replace(outcome, reasons=advice.proposals[0].reasons)
-    return SearchResult(**vars(outcome), advice=advice)
+    return SearchResult(**vars(outcome), advice=advice, findings=found)
 
 
 def _earlier(warm_start: Any) -> Sequence | None:

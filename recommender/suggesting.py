@@ -1,7 +1,7 @@
 """Instant suggestions."""
 
+import math
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,7 @@ from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.question import Question, pose
 from ipt_engine.sequences.constraints import Pins
 from ipt_engine.tables import Table
-from metadb.advice.adviser import Adviser, default_advice, has_rules
-from metadb.rules.knowledge import NO_RULES, load_knowledge
+from metadb.advice.ranking import advise
 from recommender.results import Suggestion, Suggestions
 
 
@@ -29,7 +28,7 @@ def suggest(
     methods: Collection[str] | None = None,
     pin: Pins | None = None,
 ) -> Suggestions:
-    """Ranked ways to prepare the columns of `X` for `model`, from learned rules and with no search.
+    """Ranked ways to prepare the columns of `X` for `model`, from what each column shows, with no search.
 
     `X` is a DataFrame or an array with one label in `y` for each row, or a `Table` from `read_table`.
     `task` is "classification" or "regression", where the model, the metric or the target should not decide.
@@ -61,10 +60,5 @@ def suggest(
     )
 
 
-def suggest_for(question: Question, db: str | Path | None = None) -> Suggestions:
-    if not has_rules(question):
-        return Suggestions(default_advice(question, Suggestion))
-    if not (knowledge := load_knowledge(db)).families:
-        told = replace(question, notices=(*question.notices, NO_RULES))
-        return Suggestions(default_advice(told, Suggestion))
-    return Suggestions(Adviser(knowledge, question).advice(Suggestion))
+def suggest_for(question: Question, db: str | Path | None = None, deadline: float = math.inf) -> Suggestions:
+    return Suggestions(advise(question, db, Suggestion, deadline))

@@ -1,1 +1,1 @@
-"""What a table shows about its columns, before any step is tried."""
+"""What a table shows about its columns, and the steps that this calls for."""

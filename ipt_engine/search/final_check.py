@@ -10,6 +10,7 @@ from ipt_engine.fitness.evaluator import Measurement, Trial
 from ipt_engine.fitness.folds import Folds
 from ipt_engine.methods.step import Step
 from ipt_engine.models.scoring import Difference
+from ipt_engine.pipeline.derived import Derived
 from ipt_engine.search.penalty import Penalty
 from ipt_engine.search.rounds import Round
 from ipt_engine.search.space import Space
@@ -44,7 +45,7 @@ class Verdict:
     score: float | None = None
     baseline_score: float | None = None
     error: float | None = None
-    contributions: Mapping[Step, Difference] = field(default_factory=dict)
+    contributions: Mapping[tuple[Step, Derived | None], Difference] = field(default_factory=dict)
     notice: str = ""
 
 
@@ -80,7 +81,7 @@ class FinalCheck:
         self._round = rounds[-2] if reopened else rounds[-1]
         self._winner = self._round.leader if self._round.fitness else space.start
         self._default = Sequence(space.start.schema)
-        self._contributions: dict[Step, Difference] = {}
+        self._contributions: dict[tuple[Step, Derived | None], Difference] = {}
         self._unseen, self._stand_in, self._suggested = False, True, False
         self._has_stand_in = False
 
@@ -141,7 +142,8 @@ class FinalCheck:
         queue, round = self._queue, self._round
         suggested = {gene.step.method for gene in genes(self._penalty.anchor)}
         for gene in self._space.free_genes(self._winner):
-            without = replaced(self._winner, gene, None)
+            if (without := replaced(self._winner, gene, None)) == self._winner:
+                continue
             if without not in round.measurements:
                 if without not in queue.fitted and len(queue.fitted) >= queue.max_evaluations:
                     return
@@ -159,7 +161,7 @@ class FinalCheck:
             else:
                 pays = _clears(lead, STEP_ERRORS) and gain.mean > 0
             if pays:
-                self._contributions[gene.step] = gain
+                self._contributions[gene.step, gene.derived] = gain
             else:
                 self._winner, self._contributions = without, {}
 

@@ -8,6 +8,7 @@ from random import Random
 
 from joblib import effective_n_jobs
 
+from ipt_engine.evidence.changes import Change
 from ipt_engine.fitness.evaluator import Evaluator
 from ipt_engine.fitness.folds import make_folds
 from ipt_engine.messages.errors import InputError
@@ -37,20 +38,21 @@ def run_search(
     started: float | None = None,
     evaluator: Evaluator | None = None,
     resumed: bool = False,
+    leads: tuple[Change, ...] = (),
 ) -> Outcome:
     """Search from `seeds`, best first. The budget counts from `started`, a `time.monotonic()`.
 
     Ctrl-C or `settings.stop` ends the search with the best so far. A caller
     who has already measured on this table can lend its `evaluator`, and with it the cache;
     the final check then keeps to the stand-ins that such a caller measures with. `resumed` says
-    that the first seed is an earlier search's winner.
+    that the first seed is an earlier search's winner. `leads` are the changes that the evidence favours.
     """
     started = time.monotonic() if started is None else started
     question.check_measurable()
     table, lent = question.table, evaluator is not None
     evaluator = evaluator or Evaluator(question, make_folds(question, settings.seed))
     folds, jobs = evaluator.folds, effective_n_jobs(settings.n_jobs)
-    space = Space(question, gather_facts(folds.frame, folds.target, table.schema))
+    space = Space(question, gather_facts(folds.frame, folds.target, table.schema), leads)
     seeds = [question.constraints.impose(seed).without_disabled() for seed in seeds] or [space.start]
     strategy = STRATEGIES[settings.strategy](
         space, OPTIMISERS[settings.optimiser], Random(int(settings.seed))
@@ -104,7 +106,7 @@ def run_search(
 
 def _reasons(verdict: Verdict, metric: str) -> Iterator[Reason]:
     for gene in genes(verdict.sequence):
-        text, found = gene.step.declaration.summary, verdict.contributions.get(gene.step)
+        text, found = gene.step.declaration.summary, verdict.contributions.get((gene.step, gene.derived))
         if found:
             change = f"{with_unit(-found.mean, metric)} (± {amount(found.error, metric)})"
             text += f" Leaving it out gives {change}."

@@ -7,8 +7,10 @@ from random import Random
 
 import numpy as np
 
+from ipt_engine.evidence.changes import Change
 from ipt_engine.methods import Facts, Method, Stage, all_methods
 from ipt_engine.methods.step import Step
+from ipt_engine.pipeline.derived import Derived
 from ipt_engine.question import Question
 from ipt_engine.sequences.genes import Gene, added, genes, replaced
 from ipt_engine.sequences.sequence import Sequence
@@ -30,8 +32,17 @@ _MANY_COLUMNS = 30
 _SCREENS, _SCREEN_SHARE = 100, 0.08
 
 
+# The shares of mutations that follow a lead, and that add a derived column at random.
+_FROM_EVIDENCE, _DERIVING = 0.35, 0.08
+
+
 class Space:
-    def __init__(self, question: Question, facts: Mapping[str | None, Facts]) -> None:
+    """`leads` are changes that the evidence favours, the likeliest first. They steer the mutations."""
+
+    def __init__(
+        self, question: Question, facts: Mapping[str | None, Facts], leads: tuple[Change, ...] = ()
+    ) -> None:
+        self.leads = leads
         schema, constraints = question.table.schema, question.constraints
         favours_balance = question.scoring.nearest(question.task) == "balanced_accuracy"
         self.constraints = constraints
@@ -52,6 +63,17 @@ class Space:
             if places := tuple(column for column in candidates if method.applies(facts[column])):
                 self.places[method.name] = places
                 self._methods.append(method)
+        # The columns that the evidence names come first, and are drawn more often.
+        free = [name for name in schema.kinds if name not in schema.clocks and name not in constraints.pin]
+        ranked = [*dict.fromkeys([*(name for lead in leads for name in lead.inputs if name in free), *free])]
+        self._inputs = {
+            method.name: inputs
+            for method in all_methods()
+            if method.stage is Stage.DERIVED and question.admits(method)
+            if all(
+                inputs := [[name for name in ranked if schema.kinds[name] in kinds] for kinds in method.takes]
+            )
+        }
         self._promise = [self._promise_of(method, favours_balance) for method in self._methods]
 
     @staticmethod
@@ -88,7 +110,7 @@ class Space:
     def free_genes(self, sequence: Sequence) -> list[Gene]:
         """The sequence's genes, less the pinned columns."""
         pinned = self.constraints.pin
-        free = [Gene(g.step, tuple(c for c in g.columns if c not in pinned)) for g in genes(sequence)]
+        free = [replace(g, columns=tuple(c for c in g.columns if c not in pinned)) for g in genes(sequence)]
         return [gene for gene in free if gene.columns]
 
     def admits(self, sequence: Sequence) -> bool:
@@ -134,12 +156,16 @@ class Space:
     def mutated(self, sequence: Sequence, random: Random) -> Sequence:
         """One change of structure: add, remove, narrow, swap, reorder, or switch a step off or on."""
         free = self.free_genes(sequence)
+        if self.leads and random.random() < _FROM_EVIDENCE:
+            return self.leads[int(len(self.leads) * random.random() ** 2)].applied(sequence)
+        if self._inputs and (not self._methods or random.random() < _DERIVING):
+            return self._with_a_derived_column(sequence, random)
         if not self._methods:
             return sequence
         if not free or random.random() < 0.55:
             return added(sequence, self.random_gene(random))
         gene, move = random.choice(free), random.random()
-        if move < 0.25 and not self.selects_only:
+        if gene.derived or (move < 0.25 and not self.selects_only):
             return replaced(sequence, gene, None)
         if move < 0.6 or self.selects_only:
             return replaced(sequence, Gene(gene.step, self._some(gene.columns, random)), None)
@@ -154,6 +180,16 @@ class Space:
             and set(gene.columns) <= set(self.places[method.name])
         ]
         return replaced(sequence, gene, self.random_step(random.choice(kin), random)) if kin else sequence
+
+    def _with_a_derived_column(self, sequence: Sequence, random: Random) -> Sequence:
+        name, choices = random.choice(list(self._inputs.items()))
+        inputs = [names[int(len(names) * random.random() ** 2)] for names in choices]
+        column = Derived.of(name, *inputs)
+        return (
+            added(sequence, Gene(column.step, (column.name,), column))
+            if len(set(inputs)) == len(inputs)
+            else sequence
+        )
 
     def crossed(self, mother: Sequence, father: Sequence, random: Random) -> Sequence:
         """Whole subsequences from either parent, or else one of the father's genes given to the mother."""

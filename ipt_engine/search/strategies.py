@@ -66,7 +66,7 @@ class Strategy:
 
     def _axes(self, sequence: Sequence) -> tuple[Hashable, list[tuple[Gene, str]]]:
         """What stays fixed while parameters are tuned, and those parameters."""
-        live = [gene for gene in self.space.free_genes(sequence) if gene.step.enabled]
+        live = [gene for gene in self.space.free_genes(sequence) if gene.step.enabled and not gene.derived]
         structure = tuple((gene.step.method, gene.columns) for gene in live)
         return structure, [(gene, name) for gene in live for name, _ in gene.step.parameters]
 
@@ -91,7 +91,7 @@ class Strategy:
 class Genetic(Strategy):
     """A steady-state genetic search: tournaments among the best so far, and a few fresh individuals.
 
-    The fresh ones are first the openings, alone or on top of the best, and then random.
+    The fresh ones are first the evidence's leads and the openings, and then random.
     """
 
     POPULATION = 12
@@ -100,12 +100,14 @@ class Genetic(Strategy):
 
     def __init__(self, space: Space, optimiser: Optimiser, random: Random) -> None:
         super().__init__(space, optimiser, random)
-        self._openings = deque(space.openings())
+        self._openings, self._leads = deque(space.openings()), deque(space.leads)
 
     def _propose(self) -> Sequence:
         if self.space.selects_among_many and self.random.random() < 0.85:
             return self.space.reselected(self.fitness, self.random)
         chance = self.random.random()
+        if self._leads and self.random.random() < 0.5:
+            return self._leads.popleft().applied(self.best)
         if self._openings and (len(self.fitness) < self.POPULATION or chance < 0.3):
             on_top = len(self.fitness) >= self.POPULATION
             return added(self.best if on_top else self.space.start, self._openings.popleft())

@@ -1,8 +1,10 @@
-"""What the knowledge says about one table."""
+"""What the evidence and the rules say about one table."""
 
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from ipt_engine.evidence.changes import Change
+from ipt_engine.evidence.findings import Finding
 from ipt_engine.question import Question
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
@@ -13,7 +15,8 @@ class Proposal:
     """Gains are over the default, in the own units of `metric`: 0.02 is two points of accuracy.
 
     `gain_range` should hold the real gain four times in five. `width` estimates the number of output
-    columns, and `cost` the time to fit as a multiple of the default's.
+    columns, and `cost` the time to fit as a multiple of the default's. `expected_skill` is the share of the
+    default's squared error that it should remove, where that was measured on this table.
     """
 
     name: str
@@ -24,6 +27,7 @@ class Proposal:
     width: int
     cost: float
     metric: str
+    expected_skill: float | None = None
 
     @property
     def readable(self) -> bool:
@@ -52,6 +56,7 @@ class Advice(Generic[P]):
     """`proposals` are ranked. `clusters` is the map: the cluster of each cell, row by row.
 
     `seeds` are the sequences worth measuring, in order: the proposals and some runners-up.
+    `leads` are single changes that showed promise, for a search to try.
     """
 
     question: Question
@@ -60,3 +65,5 @@ class Advice(Generic[P]):
     clusters: tuple[tuple[int, ...], ...] = ()
     notices: tuple[str, ...] = ()
     seeds: tuple[Sequence, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    leads: tuple[Change, ...] = ()

@@ -111,7 +111,7 @@ def outline(sequence: Sequence) -> str:
     """One line, however many columns there are: "log on 3 columns, pca"."""
     places: dict[str, dict[str, None]] = defaultdict(dict)
     for gene in genes(sequence):
-        if gene.step.enabled:
+        if gene.step.enabled and not gene.derived:
             places[gene.step.method].update({name: None for name in gene.columns if name is not None})
     parts = [
         f"{method} on {counted(len(columns), 'column')}" if columns else method

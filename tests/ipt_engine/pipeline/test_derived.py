@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 from ipt_engine.fitness.feature_cache import Features, join
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.methods import CATEGORIES, Method, Stage, register, unregister
-from ipt_engine.methods.encoding import LenientFolds
+from ipt_engine.methods.target_encoding import LenientFolds
 from ipt_engine.pipeline.derived import AddColumn
 from ipt_engine.sequences.constraints import Constraints
 from ipt_engine.tables import Kind

@@ -1,0 +1,75 @@
+"""What the evidence calls for whatever the model: a scale for the target, and care with time."""
+
+import numpy as np
+from scipy.stats import ks_2samp
+
+from ipt_engine.evidence.candidates import applies, skewness
+from ipt_engine.evidence.changes import Change, on
+from ipt_engine.evidence.draft import Draft
+from ipt_engine.evidence.sample import Sample
+from ipt_engine.evidence.screening import Screening
+from ipt_engine.methods.step import Step
+from ipt_engine.tables import Kind
+from ipt_engine.tables.kinds import NUMBERS
+
+_MOST_WORDY = 3
+
+
+def target_scales(sample: Sample) -> list[Change]:
+    if not sample.target.is_quantity or skewness(sample.target.y) < 0.4 or sample.target.y.min() < 0:
+        return []
+    return [on("target", None, method) for method in ("log_target", "root_target")]
+
+
+def even_classes(draft: Draft, metric: str) -> list[Change]:
+    """Only for a metric that needs it, since it spoils the probabilities."""
+    if (
+        metric != "balanced_accuracy"
+        or (counts := np.bincount(draft.sample.target.y)).max() < 1.3 * counts.min()
+    ):
+        return []
+    options = draft.usable(on("imbalance", None, method) for method in ("oversample", "stratified_sample"))
+    present = draft.sequence
+    gains = {each: draft.held_out.gain(each.applied(present), present, metric).mean for each in options}
+    return [each for each in sorted(gains, key=gains.__getitem__)[-1:] if gains[each] > 0.002]
+
+
+def settle_time(draft: Draft) -> None:
+    sample = draft.sample
+    if clocks := sorted(sample.schema.clocks, key=lambda name: -sample.facts[name].distinct)[:1]:
+        (clock,) = clocks
+        trend = [on("drift", clock, "trend")] * applies("trend", sample.facts[clock])
+        draft.attempt(trend, [on("drift", clock, Step.of("latest_level", periods=12))], errors=0.5)
+    for name in _drifting(sample):
+        draft.attempt([on("drift", name, "drop")], errors=0.7)
+
+
+def _drifting(sample: Sample) -> list[str]:
+    """The few columns whose later rows are least like their earlier ones."""
+    (earlier, later), distances = sample.folds.rows(sample.splits[0]), {}
+    for name, kind in sample.schema.kinds.items():
+        cells = sample.facts[name].cells if kind in NUMBERS else sample.codes(name)
+        if kind in NUMBERS:
+            cells = np.nan_to_num(cells, nan=-np.inf)
+            distances[name] = ks_2samp(cells[earlier], cells[later], method="asymp").statistic
+        elif kind is not Kind.TEXT:
+            distances[name] = 1 - np.isin(cells[later], cells[earlier]).mean()
+    drifting = (name for name in distances if distances[name] > 0.3 and name not in sample.schema.clocks)
+    return sorted(drifting, key=distances.__getitem__, reverse=True)[:4]
+
+
+def wordy_columns(sample: Sample, screening: Screening) -> list[str]:
+    """Texts, and the categories whose many levels are mostly rare phrases."""
+    kinds, facts = sample.schema.kinds, sample.facts
+    phrases = [
+        name
+        for name in screening.weighed
+        if kinds[name] is Kind.CATEGORICAL
+        and facts[name].distinct > len(sample) / 20
+        and applies("add_text_ngrams", facts[name])
+    ]
+    return [*[name for name in kinds if kinds[name] is Kind.TEXT][: 2 * _MOST_WORDY], *phrases[:_MOST_WORDY]]
+
+
+def mean_length(sample: Sample, name: str) -> float:
+    return float(np.mean([len(cell) for cell in sample.facts[name].values[:300]] or [0]))

@@ -1,0 +1,84 @@
+"""From the evidence to steps for trees, which find curves by themselves but not what lies across columns."""
+
+from collections.abc import Iterable
+from math import log
+
+import numpy as np
+
+from ipt_engine.evidence import candidates, for_any
+from ipt_engine.evidence.changes import Change, deriving, on
+from ipt_engine.evidence.draft import Draft
+from ipt_engine.evidence.screening import ENOUGH, Screening
+from ipt_engine.methods.step import Step
+from ipt_engine.numerics.arrays import Floats
+from ipt_engine.tables import Kind
+
+_LONG, _MOST_ADDED, _BINS = 12, 4, 8
+# Target encoding gives a column for each class.
+_MOST_CLASSES = 12
+
+
+def compose(draft: Draft, screening: Screening) -> None:
+    sample = draft.sample
+    kinds, facts = sample.schema.kinds, sample.facts
+    if sample.schema.order_by:
+        for_any.settle_time(draft)
+    found = [lead.change for lead in screening.chosen.values()]
+    cycles = [on("cycle", name, cycle) for name in screening.weighed for cycle in facts[name].cycles]
+    cycles = [each for each in cycles if each in screening.leads]
+    draft.attempt([*cycles, *candidates.date_differences(sample)], errors=0)
+    long = [
+        name for name in screening.weighed if kinds[name] is Kind.CATEGORICAL and facts[name].distinct > _LONG
+    ]
+    if sample.target.outputs <= _MOST_CLASSES:
+        counted = [
+            on("many-levels", name, "add_frequency")
+            for name in long
+            if facts[name].distinct > candidates.FEW_LEVELS
+        ]
+        codes = [on("codes", each.column, "add_target") for each in found if each.slot[1] == "add_codes"]
+        draft.attempt(
+            [*(on("many-levels", name, "target") for name in long), *counted, *codes],
+            [*(on("many-levels", name, "add_target") for name in long), *counted, *codes],
+            errors=0,
+        )
+    for name in for_any.wordy_columns(sample, screening):
+        unit = "characters" if for_any.mean_length(sample, name) < 60 else "words"
+        method = "text_components" if kinds[name] is Kind.TEXT else "add_text_components"
+        draft.attempt([on("text", name, Step.of(method, unit=unit))], errors=0)
+    readings = ("number_in_text", "text_length", "tags", "time_of_day", "ordered_words")
+    draft.attempt([each for each in found if each.methods[0].method in readings], errors=0)
+    draft.attempt(
+        [each for pair in candidates.coordinates(sample) for each in candidates.rotations(pair)], errors=0
+    )
+
+    ranked = screening.ranked()
+    numbers = [name for name in ranked if kinds[name] is Kind.NUMERIC and facts[name].distinct > 4][:10]
+    pairs = list(candidates.arithmetic(numbers, sample, "+ − × ÷"))
+    if pairs:
+        draft.attempt(_most_telling(draft, pairs, candidates.rough_values(pairs, sample).T), errors=0.5)
+    grouped = [
+        deriving("interaction", "against_group", (number, group))
+        for number in numbers[:3]
+        for group in long[:2]
+    ]
+    draft.attempt(
+        _most_telling(draft, grouped, (sample.values(each.derived) for each in grouped if each.derived)),
+        errors=1,
+    )
+    draft.attempt(*([each] for each in for_any.target_scales(sample)[:1]), errors=0.5)
+
+
+def _most_telling(draft: Draft, changes: list[Change], columns: Iterable[Floats]) -> list[Change]:
+    """Those whose bins best explain what the model gets wrong on held-out rows."""
+    residuals, rows = draft.held_out.residuals(draft.sequence), draft.held_out.rows
+    evidence = {}
+    for change, values in zip(changes, columns, strict=True):
+        values = np.nan_to_num(values[rows])
+        cuts = np.sort(values[::8])[np.arange(1, _BINS) * len(values[::8]) // _BINS]
+        evidence[change] = residuals.of_levels(cuts.searchsorted(values)).evidence
+    best: dict[frozenset[str], Change] = {}
+    for change in sorted(evidence, key=evidence.__getitem__, reverse=True):
+        if evidence[change] > ENOUGH - 1 + log(len(changes)) / 2:
+            best.setdefault(frozenset(change.inputs), change)
+    return list(best.values())[:_MOST_ADDED]

@@ -1,0 +1,98 @@
+"""Whole sequences compared on rows held out of the sample, with a quick model of the user's family."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ipt_engine.evidence.sample import Sample
+from ipt_engine.evidence.working_model import Residuals
+from ipt_engine.fitness.learner import Learner, Prediction
+from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.models.families import LINEAR
+from ipt_engine.models.scoring import ROW_METRICS, Difference, association
+from ipt_engine.numerics.arrays import Floats, Integers
+from ipt_engine.numerics.matrices import without_twin
+from ipt_engine.sequences.sequence import Sequence
+
+# Splits are taken until they test this many rows.
+_TESTED_ROWS = 1300
+
+
+class HeldOut:
+    """`rows` are the tested rows of all the splits, one after another."""
+
+    def __init__(self, sample: Sample) -> None:
+        model, self._sample = sample.question.model, sample
+        # Multipliers depend on a linear model's penalty, and such a model is quick enough as it is.
+        if model.family is not LINEAR or model.borrows:
+            model = resolve_model(model.family.name).for_task(sample.question.task)
+            model = replace(model, given=model.build().set_params(**model.family.sketch))
+        self._learner = Learner(model, sample.target)
+        tests = [sample.folds.rows(split)[1] for split in sample.splits]
+        count = int(np.searchsorted(np.cumsum([len(test) for test in tests]), _TESTED_ROWS)) + 1
+        self._splits, self.rows = sample.splits[:count], np.concatenate(tests[:count])
+        self._y = sample.target.y[self.rows]
+        outputs = np.arange(sample.target.outputs)
+        self._truth = self._y[:, None] if sample.target.is_quantity else self._y[:, None] == outputs
+        self._predictions: dict[Sequence, Prediction] = {}
+
+    def predictions(self, sequence: Sequence) -> Prediction:
+        if sequence not in self._predictions:
+            plan = sequence.plan()
+            parts = [
+                self._learner.predict(plan, *self._sample.features.prepare(plan, split))
+                for split in self._splits
+            ]
+            chosen, support = (
+                np.concatenate(its)
+                for its in zip(*((each.chosen, each.support) for each in parts), strict=True)
+            )
+            self._predictions[sequence] = Prediction(chosen, support)
+        return self._predictions[sequence]
+
+    def skill(self, new: Sequence, old: Sequence) -> Difference:
+        """The share of the squared error of `old` that `new` removes."""
+        before, after = (
+            np.sum((self._truth - self.predictions(each).support) ** 2, axis=1) for each in (old, new)
+        )
+        # The error of a ratio of means: the rows that both get badly wrong move both alike.
+        share = after.mean() / (before.mean() or 1)
+        return Difference(
+            float(1 - share) if before.any() else 0.0,
+            self._error((after - share * before) / (before.mean() or 1)),
+        )
+
+    def gain(self, new: Sequence, old: Sequence, metric: str) -> Difference:
+        before, after = (self.scores(each, metric) for each in (old, new))
+        return (
+            Difference(float(np.mean(after - before)), self._error(after - before))
+            if len(after)
+            else Difference(0.0, 0.0)
+        )
+
+    def room(self, sequence: Sequence, metric: str) -> float:
+        """How far its score is from a perfect one."""
+        scores = self.scores(sequence, metric)
+        return float(np.mean((0 if metric.startswith("neg_") else 1) - scores)) if len(scores) else 0.0
+
+    def scores(self, sequence: Sequence, metric: str) -> Floats:
+        predicted = self.predictions(sequence)
+        return ROW_METRICS[metric](self._y, predicted.chosen, predicted.support)
+
+    def signal(self, sequence: Sequence) -> float:
+        """How many standard errors the predictions' agreement with the target lies above chance."""
+        terms = association(self._y, self.predictions(sequence).support)
+        return float(terms.mean() / (self._error(terms) + 1e-12))
+
+    def residuals(self, sequence: Sequence) -> Residuals:
+        errors = without_twin(self._truth - self.predictions(sequence).support)
+        errors = (errors - errors.mean(axis=0)).clip(*4 * errors.std() * np.array([-1, 1]))
+        return Residuals(errors / (errors.std() or 1), np.ones(len(errors)), self._clusters)
+
+    @property
+    def _clusters(self) -> Integers:
+        return np.unique(self._sample.clusters[self.rows], return_inverse=True)[1]
+
+    def _error(self, terms: Floats) -> float:
+        sums = np.bincount(self._clusters, terms - terms.mean())
+        return float(np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)) / len(terms))

@@ -1,0 +1,90 @@
+"""The findings for one table: those that need no model, and one for each change that is called for."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ipt_engine.evidence.changes import Change
+from ipt_engine.evidence.findings import Finding, Survey
+from ipt_engine.evidence.screening import Screening
+from ipt_engine.messages.phrases import counted
+from ipt_engine.sequences.reasons import Reason
+from ipt_engine.tables import Table
+
+_MOST_UNINFORMATIVE = 100
+# Numbers that only name things have no tail and no outliers.
+_OF_AMOUNTS = ("skew", "outliers", "spike")
+
+
+class Notes:
+    def __init__(self, table: Table) -> None:
+        self._table, self._survey = table, Survey(table)
+        self._found = {(each.kind, each.columns): each for each in self._survey.findings()}
+        self._cited: set[Finding] = set()
+
+    def all(self) -> tuple[Finding, ...]:
+        places = {column.name: place for place, column in enumerate(self._table.columns)}
+        found = (
+            each
+            for each in self._found.values()
+            if not (each.kind in _OF_AMOUNTS and ("codes", each.columns) in self._found)
+            or each in self._cited
+        )
+        return tuple(sorted(found, key=lambda each: places[each.columns[0]] if each.columns else -1))
+
+    def add_screening(self, screening: Screening) -> None:
+        if screening.has_signal:
+            for lead in screening.chosen.values():
+                self._finding(lead.change)
+            for name in screening.uninformative()[:_MOST_UNINFORMATIVE]:
+                self._finding(Change("uninformative", name))
+
+    def reasons(self, change: Change) -> Iterator[Reason]:
+        self._cited.add(finding := self._finding(change))
+        columns, why = () if change.column is None else (change.column,), finding.text
+        for step in change.methods:
+            yield Reason(columns, step, f"{why} {step.declaration.summary}".strip())
+            why = ""
+
+    def _finding(self, change: Change) -> Finding:
+        columns = (self._table.schema.target,) if change.kind == "target" else change.inputs
+        step = change.methods[0] if change.methods else None
+        key = (change.kind, (*columns, step.method) if step and change.kind == "cycle" else columns)
+        if key not in self._found:
+            self._found[key] = self._described(change, columns)
+        return self._found[key]
+
+    def _described(self, change: Change, columns: tuple[str, ...]) -> Finding:
+        table = self._table
+        if change.kind == "penalty":
+            size = f"{counted(len(table), 'row')} and {counted(len(table.schema.kinds), 'column')}"
+            tighter = float(change.steps[0].parameters[0][1]) < 1
+            fault = "lets the model fit noise" if tighter else "holds the model back"
+            return Finding((), "penalty", f"With {size}, the usual penalty {fault} on held-out rows.")
+        if change.kind == "imbalance":
+            shares = np.bincount(table.target.y) / len(table)
+            text = (
+                f"The largest class has {shares.max():.0%} of the rows and the smallest {shares.min():.1%}, "
+                "yet the metric counts them alike. Evening them shifts the probabilities towards the small "
+                "classes."
+            )
+            return Finding((), "imbalance", text)
+        if change.kind == "unequal":
+            return Finding(
+                (), "unequal", "Some columns tell far more than others, yet all count alike in distances."
+            )
+        if derived := change.derived:
+            return self._survey.explain(
+                change.kind,
+                columns,
+                derived.name,
+                lambda frame: derived.build().fit_transform(frame[list(columns)])[derived.name],
+            )
+        cycle = change.steps[0].method if change.kind == "cycle" else ""
+        finding = self._survey.explain(change.kind, columns, cycle)
+        if change.kind == "informative-gaps":
+            # Had the plain contrast shown it, the survey would have found it.
+            why = "Filled with the median, those rows are predicted wrongly."
+            return replace(finding, text=f"{finding.text} {why}")
+        return finding

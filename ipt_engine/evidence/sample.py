@@ -1,0 +1,109 @@
+"""The rows that evidence is drawn from, and what any step makes of them."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ipt_engine.evidence.changes import Change
+from ipt_engine.fitness.feature_cache import Features
+from ipt_engine.fitness.folds import Split, make_folds
+from ipt_engine.methods.step import Steps
+from ipt_engine.numerics.arrays import Floats, Integers
+from ipt_engine.numerics.matrices import dense
+from ipt_engine.pipeline.derived import Derived
+from ipt_engine.pipeline.guards import bounded
+from ipt_engine.pipeline.plan import Branch, column_chains
+from ipt_engine.question import Question
+from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables.facts import gather_facts
+
+MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 4000, 600, 400_000
+FOLDS = 3
+# A table in time is taken as this many periods, whose rows are not independent of one another.
+_PERIODS = 40
+# The shares of a table in time at which each test starts and ends.
+_LATER = ((0.7, 1.0), (0.5, 0.75))
+
+
+class Sample:
+    """Rows with the same number in `clusters` are related: a group, a period, or copies of one row.
+
+    Each of `splits` tests on other clusters than it trains on, and in a table in time on later ones.
+    """
+
+    def __init__(self, question: Question, deadline: float = math.inf) -> None:
+        self._deadline = deadline
+        self.question, self.schema = question, question.table.schema
+        most = min(max(_MOST_CELLS // len(self.schema.kinds), _FEWEST_ROWS), MOST_ROWS)
+        folds = make_folds(replace(question, cv=None, order=None), most=most)
+        self.frame, self.target, rows = folds.frame, folds.target, np.arange(len(folds.target))
+        self.clusters: Integers
+        self.fold: Integers
+        if question.order is None:
+            self.clusters = folds.groups
+            firsts = self.target.strata[np.unique(self.clusters, return_index=True)[1]]
+            dealt = np.argsort(np.lexsort((np.random.default_rng(0).random(len(firsts)), firsts)))
+            self.fold = (dealt % FOLDS)[self.clusters]
+            pairs = [(rows[self.fold != fold], rows[self.fold == fold]) for fold in range(FOLDS)]
+        else:
+            ranks = question.order[question.table.target.sample(most)]
+            lateness = np.sort(ranks).searchsorted(ranks) / len(rows)
+            self.clusters = pd.factorize((lateness * _PERIODS).astype(int), sort=True)[0]
+            self.fold, timed = self.clusters % FOLDS, np.argsort(ranks, kind="stable")
+            late = lateness[timed]
+            pairs = [(timed[late < start], timed[(late >= start) & (late < end)]) for start, end in _LATER]
+        pairs = [(train, test) for train, test in pairs if len(train) > 1 and len(test)]
+        self.folds = replace(folds, given=(*pairs, (rows, rows[:1])))
+        self.splits = [Split(0, fold, question.model.family.sketch_rows) for fold in range(len(pairs))]
+        self._whole = Split(0, len(pairs), len(rows))
+        self.features = Features(self.folds, self.schema)
+        self.facts = gather_facts(self.frame, self.target, self.schema)
+        self.start = question.constraints.impose(Sequence(self.schema))
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    @property
+    def late(self) -> bool:
+        """Whether a search's budget leaves no time to weigh any more."""
+        return time.monotonic() > self._deadline
+
+    def admits(self, change: Change) -> bool:
+        """Whether the user allows it. Whether it can matter to the model is judged later."""
+        constraints = self.question.constraints
+        clash = change.derived and change.column in self.start.kinds
+        dropped = any(step.method == "drop" for name in change.inputs for step in self.start.steps(name))
+        allowed = all(constraints.allows(step.declaration) for step in change.methods)
+        return allowed and not (clash or dropped or change.column in constraints.pin)
+
+    def codes(self, name: str) -> Integers:
+        """A number for each value of the column, a gap being one."""
+        return np.asarray(pd.factorize(self.facts[name].cells, use_na_sentinel=False)[0])
+
+    def values(self, derived: Derived) -> Floats:
+        """A derived column's numbers, or the numbers of its levels."""
+        return np.ravel(
+            self.features.each_column(self._whole, Branch((derived.name,), ()), (derived,))[0].train
+        )
+
+    def columns(self, changes: Iterable[Change]) -> dict[Change, Floats]:
+        """The features that each change would put in its slot, for a linear model."""
+        sharing: dict[tuple[Steps, Derived | None], list[Change]] = defaultdict(list)
+        parts: dict[Change, list[Floats]] = {}
+        for change in changes:
+            kind = change.derived.kind if change.derived else self.schema.kinds[str(change.column)]
+            main, *added = column_chains(kind, change.steps)
+            for chain in added if change.slot[1] else (main, *added):
+                sharing[chain, change.derived].append(change)
+            parts[change] = []
+        for (chain, derived), its in sharing.items():
+            branch = Branch(tuple(dict.fromkeys(str(change.column) for change in its)), chain)
+            blocks = self.features.each_column(self._whole, branch, (derived,) if derived else ())
+            for change in its:
+                parts[change].append(dense(bounded(blocks[branch.columns.index(str(change.column))].train)))
+        return {change: its[0] if len(its) == 1 else np.hstack(its) for change, its in parts.items()}
