@@ -71,5 +71,7 @@ def wordy_columns(sample: Sample, screening: Screening) -> list[str]:
     return [*[name for name in kinds if kinds[name] is Kind.TEXT][: 2 * _MOST_WORDY], *phrases[:_MOST_WORDY]]
 
 
-def mean_length(sample: Sample, name: str) -> float:
-    return float(np.mean([len(cell) for cell in sample.facts[name].values[:300]] or [0]))
+def unit_of(sample: Sample, name: str) -> str:
+    """Names and titles are told apart by their letters, and sentences by their words."""
+    cells = sample.facts[name].values[:300]
+    return "words" if sum(len(cell.split()) for cell in cells) > 7 * len(cells) else "characters"

@@ -26,11 +26,10 @@ def finish(draft: Draft, screening: Screening) -> None:
     """What no closed form can weigh: thousands of sparse columns, and the penalty as a whole."""
     sample = draft.sample
     for name in for_any.wordy_columns(sample, screening):
-        short = for_any.mean_length(sample, name) < 60
         step = Step.of(
             "text_ngrams" if sample.schema.kinds[name] is Kind.TEXT else "add_text_ngrams", terms=5000
         )
-        step = step.having(unit="characters") if short else step
+        step = step.having(unit=for_any.unit_of(sample, name))
 
         def weighted(factor: float, name: str = name, step: Step = step) -> list[Change]:
             if step.method == "add_text_ngrams":

@@ -43,7 +43,7 @@ def compose(draft: Draft, screening: Screening) -> None:
             errors=0,
         )
     for name in for_any.wordy_columns(sample, screening):
-        unit = "characters" if for_any.mean_length(sample, name) < 60 else "words"
+        unit = for_any.unit_of(sample, name)
         method = "text_components" if kinds[name] is Kind.TEXT else "add_text_components"
         draft.attempt([on("text", name, Step.of(method, unit=unit))], errors=0)
     readings = ("number_in_text", "text_length", "tags", "time_of_day", "ordered_words")

@@ -7,18 +7,17 @@ from functools import cached_property
 from math import log
 
 import numpy as np
-from scipy.special import chdtrc
-from scipy.stats import rankdata
 
 from ipt_engine.evidence import candidates
+from ipt_engine.evidence.alone import chances_alone
 from ipt_engine.evidence.candidates import FEW_LEVELS, applies
 from ipt_engine.evidence.changes import MAIN, Change, Slot, on
+from ipt_engine.evidence.prices import burden, price
 from ipt_engine.evidence.sample import FOLDS, Sample
 from ipt_engine.evidence.working_model import Score, WorkingModel
 from ipt_engine.methods.step import Step
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.numerics.matrices import without_twin
-from ipt_engine.numerics.relevance import relevance
 from ipt_engine.tables import Kind
 from ipt_engine.tables.kinds import CATEGORIES, NUMBERS
 from ipt_engine.tables.target import Target
@@ -27,11 +26,9 @@ from ipt_engine.tables.target import Target
 ENOUGH = 3.0
 # And the share of the squared error that it must promise: less is not worth a reader's time.
 _LEAST_SHARE = 0.002
-# A step that is harder to read must be surer and better: by this much evidence, and this share of it, for
-# each column that it makes. A multiplier counts as five columns.
-_PRICE_OF_A_COLUMN, _SHARE_OF_A_COLUMN, _COLUMNS_OF_A_MULTIPLIER = 0.15, 0.008, 5
 _MOST_WEIGHED, _MOST_MODELLED, _MOST_PAIRED, _MOST_CHANGES, _MOST_CLASSES = 60, 250, 12, 40, 30
 _ROUNDS = 3
+_RESHAPED = ("skew", "outliers", "curve", "sentinel")
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,9 @@ class Screening:
         self._columns: dict[Change, Floats] = {}
         kinds, facts = sample.schema.kinds, sample.facts
         usable = [name for name in kinds if facts[name].distinct > 1 or facts[name].missing]
-        self.alone = self._relevance([name for name in usable if kinds[name] is not Kind.TEXT])
+        self.alone = chances_alone(
+            sample, self._target.matrix, [name for name in usable if kinds[name] is not Kind.TEXT]
+        )
         ranked = sorted(self.alone, key=self.alone.__getitem__)
         self._long = [
             name for name in ranked if kinds[name] in CATEGORIES and facts[name].distinct > FEW_LEVELS
@@ -88,6 +87,7 @@ class Screening:
             if self.chosen == before or sample.late:
                 break
         self._prune()
+        self._simplify()
         self._weigh_long_categories()
 
     @property
@@ -125,22 +125,6 @@ class Screening:
         worth = {name: self.model.worth((name, MAIN)).evidence for name in names}
         # Each of two twins looks worthless beside the other, so what a column tells alone counts a little.
         return sorted(names, key=lambda name: -worth[name] + 0.1 * log(self.alone[name] + 1e-300))
-
-    def _relevance(self, names: list[str]) -> dict[str, float]:
-        """For each column alone, the chance of its looking so telling if it were noise."""
-        sample, Y = self._sample, self._target.matrix
-        numbers = [name for name in names if sample.schema.kinds[name] in NUMBERS]
-        cells = np.array([sample.facts[name].cells for name in numbers]).reshape(len(numbers), len(Y)).T
-        ranks = rankdata(np.nan_to_num(cells, nan=-np.inf), axis=0) - (len(Y) + 1) / 2
-        freedom = max(Y.shape[1] - 1, 1)
-        shares = relevance(ranks, Y) + relevance(np.abs(ranks), Y)
-        chances = dict(zip(numbers, chdtrc(2 * freedom, len(Y) * shares), strict=True))
-        even = (Y - Y.mean(axis=0)) / np.sqrt((Y * Y).mean(axis=0))
-        for name in (name for name in names if name not in chances):
-            codes = sample.codes(name)
-            between = sum(np.sum(np.bincount(codes, each) ** 2 / np.bincount(codes)) for each in even.T)
-            chances[name] = chdtrc(max(codes.max(), 1) * freedom, between)
-        return chances
 
     def _level_means(self, codes: Integers, errors: Floats | None = None) -> Floats:
         """What many levels bring to the model, as a few columns: their means in the other folds."""
@@ -228,9 +212,8 @@ class Screening:
             if score.evidence > 1:
                 self.leads.setdefault(change, Lead(change, score.evidence, score.share))
             rival = self.chosen.get(change.slot, Lead(change, 0, 0))
-            if (
-                merit := _merit(change, score.evidence, rival.evidence)
-            ) > enough and score.share > _LEAST_SHARE:
+            merit = score.evidence - price(change, score.evidence) - 0.05 * rival.evidence
+            if merit > enough and score.share > _LEAST_SHARE:
                 heapq.heappush(queue, (-merit, place, made))
 
     def _of_levels(self, change: Change) -> tuple[Change, Score, Floats]:
@@ -316,6 +299,26 @@ class Screening:
                 self.model.put(slot, np.empty((len(self._sample), 0)))
                 del self.chosen[slot]
 
+    def _simplify(self) -> None:
+        """A number gets a simpler form, or none, if that does as well now that the rest is in place."""
+        for slot, lead in list(self.chosen.items()):
+            name = str(lead.change.column)
+            if lead.change.derived or lead.change.kind not in _RESHAPED or self._sample.late:
+                continue
+            forms = [on("", name), *candidates.reshapings(name, self._sample.facts[name])]
+            forms = [
+                each for each in forms if burden(each) < burden(lead.change) and self._sample.admits(each)
+            ]
+            self._columns |= self._sample.columns(each for each in forms if each not in self._columns)
+            lost = {each: -self.model.score(self._columns[each], slot).unscaled for each in forms}
+            lost[lead.change] = 0.0
+            best = min(lost, key=lambda each: lost[each] + price(each, lead.evidence) + 2 * len(each.steps))
+            if best != lead.change:
+                self.model.put(slot, self._columns[best])
+                self.chosen[slot] = replace(lead, change=best)
+                if not best.steps:
+                    del self.chosen[slot]
+
     def _weigh_long_categories(self) -> None:
         """One-hot columns of many small levels need a multiplier, or are better left out."""
         for name in self._long[:_MOST_WEIGHED]:
@@ -330,16 +333,6 @@ class Screening:
             )
             if slot not in self.chosen and gain > 2 * ENOUGH and self._sample.admits(change):
                 self.chosen[slot] = self.leads[change] = Lead(change, gain, gain / len(self._sample))
-
-
-def _merit(change: Change, evidence: float, earlier: float) -> float:
-    """Between changes of equal worth the simpler wins. `earlier` is the evidence of one that it replaces."""
-    burden = {"quantile": 6, "codes": 8, "weight": _COLUMNS_OF_A_MULTIPLIER}
-    columns = sum(
-        4 + int(step.parameters[0][1]) if step.method == "splines" else burden.get(step.method, 0)
-        for step in change.steps
-    )
-    return evidence * (1 - _SHARE_OF_A_COLUMN * columns) - _PRICE_OF_A_COLUMN * columns - 0.05 * earlier
 
 
 def _weighted(change: Change, factor: float) -> Change:

@@ -109,6 +109,7 @@ def _section(name: str, entry: str, text: str, *parameters: click.Parameter) -> 
 
 QUICK = click.Option(["--quick"], is_flag=True, help="Only the smaller tables.")
 CORPUS = click.Argument(["corpus"], type=FOLDER)
+_section("diagnoses", "diagnoses:main", "Name and cure planted faults.")
 _section("latency", "speed:latency", "Time suggestions.")
 _section("judging", "speed:judging", "Time the judging of candidates, against cross_val_score.", QUICK)
 _section("budgets", "speed:budgets", "Check the search's time and memory.", QUICK)
