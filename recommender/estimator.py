@@ -61,7 +61,7 @@ class AutoPreprocessor(TransformerMixin, BaseEstimator):
         task: str | None = None,
         groups: str | None = None,
         order_by: str | None = None,
-        readable: bool = False,
+        readable: bool = True,
         db: str | Path | None = None,
         exclude: Collection[str] = (),
         methods: Collection[str] | None = None,

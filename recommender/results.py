@@ -64,9 +64,9 @@ class SearchResult(Outcome, _Reported):
     def __str__(self) -> str:
         from recommender.views.terminal import as_text, search_view
 
-        return as_text(search_view(self, self.advice))
+        return as_text(search_view(self))
 
     def to_html(self) -> str:
         from recommender.views.html.rendering import render_search
 
-        return render_search(self, self.advice)
+        return render_search(self)

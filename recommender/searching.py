@@ -16,8 +16,10 @@ from ipt_engine.question import Question, pose
 from ipt_engine.search.outcome import Progress
 from ipt_engine.search.settings import SearchSettings
 from ipt_engine.sequences.constraints import Pins
+from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Table
+from metadb.advice.proposals import Advice
 from recommender.results import SearchResult, Suggestion
 from recommender.suggesting import suggest_for
 
@@ -40,7 +42,7 @@ def search(
     scoring: Any = None,
     task: str | None = None,
     order_by: str | None = None,
-    readable: bool = False,
+    readable: bool | None = None,
     db: str | Path | None = None,
     exclude: Collection[str] = (),
     methods: Collection[str] | None = None,
@@ -54,7 +56,8 @@ def search(
     `warm_start` is True to start from the suggestions, False to start from nothing, or a result, a
     suggestion, a sequence or its file to go on from. `cv`, `groups` and `scoring` are as in scikit-learn,
     and `groups` may also name a column. `progress` is called about ten times a second; KeyboardInterrupt,
-    from it or from Ctrl-C, returns the best so far. The other options are those of `suggest`.
+    from it or from Ctrl-C, returns the best so far. Steps are `readable` unless the sequence to go on from has
+    stacked ones. The other options are those of `suggest`.
 
     >>> from sklearn.datasets import load_wine
     >>> result = search(*load_wine(return_X_y=True), model="knn", time_budget=None, max_evaluations=20)
@@ -68,7 +71,7 @@ def search(
         y,
         model,
         scoring,
-        readable=readable,
+        readable=(earlier is None or earlier.readable) if readable is None else readable,
         exclude=exclude,
         methods=methods,
         pin=pin,
@@ -113,7 +116,19 @@ def search_for(
     )
     if not outcome.measured and advice and advice.proposals[0].sequence == outcome.sequence:
         outcome = replace(outcome, reasons=advice.proposals[0].reasons)
+    elif advice:
+        outcome = replace(outcome, reasons=tuple(_with_finding(each, advice) for each in outcome.reasons))
     return SearchResult(**vars(outcome), advice=advice, findings=found)
+
+
+def _with_finding(measured: Reason, advice: Advice[Suggestion]) -> Reason:
+    """A step that the evidence called for keeps the finding behind it."""
+    for reason in (reason for proposal in advice.proposals for reason in proposal.reasons):
+        if (reason.columns, reason.step.method) == (measured.columns, measured.step.method):
+            for finding in advice.findings:
+                if reason.text.startswith(finding.text):
+                    return replace(measured, text=f"{finding.text} {measured.text}")
+    return measured
 
 
 def _earlier(warm_start: Any) -> Sequence | None:

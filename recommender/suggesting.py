@@ -18,7 +18,7 @@ def suggest(
     y: Any = None,
     model: Estimator | str = "linear",
     scoring: Any = None,
-    readable: bool = False,
+    readable: bool = True,
     db: str | Path | None = None,
     *,
     task: str | None = None,
@@ -33,7 +33,7 @@ def suggest(
     `X` is a DataFrame or an array with one label in `y` for each row, or a `Table` from `read_table`.
     `task` is "classification" or "regression", where the model, the metric or the target should not decide.
     `groups` names a column, or has a value for each row, and `order_by` names the column of a table in time.
-    `readable` leaves out kernel features and tree leaves. `exclude` names methods not to use, and
+    `readable=False` adds stacked steps, such as tree leaves. `exclude` names methods not to use, and
     `methods` the only ones to use. `pin` fixes some columns' steps: `{"age": ["log"], "sex": []}`.
 
     >>> from sklearn.datasets import load_wine

@@ -81,10 +81,21 @@ def _quoted(text: str) -> str:
     return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'
 
 
+def _parameters(kind: type) -> dict[str, inspect.Parameter]:
+    """Its constructor's, then those of the base classes that it passes keywords on to, as XGBoost does."""
+    found: dict[str, inspect.Parameter] = {}
+    for base in kind.__mro__[:-1]:
+        own = inspect.signature(base).parameters.values()
+        found |= {each.name: each for each in own if each.name not in found}
+        if all(each.kind is not each.VAR_KEYWORD for each in own):
+            break
+    return found
+
+
 def _construction(estimator: Any, namespace: Namespace) -> Expression:
     """The call with the arguments that differ from their defaults."""
     kind = type(estimator)
-    name, declared = namespace.refer(kind), inspect.signature(kind).parameters
+    name, declared = namespace.refer(kind), _parameters(kind)
     if hasattr(estimator, "get_params"):
         given = estimator.get_params(deep=False)
     elif all(hasattr(estimator, key) for key in declared):

@@ -14,7 +14,7 @@ from recommender.cli.options import json_option
 @file_options
 @limit_options
 def profile(source: GivenFile, limits: Limits, as_json: bool) -> None:
-    """Show how FILE was read, what each column was taken for, and the table's meta-features.
+    """Show how FILE was read, what each column was taken for and shows, and the table's meta-features.
 
     The target may be of any kind. --json adds each column's own meta-features.
     """

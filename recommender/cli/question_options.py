@@ -105,7 +105,11 @@ question_options = bundle(
         "[default: accuracy, or r2 for a quantity]",
     ),
     click.option("--order-by", metavar="COL", help="Train on earlier rows and test on later ones."),
-    click.option("--readable/--no-readable", is_flag=True, help="Leave out kernel features and tree leaves."),
+    click.option(
+        "--readable/--no-readable",
+        default=True,
+        help="--no-readable adds stacked steps, such as tree leaves and kernel features.  [default: readable]",
+    ),
     db_option,
     click.option(
         "--exclude", metavar="METHOD", multiple=True, callback=split_commas, help="Never use it. Repeatable."

@@ -50,6 +50,8 @@ def resume_options(context: click.Context, option: click.Parameter, path: Path |
         schema = saved.sequence.schema
         if schema.order_by:
             kept["order_by"] = schema.order_by
+        if not saved.sequence.readable:
+            kept["readable"] = False
         if kept:
             note(f"Saved options, where no others are given: {kept}")
         # Labels that came from Python without a name say nothing about this file.

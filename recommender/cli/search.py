@@ -112,9 +112,9 @@ def _print(result: SearchResult, as_json: bool, in_full: bool) -> None:
     from recommender.views.terminal import search_view, show
 
     if as_json:
-        print_json(search_document(result, result.advice))
+        print_json(search_document(result))
     else:
-        show(search_view(result, result.advice, in_full))
+        show(search_view(result, in_full))
 
 
 def _remember(result: SearchResult, db: Path, file: Path) -> None:

@@ -56,7 +56,7 @@ class QuestionFields(TableFields):
         None, examples=list(ROW_METRICS), description="Any scikit-learn scorer. If left out, accuracy or r2."
     )
     order_by: Name | None = Field(None, description="Train on earlier rows and test on later ones, by it.")
-    readable: bool = Field(False, description="Leave out kernel features and tree leaves.")
+    readable: bool = Field(True, description="False adds stacked steps, such as tree leaves.")
     search_seconds: float = Field(0, ge=0, description="Above 0, also start a warm search of this length.")
     search_evaluations: int | None = Field(None, ge=1, description="End it after this many candidates.")
     seed: int = Field(0, ge=0, lt=2**32, description="The search's seed.")

@@ -212,7 +212,7 @@ class Jobs:
             "error": row["error"],
             "trace": json.loads(row["trace"]),
             "progress": json.loads(row["progress"] or "null"),
-            "result": json.loads(row["result"] or "null"),
+            "result": _completed(row["result"]) if row["result"] else None,
         }
 
     def download(self, id: str, what: Download) -> str:
@@ -244,6 +244,16 @@ class Jobs:
             # Results hold column names, which should not linger in free pages once they expire.
             db.execute("PRAGMA secure_delete = ON")
             yield db
+
+
+def _completed(stored: str) -> Any:
+    """A result with the fields that version 0.1.0, which only classified, did not store."""
+    result = json.loads(stored)
+    result.setdefault("task", "classification")
+    result.setdefault("findings", [])
+    for group in result.get("groups", ()):
+        group.setdefault("left_out", any(step["method"] == "drop" for step in group["steps"]))
+    return result
 
 
 def _check_room(db: sqlite3.Connection, most: int) -> None:

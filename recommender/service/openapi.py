@@ -85,7 +85,7 @@ def _paths() -> Node:
     }
     profile = _operation(
         "profile",
-        "How a table is read, and its meta-features. It accepts any target.",
+        "How a table is read, with its findings and meta-features. It accepts any target.",
         _json(ProfileDocument),
         *_OF_UPLOADS,
         requestBody=_body(TableFields),

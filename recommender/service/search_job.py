@@ -29,7 +29,7 @@ def run_job(id: str, jobs: Jobs, settings: ServiceSettings, db: Path | None) -> 
     asked, stop = upload.fields, Event()
     effort = SearchSettings(asked.search_seconds, asked.search_evaluations, seed=asked.seed, stop=stop)
     result = search_for(question_of(upload, settings), effort, db=db, progress=_recorder(id, jobs, stop))
-    document = search_document(result, result.advice)
+    document = search_document(result)
     options = asked.model_dump(include={"scoring", "readable"}, exclude_none=True)
     products = Products(
         result=json.dumps(document),

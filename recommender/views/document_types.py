@@ -43,6 +43,17 @@ class SequenceFields(TypedDict):
     sequence: dict[str, Any]
 
 
+class FindingDocument(TypedDict):
+    """A fact about the `columns`, or about the whole table if there are none.
+
+    `text` leaves out the name of a single column, so show that beside it.
+    """
+
+    columns: list[str]
+    kind: str
+    text: str
+
+
 class QuestionFields(TypedDict):
     """`family` is the family that `model` is taken for. `classes` is null for a quantity."""
 
@@ -55,14 +66,20 @@ class QuestionFields(TypedDict):
     family: str
     scoring: str
     notices: list[str]
+    findings: list[FindingDocument]
 
 
 class SuggestionDocument(SequenceFields):
-    """Gains are over the default, in the metric's own units: 0.02 is two points of accuracy."""
+    """Gains are over the default, in the metric's own units: 0.02 is two points of accuracy.
+
+    `expected_skill` is the share of the default's squared error that it should remove. It is null where
+    the gain comes from other datasets alone.
+    """
 
     rank: int
     name: str
     expected_gain: float | None
+    expected_skill: float | None
     gain_range: list[float | None]
     width: int
     cost: float | None
@@ -102,7 +119,8 @@ class EvaluationDocument(TypedDict):
 class SearchDocument(QuestionFields, SequenceFields):
     """`score` is what to expect on new rows. The scores are null if nothing could be measured in time.
 
-    A long `history` is thinned, keeping the candidates that took the lead.
+    A long `history` is thinned, keeping the candidates that took the lead. A result that version 0.1.0
+    stored has no `findings` in its list.
     """
 
     measured: bool
@@ -142,7 +160,7 @@ class ColumnDocument(TypedDict):
 
 
 class ProfileDocument(TypedDict):
-    """`rows` counts those with a label. There are meta-features only if the target can be predicted."""
+    """`rows` counts those with a label. Findings and meta-features need a target that can be predicted."""
 
     rows: int
     unlabelled: int
@@ -151,6 +169,7 @@ class ProfileDocument(TypedDict):
     reading: dict[str, Any] | None
     notices: list[str]
     columns: list[ColumnDocument]
+    findings: list[FindingDocument]
     meta_features: dict[str, float | None]
 
 

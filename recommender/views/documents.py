@@ -8,18 +8,21 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from ipt_engine.evidence.diagnosis import findings
+from ipt_engine.evidence.findings import Finding
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.options import Message, Wording, worded
 from ipt_engine.methods import Method, all_methods
 from ipt_engine.methods.step import Step
 from ipt_engine.models.catalogue import MODELS
-from ipt_engine.question import Question
-from ipt_engine.search.outcome import Evaluation, Outcome, Progress
+from ipt_engine.question import Question, pose
+from ipt_engine.search.outcome import Evaluation, Progress
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Limits, Table
 from ipt_engine.tables.target_column import check_target
 from metadb.advice.proposals import Advice, Proposal
+from recommender.results import SearchResult
 from recommender.views import document_types as shapes
 from recommender.views.column_groups import Explained, lay_out, outline
 
@@ -41,20 +44,20 @@ def suggestions_document(advice: Advice[Proposal]) -> shapes.SuggestionsDocument
         for rank, each in enumerate(advice.proposals, 1)
     ]
     return {
-        **_question(advice.question, advice.notices),
+        **_question(advice.question, advice.notices, advice.findings),
         "suggestions": suggestions,
         "placements": [_filled(shapes.PlacementDocument, each) for each in advice.placements],
         "clusters": _plain(advice.clusters),
     }
 
 
-def search_document(result: Outcome, advice: Advice[Proposal] | None) -> shapes.SearchDocument:
+def search_document(result: SearchResult) -> shapes.SearchDocument:
     return _filled(
         shapes.SearchDocument,
         result,
-        warm_start=advice is not None,
+        warm_start=result.advice is not None,
         seconds=round(result.seconds, 3),
-        **_question(result.question, result.notices),
+        **_question(result.question, result.notices, result.findings),
         **_sequence(result.sequence, result.reasons, result.question),
         history=_history(result.history),
     )
@@ -76,13 +79,15 @@ def profile_document(table: Table, wording: Wording) -> shapes.ProfileDocument:
     notices = list(table.notices)
     of_dataset: dict[str, float | None] = {}
     of_columns: dict[str, dict[str, float | None]] = {}
+    found: tuple[Finding, ...] = ()
     try:
         check_target(table.schema.target, table.target, Limits())
     except InputError as error:
-        notices.append(Message("There are no meta-features. {}", error))
+        notices.append(Message("There are no meta-features or findings. {}", error))
     else:
         if table.schema.features:
             of_dataset, of_columns = _meta_features(table)
+            found = findings(pose(table))
     return {
         "rows": len(table),
         "unlabelled": table.unlabelled,
@@ -94,6 +99,7 @@ def profile_document(table: Table, wording: Wording) -> shapes.ProfileDocument:
             _filled(shapes.ColumnDocument, column, meta_features=of_columns.get(column.name, {}))
             for column in table.columns
         ],
+        "findings": [_filled(shapes.FindingDocument, each) for each in found],
         "meta_features": of_dataset,
     }
 
@@ -128,7 +134,7 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _question(question: Question, notices: Iterable[str]) -> shapes.QuestionFields:
+def _question(question: Question, notices: Iterable[str], found: Iterable[Finding]) -> shapes.QuestionFields:
     table = question.table
     return {
         "target": table.schema.target,
@@ -140,6 +146,7 @@ def _question(question: Question, notices: Iterable[str]) -> shapes.QuestionFiel
         "family": question.model.family.name,
         "scoring": question.scoring.name,
         "notices": list(notices),
+        "findings": [_filled(shapes.FindingDocument, each) for each in found],
     }
 
 

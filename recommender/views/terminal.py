@@ -12,15 +12,21 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from ipt_engine.messages.gains import amount, is_loss, metric_name, score, signed, with_unit
-from recommender.views.column_groups import Explained, Layout, lay_out, outline, some_names
+from ipt_engine.evidence.findings import Finding
+from ipt_engine.messages.gains import with_unit
+from ipt_engine.messages.phrases import DEFAULTS
+from recommender.views.column_groups import Explained, lay_out, outline, some_names
+from recommender.views.headlines import Headline, advice_headline, likely, search_headline
 from recommender.views.printable import printable
+from recommender.views.remarks import Remark, grouped, remarks
 
 if TYPE_CHECKING:
     from ipt_engine.question import Question
     from ipt_engine.reading.options import Reading
-    from ipt_engine.search.outcome import Outcome
+    from ipt_engine.sequences.reasons import Reason
+    from ipt_engine.sequences.sequence import Sequence
     from metadb.advice.proposals import Advice, Proposal
+    from recommender.results import SearchResult
     from recommender.views.document_types import ProfileDocument
 
 View = Iterator[RenderableType]
@@ -28,9 +34,9 @@ View = Iterator[RenderableType]
 # Where there is no terminal to ask.
 _WIDTH = 110
 # What fits on a screen or two. --all shows the rest.
-_DETAILED_SUGGESTIONS = 3
 _GROUPS_SHOWN = 25
-_NAMES_SHOWN = 20
+_NAMES_SHOWN = 12
+_NAMES_WIDTH = 24
 
 
 def show(view: View) -> None:
@@ -42,47 +48,40 @@ def as_text(view: View) -> str:
 
 
 def suggestions_view(advice: Advice[Proposal], in_full: bool = False) -> View:
-    """The ranking, then the first few suggestions and the best readable one column by column."""
-    yield from _heading(advice.question, advice.notices)
-    suggestions = advice.proposals
-    ranking = _table("#", "suggestion", "expected gain", "80% range", "columns", "cost", "readable")
-    for rank, each in enumerate(suggestions, 1):
-        cells = (
-            with_unit(each.expected_gain, each.metric),
-            _range(each),
-            f"{each.width:,}",
-            f"{each.cost:.1f}×",
+    """The top suggestion column by column, the other findings, and the ranking."""
+    best, *others = advice.proposals
+    yield from _heading(advice_headline(advice), advice.question, advice.notices)
+    yield from _layout(best.sequence, best.reasons, in_full)
+    yield from _remarks("also found in", remarks(advice.findings, best.sequence, best.reasons, in_full))
+    if not others:
+        return
+    ranking = _table("#", "suggestion", "expected gain", "80% range", "columns", "cost")
+    for rank, each in enumerate(advice.proposals, 1):
+        name = each.name + ("" if each.readable else " (stacked)")
+        gain = with_unit(each.expected_gain, each.metric)
+        ranking.add_row(
+            *map(_text, (str(rank), name, gain, likely(each), f"{each.width:,}", f"{each.cost:.1f}×"))
         )
-        ranking.add_row(*map(_text, (str(rank), each.name, *cells, "yes" if each.readable else "no")))
     yield from ("", ranking)
-    readable = next((each for each in suggestions if each.readable), None)
-    for rank, each in enumerate(suggestions, 1):
-        if in_full or rank <= _DETAILED_SUGGESTIONS or each is readable:
-            yield ""
-            yield from suggestion_view(each, in_full, f"{rank}. ")
+    for rank, each in enumerate(others if in_full else (), 2):
+        yield ""
+        yield from suggestion_view(each, in_full, f"{rank}. ")
 
 
 def suggestion_view(suggestion: Proposal, in_full: bool = False, prefix: str = "") -> View:
-    gain = f"expected gain {with_unit(suggestion.expected_gain, suggestion.metric)} ({_range(suggestion)})"
+    gain = f"expected gain {with_unit(suggestion.expected_gain, suggestion.metric)} ({likely(suggestion)})"
     size = f"about {suggestion.width:,} columns, {suggestion.cost:.1f}× the default's cost"
     yield _text(f"{prefix}{suggestion.name}: {gain}, {size}", "bold")
-    yield from _layout(lay_out(suggestion.sequence, suggestion.reasons), in_full)
+    yield from _layout(suggestion.sequence, suggestion.reasons, in_full)
 
 
-def search_view(result: Outcome, advice: Advice[Proposal] | None, in_full: bool = False) -> View:
-    yield from _heading(result.question, result.notices)
-    start = "from nothing" if advice is None else "from the suggestions"
+def search_view(result: SearchResult, in_full: bool = False) -> View:
+    yield from _heading(search_headline(result), result.question, result.notices)
+    yield from _layout(result.sequence, result.reasons, in_full)
+    yield from _remarks("also found in", remarks(result.findings, result.sequence, result.reasons, in_full))
+    start = "from nothing" if result.advice is None else "from the suggestions"
     yield from ("", _text(f"Tried {result.evaluations:,} candidates in {result.seconds:.1f} s, {start}."))
-    if result.score is not None and result.baseline_score is not None:
-        metric, gain = result.question.scoring.name, result.score - result.baseline_score
-        line = f"Expected {metric_name(metric)} on new rows is {score(result.score, metric)}"
-        line += f", against the default's {score(result.baseline_score, metric)}"
-        if not result.sequence.is_default:
-            line += f": {'' if is_loss(metric) else 'a gain of '}{with_unit(gain, metric)}"
-            line += f" (± {amount(result.gain_error or 0, metric)})"
-        yield _text(f"{line}.", "bold")
-    yield from ("", _text(f"Best: {outline(result.sequence)}; about {result.width:,} columns", "bold"))
-    yield from _layout(lay_out(result.sequence, result.reasons), in_full)
+    yield _text(f"Best: {outline(result.sequence)}; about {result.width:,} columns")
 
 
 def profile_view(profile: ProfileDocument, reading: Reading | None) -> View:
@@ -95,6 +94,8 @@ def profile_view(profile: ProfileDocument, reading: Reading | None) -> View:
         cells = (each["name"], each["kind"], f"{each['missing']:,}", "yes" if each["used"] else "no")
         columns.add_row(*map(_text, (*cells, each["reason"])))
     yield from ("", columns)
+    found = (Finding(tuple(each["columns"]), each["kind"], each["text"]) for each in profile["findings"])
+    yield from _remarks("found in", grouped(found, in_full=True))
     if profile["meta_features"]:
         measures = _table("meta-feature", "value")
         for name, value in profile["meta_features"].items():
@@ -119,17 +120,13 @@ def _table(*titles: str) -> Table:
     return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
 
 
-def _range(suggestion: Proposal) -> str:
-    return " to ".join(signed(end, suggestion.metric) for end in suggestion.gain_range)
-
-
-def _heading(question: Question, notices: Iterable[str]) -> View:
+def _heading(headline: Headline, question: Question, notices: Iterable[str]) -> View:
     table = question.table
     what = "a quantity" if table.target.is_quantity else f"{len(table.classes):,} classes"
     size = f"{len(table):,} rows, {len(table.schema.features):,} features, {what} ({question.task})"
     size += f", in time by {table.schema.order_by!r}" if table.schema.order_by else ""
     asked = f"Target {table.schema.target!r}, model {question.model.name}, scoring {question.scoring.name}"
-    yield _text(f"{asked}: {size}.", "bold")
+    yield from (_text(headline.claim, "bold"), _text(headline.support), _text(f"{asked}: {size}.", "dim"))
     yield from _notices(notices)
 
 
@@ -137,32 +134,47 @@ def _notices(notices: Iterable[str]) -> View:
     return (_text(f"Note: {notice}", "yellow") for notice in notices)
 
 
-def _layout(layout: Layout, in_full: bool) -> View:
-    table = _table("columns", "steps", "why")
-    table.expand = True
-    for column, share in zip(table.columns, (3, 3, 5), strict=True):
-        column.ratio = share
-    changed = [group for group in layout.groups if group.steps]
+def _remarks(title: str, found: list[Remark]) -> View:
+    table = _table(title, "finding")
+    table.columns[0].max_width = _NAMES_WIDTH
+    for each in found:
+        table.add_row(_text(each.about), _text(each.text))
+    yield from ("", table) if found else ()
+
+
+def _layout(sequence: Sequence, reasons: Iterable[Reason], in_full: bool) -> View:
+    layout, table = lay_out(sequence, reasons), _table("column", "why", "step")
+    table.columns[0].max_width = table.columns[2].max_width = _NAMES_WIDTH
+    changed = [group for group in layout.groups if group.steps or group.left_out]
     hidden = [] if in_full else changed[_GROUPS_SHOWN:]
-    for group in [*changed[: len(changed) - len(hidden)], *layout.groups[len(changed) :]]:
+    described: set[str] = set()
+
+    def add(names: str, steps: tuple[Explained, ...]) -> None:
+        for position, each in enumerate(steps):
+            # What a method does is said once, unless nothing else explains the step.
+            summary = each.step.declaration.summary
+            why = each.reason.replace(summary, "").replace("  ", " ").strip() if summary in described else ""
+            described.add(summary)
+            # The space lets a long step wrap between its name and its parameters.
+            step = str(each.step).replace("(", " (", 1)
+            table.add_row(_text("" if position else names), _text(why or each.reason), _text(step, "cyan"))
+
+    for group in changed[: len(changed) - len(hidden)]:
         names = some_names(group.columns, len(group.columns) if in_full else _NAMES_SHOWN)
-        _add_steps(table, names, group.steps)
-        if group.remark:
-            cells = ("left out" if group.left_out else "none", group.remark)
-            table.add_row(_text("" if group.steps else names), *(_text(cell, "dim") for cell in cells))
-        elif not group.steps:
-            steps = " → ".join(step.method for step in group.default)
-            table.add_row(_text(names), _text(steps, "dim"), _text("The default.", "dim"))
-    _add_steps(table, "(whole table)", layout.table_steps)
-    _add_steps(table, f"{layout.target} (the target)", layout.target_steps)
-    yield table
+        add(names, group.steps)
+        if not group.steps:
+            table.add_row(_text(names), _text(group.remark, "dim"), _text("left out", "dim"))
+    add("(whole table)", layout.table_steps)
+    add(f"{layout.target} (the target)", layout.target_steps)
+    yield ""
+    if table.rows:
+        yield table
     if hidden:
         count = sum(len(group.columns) for group in hidden)
         yield _text(f"{count:,} more columns have steps of their own. --all and --json show them.")
-
-
-def _add_steps(table: Table, names: str, steps: tuple[Explained, ...]) -> None:
-    for position, each in enumerate(steps):
-        # The space lets a long step wrap between its name and its parameters.
-        step = str(each.step).replace("(", " (", 1)
-        table.add_row(_text("" if position else names), _text(step, "cyan"), _text(each.reason))
+    plain = tuple(
+        name for group in layout.groups if not (group.steps or group.left_out) for name in group.columns
+    )
+    if plain:
+        names = some_names(plain, len(plain) if in_full else _NAMES_SHOWN)
+        yield _text(f"Left at the default ({DEFAULTS[sequence.schema.default]}): {names}.")

@@ -92,6 +92,17 @@ class Distributions:
                     pictures[name] = self._of_output(name, output, only_adds(branch))
         return pictures
 
+    def derived(self, sequence: Sequence) -> dict[str, Picture | None]:
+        """The values of each derived column, before any steps of its own."""
+        frame, pictures = self._frame.copy(deep=False), {}
+        for each in sequence.derived:
+            with suppress(ValueError, KeyError), warnings.catch_warnings(action="ignore"):
+                cells = frame[each.name] = each.build().fit_transform(frame[list(each.inputs)])[each.name]
+                pictures[each.name] = (
+                    self._levels(cells) if each.kind in CATEGORIES else self._histogram(cells.to_numpy(float))
+                )
+        return pictures
+
     def _outputs(self, branches: list[Branch]) -> list[Floats]:
         blocks = self._features.prepare(Plan((), tuple(branches), (), ()), self._split)[0]
         return [np.asarray(dense(block.train), float) for block in blocks]

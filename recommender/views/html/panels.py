@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ipt_engine.evidence.findings import Finding
 from ipt_engine.methods.step import Steps
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
@@ -11,6 +12,7 @@ from ipt_engine.tables import Kind, Table
 from ipt_engine.tables.kinds import Column
 from recommender.views.column_groups import Explained, Group, lay_out, outline
 from recommender.views.html.distributions import Distributions, Picture
+from recommender.views.remarks import Remark, remarks
 
 # Nobody reads more pictures than this, and a browser is slow to draw thousands.
 PICTURED = 40
@@ -18,11 +20,15 @@ PICTURED = 40
 
 @dataclass(frozen=True)
 class Row:
-    column: Column
+    """`column` is as it was read, and is None for a derived one, which has `inputs` instead."""
+
+    name: str
+    column: Column | None
     group: Group
     before: Picture | None
     after: Picture | None
     dropped: bool
+    inputs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,19 +38,30 @@ class Panel:
     rest: tuple[Group, ...]
     table_steps: tuple[Explained, ...]
     target_steps: tuple[Explained, ...]
+    remarks: tuple[Remark, ...]
 
 
 def make_panel(
-    sequence: Sequence, reasons: Iterable[Reason], table: Table, distributions: Distributions
+    sequence: Sequence,
+    reasons: tuple[Reason, ...],
+    findings: Iterable[Finding],
+    table: Table,
+    distributions: Distributions,
 ) -> Panel:
     layout = lay_out(sequence, reasons)
     groups = {name: group for group in layout.groups for name in group.columns}
-    pictured = _pictured(layout.groups) & table.schema.kinds.keys()
-    after = distributions.after(sequence, pictured)
+    pictured = _pictured(layout.groups)
+    after = distributions.after(sequence, pictured & table.schema.kinds.keys())
     rows = [
-        Row(column, groups[name], distributions.before(name), after.get(name), name not in after)
+        Row(name, column, groups[name], distributions.before(name), after.get(name), name not in after)
         for column in table.columns
         if (name := column.name) in pictured
+    ]
+    made = distributions.derived(sequence)
+    rows += [
+        Row(each.name, None, groups[each.name], None, made.get(each.name), False, each.inputs)
+        for each in sequence.derived
+        if each.name in pictured
     ]
     return Panel(
         outline(sequence),
@@ -52,6 +69,7 @@ def make_panel(
         _merged({name: group for name, group in groups.items() if name not in pictured}),
         layout.table_steps,
         layout.target_steps,
+        tuple(remarks(findings, sequence, reasons)),
     )
 
 

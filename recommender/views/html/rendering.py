@@ -12,8 +12,10 @@ from ipt_engine.messages import gains
 from ipt_engine.messages.phrases import DEFAULTS, counted
 from ipt_engine.search.outcome import Outcome
 from metadb.advice.proposals import Advice, Proposal
+from recommender.results import SearchResult
 from recommender.views.column_groups import some_names
 from recommender.views.document_types import ProgressDocument
+from recommender.views.headlines import advice_headline, search_headline
 from recommender.views.html import distributions
 from recommender.views.html.code import script, snippet
 from recommender.views.html.map_picture import draw_atlas
@@ -27,25 +29,36 @@ def render_advice(advice: Advice[Proposal]) -> str:
     table, model, proposals = advice.question.table, advice.question.model.name, advice.proposals
     pictures = distributions.Distributions(table)
     panels = [
-        (make_panel(each.sequence, each.reasons, table, pictures), snippet(each.sequence, model))
+        (
+            make_panel(each.sequence, each.reasons, advice.findings, table, pictures),
+            snippet(each.sequence, model),
+        )
         for each in proposals
     ]
     ends = [end for each in proposals for end in (*each.gain_range, each.expected_gain) if math.isfinite(end)]
     scale = min([0, *ends]), max([0.001, *ends])
     return _report(
-        "suggestions.html", advice, advice, pictures, metric=proposals[0].metric, panels=panels, scale=scale
+        "suggestions.html",
+        advice,
+        advice,
+        pictures,
+        headline=advice_headline(advice),
+        metric=proposals[0].metric,
+        panels=panels,
+        scale=scale,
     )
 
 
-def render_search(result: Outcome, advice: Advice[Proposal] | None) -> str:
+def render_search(result: SearchResult) -> str:
     question, pictures = result.question, distributions.Distributions(result.question.table)
     return _report(
         "search.html",
         result,
-        advice,
+        result.advice,
         pictures,
+        headline=search_headline(result),
         metric=question.scoring.name,
-        panel=make_panel(result.sequence, result.reasons, question.table, pictures),
+        panel=make_panel(result.sequence, result.reasons, result.findings, question.table, pictures),
         code=script(result.sequence, question.model.name),
         course=_course(result),
     )
