@@ -56,8 +56,8 @@ def search(
     `warm_start` is True to start from the suggestions, False to start from nothing, or a result, a
     suggestion, a sequence or its file to go on from. `cv`, `groups` and `scoring` are as in scikit-learn,
     and `groups` may also name a column. `progress` is called about ten times a second; KeyboardInterrupt,
-    from it or from Ctrl-C, returns the best so far. Steps are `readable` unless the sequence to go on from has
-    stacked ones. The other options are those of `suggest`.
+    from it or from Ctrl-C, returns the best so far. Steps are `readable` unless the sequence to go on from
+    has stacked ones. The other options are those of `suggest`.
 
     >>> from sklearn.datasets import load_wine
     >>> result = search(*load_wine(return_X_y=True), model="knn", time_budget=None, max_evaluations=20)

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from scripts.benchmarks.service import ROOT, service
 
-TABLE = ROOT / "examples" / "wine.csv"
+TABLE = ROOT / "examples" / "customers.csv"
 
 
 def main() -> None:
@@ -18,8 +18,7 @@ def main() -> None:
         page = browser.new_page(viewport={"width": 1200, "height": 1080}, device_scale_factor=1.5)
         page.goto(f"http://127.0.0.1:{port}/")
         page.locator("#file").set_input_files(TABLE)
-        # This suggestion has the most to show for each column.
-        page.locator(".choice", has_text="column by column").click()
+        page.locator(".headline").wait_for()
         page.screenshot(path=ROOT / "docs" / "page.png")
 
 

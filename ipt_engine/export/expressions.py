@@ -83,13 +83,12 @@ def _quoted(text: str) -> str:
 
 def _parameters(kind: type) -> dict[str, inspect.Parameter]:
     """Its constructor's, then those of the base classes that it passes keywords on to, as XGBoost does."""
-    found: dict[str, inspect.Parameter] = {}
-    for base in kind.__mro__[:-1]:
-        own = inspect.signature(base).parameters.values()
-        found |= {each.name: each for each in own if each.name not in found}
-        if all(each.kind is not each.VAR_KEYWORD for each in own):
-            break
-    return found
+    own = dict(inspect.signature(kind).parameters)
+    if any(each.kind is each.VAR_KEYWORD for each in own.values()):
+        for base in kind.__mro__[1:-1]:
+            for name, each in inspect.signature(base).parameters.items():
+                own.setdefault(name, each)
+    return own
 
 
 def _construction(estimator: Any, namespace: Namespace) -> Expression:

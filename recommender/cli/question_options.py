@@ -108,7 +108,7 @@ question_options = bundle(
     click.option(
         "--readable/--no-readable",
         default=True,
-        help="--no-readable adds stacked steps, such as tree leaves and kernel features.  [default: readable]",
+        help="--no-readable adds stacked steps, such as tree leaves.  [default: readable]",
     ),
     db_option,
     click.option(

@@ -98,7 +98,9 @@ def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
         default = tuple(
             step
             for step in planned[name]
-            if all(step.method != own.method or not own.enabled for own in sequence.steps(name))
+            # A sentinel's flag and an addition's multiplier come with the column's own steps.
+            if step.declaration.stage not in (Stage.BESIDE, Stage.WEIGHT)
+            and all(step.method != own.method or not own.enabled for own in sequence.steps(name))
         )
         columns[kind, explained(name), default, name not in kept].append(name)
     groups = [Group(tuple(names), *shared) for shared, names in columns.items()]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from ipt_engine.messages.gains import amount, is_loss, metric_name, score, signed, with_unit
+from ipt_engine.messages.gains import amount, in_points, is_loss, metric_name, score, signed, with_unit
 from ipt_engine.messages.phrases import counted
 from ipt_engine.sequences.sequence import Sequence
 
@@ -32,9 +32,10 @@ def advice_headline(advice: Advice[Proposal]) -> Headline:
         return Headline(
             f"{task}: {verdict}.",
             f"No change showed a gain on these {len(question.table):,} rows, and fewer steps are easier to "
-            "review. A search tries many more, and measures them.",
+            "review. A search can try many more.",
         )
     changes, gain = counted(count, "change"), with_unit(best.expected_gain, best.metric)
+    gain += f" of {metric_name(best.metric)}" if in_points(best.metric) else ""
     if best.expected_skill is not None and best.expected_skill >= _LEAST_SKILL:
         share = f"about {min(best.expected_skill, 0.99):.0%} of the default's squared error"
         return Headline(

@@ -24,7 +24,7 @@ class Remark(NamedTuple):
 def remarks(
     findings: Iterable[Finding], sequence: Sequence, reasons: Iterable[Reason], in_full: bool = False
 ) -> list[Remark]:
-    """The findings that are not already shown as the reason for a step."""
+    """The findings that are not already shown as the reason for a step, or as a column that is left out."""
     inputs = {each.name: each.inputs for each in sequence.derived}
     told: dict[str | None, list[str]] = defaultdict(list)
     for reason in reasons:
@@ -32,14 +32,14 @@ def remarks(
             told[column].append(reason.text)
         if not reason.columns:
             told[None].append(reason.text)
-    return grouped(
-        (
-            each
-            for each in findings
-            if not any(each.text in text for column in (None, *each.columns) for text in told[column])
-        ),
-        in_full,
-    )
+    used = {sequence.schema.target, *sequence.kinds}
+
+    def shown(finding: Finding) -> bool:
+        if finding.kind == "cleaning" and finding.columns and used.isdisjoint(finding.columns):
+            return True
+        return any(finding.text in text for column in (None, *finding.columns) for text in told[column])
+
+    return grouped((each for each in findings if not shown(each)), in_full)
 
 
 def grouped(findings: Iterable[Finding], in_full: bool = False) -> list[Remark]:
@@ -51,7 +51,12 @@ def grouped(findings: Iterable[Finding], in_full: bool = False) -> list[Remark]:
     for kind, texts in kinds.items():
         shown, rest = list(texts.items()), list[str]()
         if kind == "uninformative" and len(shown) > 1 and not in_full:
-            shown = [("None showed an effect on the target.", [name for _, names in shown for name in names])]
+            shown = [
+                (
+                    "Each adds nothing measurable to the other columns.",
+                    [name for _, names in shown for name in names],
+                )
+            ]
         elif kind != "leak" and len(shown) > _MOST_OF_A_KIND + 1 and not in_full:
             shown, rest = (
                 shown[:_MOST_OF_A_KIND],

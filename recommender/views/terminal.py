@@ -35,7 +35,7 @@ View = Iterator[RenderableType]
 _WIDTH = 110
 # What fits on a screen or two. --all shows the rest.
 _GROUPS_SHOWN = 25
-_NAMES_SHOWN = 12
+_NAMES_SHOWN = 20
 _NAMES_WIDTH = 24
 
 
@@ -147,17 +147,20 @@ def _layout(sequence: Sequence, reasons: Iterable[Reason], in_full: bool) -> Vie
     table.columns[0].max_width = table.columns[2].max_width = _NAMES_WIDTH
     changed = [group for group in layout.groups if group.steps or group.left_out]
     hidden = [] if in_full else changed[_GROUPS_SHOWN:]
-    described: set[str] = set()
+    said: set[object] = set()
 
     def add(names: str, steps: tuple[Explained, ...]) -> None:
         for position, each in enumerate(steps):
-            # What a method does is said once, unless nothing else explains the step.
-            summary = each.step.declaration.summary
-            why = each.reason.replace(summary, "").replace("  ", " ").strip() if summary in described else ""
-            described.add(summary)
+            # A column's finding is said once, and so is what a method does, unless nothing else is left.
+            finding, summary, rest = each.reason.partition(each.step.declaration.summary)
+            fresh = (
+                text for key, text in (((names, finding), finding), (summary, summary)) if key not in said
+            )
+            why = " ".join(filter(None, map(str.strip, (*fresh, rest)))) or summary or finding
+            said.update([(names, finding), summary])
             # The space lets a long step wrap between its name and its parameters.
             step = str(each.step).replace("(", " (", 1)
-            table.add_row(_text("" if position else names), _text(why or each.reason), _text(step, "cyan"))
+            table.add_row(_text("" if position else names), _text(why), _text(step, "cyan"))
 
     for group in changed[: len(changed) - len(hidden)]:
         names = some_names(group.columns, len(group.columns) if in_full else _NAMES_SHOWN)
@@ -177,4 +180,5 @@ def _layout(sequence: Sequence, reasons: Iterable[Reason], in_full: bool) -> Vie
     )
     if plain:
         names = some_names(plain, len(plain) if in_full else _NAMES_SHOWN)
-        yield _text(f"Left at the default ({DEFAULTS[sequence.schema.default]}): {names}.")
+        yield _text(f"Left at the default: {names}.")
+        yield _text(f"The default is {DEFAULTS[sequence.schema.default]}.", "dim")

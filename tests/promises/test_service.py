@@ -6,8 +6,10 @@ import runpy
 import shutil
 
 import pytest
+from pydantic import TypeAdapter
 
 from recommender import Sequence
+from recommender.service.replies import SearchReply
 from tests.promises.release import MANUAL, STORED, unpacked
 from tests.recommender.manual import beside_the_examples, blocks, curl
 from tests.recommender.service.serving import serving
@@ -37,6 +39,7 @@ def within(now, then):
 def test_an_ended_search_has_the_same_result_and_downloads(server, status):
     url, then = THEN[status]["url"], THEN[status]["reply"]
     assert within(server.get(url).json(), then) == then
+    assert TypeAdapter(SearchReply).validate_python(server.get(url).json())["status"] == status
     for name, digest in THEN[status]["sha256"].items():
         assert hashlib.sha256(server.get(f"{url}/{name}").content).hexdigest() == digest, name
     fragment = server.get(f"{url}/progress")
@@ -48,7 +51,7 @@ def test_the_queued_search_runs_as_it_was_asked(server, tmp_path):
     job = server.ended(url)
     assert (job["status"], job["scoring"]) == ("done", "balanced_accuracy"), job["error"]
     file = server.get(f"{url}/sequence")
-    assert file.json()["model"] == "knn"
+    assert (file.json()["model"], file.json()["options"]["readable"]) == ("knn", False)
     (tmp_path / "sequence.json").write_bytes(file.content)
     assert list(Sequence.load(tmp_path / "sequence.json").schema.kinds) == ["amount", "level", "colour"]
 

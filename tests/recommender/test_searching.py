@@ -68,3 +68,10 @@ def test_f1_takes_the_rarer_of_two_named_classes_and_the_mean_of_more():
     assert result.baseline_score == pytest.approx(expected)
     assert "the rarer class, 'first'" in result.notices[0]
     assert brief(scoring="f1").baseline_score == brief(scoring="f1_macro").baseline_score
+
+
+def test_stacked_steps_are_kept_only_from_a_sequence_that_has_them():
+    stacked = Sequence(make_table(X, y).schema).with_steps({None: [Step.of("discriminants")]})
+    assert brief(evaluations=2, warm_start=stacked).history[1].sequence == stacked
+    for options in ({}, {"warm_start": Sequence(stacked.schema)}, {"warm_start": stacked, "readable": True}):
+        assert all(each.sequence.readable for each in brief(evaluations=8, **options).history)

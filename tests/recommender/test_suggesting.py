@@ -8,9 +8,8 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.naive_bayes import GaussianNB
 
 from ipt_engine.models.families import FAMILIES
-from ipt_engine.sequences.genes import genes
 from metadb.store import SHIPPED, summary
-from recommender import InputError, Sequence, search, suggest
+from recommender import InputError, Sequence, Step, search, suggest
 
 RANDOM = np.random.default_rng(0)
 X = (
@@ -35,7 +34,7 @@ def test_the_top_suggestion_beats_the_default_on_unseen_rows(model, gain):
 @pytest.mark.parametrize("scoring", ["accuracy", "balanced_accuracy", "roc_auc", "neg_log_loss", "f1_macro"])
 @pytest.mark.parametrize("model", [name for name in FAMILIES if name != "boosting"])
 def test_an_answer_is_ranked_distinct_and_explains_every_step(model, scoring):
-    answer = suggest(X, y, model, scoring)
+    answer = suggest(X, y, model, scoring, readable=False)
     gains = [each.expected_gain for each in answer]
     assert gains == sorted(gains, reverse=True)
     assert len({each.sequence for each in answer}) == len(answer) > 1
@@ -50,9 +49,10 @@ def test_the_default_comes_first_where_it_is_already_perfect():
     assert suggest(*make_blobs(300, centers=[[0, 0], [9, 9]], random_state=0))[0].sequence.is_default
 
 
-def test_readable_suggestions_still_find_the_curve():
-    answer = suggest(X[:600], y[:600], readable=True)
+def test_suggestions_are_readable_by_default_and_still_find_the_curve():
+    answer = suggest(X[:600], y[:600])
     assert all(each.readable for each in answer)
+    assert not all(each.readable for each in suggest(X[:600], y[:600], readable=False))
     assert held_out(answer[0].sequence, "logistic") > 0.8
 
 
@@ -66,10 +66,11 @@ def test_an_imbalanced_table_is_resampled_only_for_a_metric_that_rewards_it():
     assert held_out(balanced, "logistic", rare) > held_out(plain, "logistic", rare) + 0.05
 
 
-def test_dates_get_their_parts_by_the_stated_rule():
+def test_a_date_gets_the_cycle_that_matters_and_no_other():
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(RANDOM.integers(0, 700, 1200), unit="D")
-    best = suggest(X.assign(day=days), y)[0].sequence
-    assert [gene.columns for gene in genes(best) if gene.step.method == "date_parts"] == [("day",)]
+    weekend = (days.day_of_week >= 5) ^ (RANDOM.random(1200) < 0.1)
+    assert suggest(X.assign(day=days), weekend)[0].sequence.steps("day") == (Step.of("weekday"),)
+    assert suggest(X.assign(day=days), y)[0].sequence.steps("day") == ()
 
 
 def test_the_answer_says_what_it_borrowed_and_what_it_has_not_seen():
@@ -141,4 +142,6 @@ def test_on_a_long_table_a_costly_recipe_must_promise_clearly_more(rows, chosen,
 
     monkeypatch.setattr("metadb.rules.recipe_rules.RecipeRules.gains", gains)
     picked = np.arange(rows) % len(y)
-    assert {step.method for _, step in suggest(X.iloc[picked], y[picked])[0].sequence} == {chosen}
+    answer = suggest(X.iloc[picked], y[picked], readable=False)
+    recipe = next(each for each in answer if each.expected_skill is None)
+    assert {step.method for _, step in recipe.sequence} == {chosen}

@@ -1,5 +1,7 @@
 """The native default with the real libraries."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import log_loss, r2_score
 from sklearn.model_selection import GridSearchCV
 
-from recommender import search
+from recommender import export_script, search
 from tests.ipt_engine.shops import exported, sales, sequence_for
 
 SETTINGS = {
@@ -142,3 +144,9 @@ def test_several_tables_to_validate_on_each_keep_their_target():
     pipeline.fit(X[:200], PRICE[:200], regressor__eval_X=tables, regressor__eval_y=targets)
     expected = [np.mean((pipeline.predict(X[part]) - PRICE[part]) ** 2) for part in parts]
     assert_allclose([scores["l2"][-1] for scores in pipeline[-1].evals_result_.values()], expected, rtol=1e-4)
+
+
+def test_an_exported_booster_spells_out_only_its_own_settings():
+    script = export_script(sequence_for(X, PRICE, "boosting"), booster("xgboost", max_depth=3))
+    call = script.partition("XGBRegressor(")[2].partition(")")[0]
+    assert set(re.findall(r"(\w+)=", call)) == {"n_estimators", "max_depth", "enable_categorical", "n_jobs"}

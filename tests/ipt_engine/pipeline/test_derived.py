@@ -130,9 +130,7 @@ def test_the_layout_starts_a_derived_column_with_its_making():
 )
 def test_a_pinned_column_is_in_every_view(ask):
     answer = ask(TABLE.raw, contract.labels(TABLE))
-    document = (
-        search_document(answer, None) if hasattr(answer, "history") else suggestions_document(answer.advice)
-    )
+    document = search_document(answer) if hasattr(answer, "history") else suggestions_document(answer.advice)
     for view in (str(answer), json.dumps(document, ensure_ascii=False), answer.to_html()):
         assert RATIO.name in view
 

@@ -91,6 +91,18 @@ def test_from_a_dropped_file_through_a_search_to_the_downloads(page, server):
     expect(page.locator("h2")).to_have_text("Best preprocessing found to predict left")
 
 
+def test_findings_are_shown_and_stacked_steps_come_only_when_asked_for(page, server):
+    page.goto(server.url)
+    choose(page, (SALES.parent / "customers.csv").read_bytes())
+    expect(page.locator(".headline")).to_contain_text("Predicting churned with logistic regression")
+    expect(page.locator(".panel:visible .findings")).to_contain_text("6 spellings are read as 3 levels")
+    stacked = page.get_by_text("hard to interpret", exact=True)
+    expect(stacked).to_have_count(0)
+    page.get_by_text("More options").click()
+    page.get_by_label("Add stacked steps").check()
+    expect(stacked.first).to_be_visible()
+
+
 def test_a_quantity_in_time_is_offered_only_what_fits(page, server):
     def offered(name):
         return page.locator(f"#{name} option:enabled").all_inner_texts()

@@ -22,13 +22,13 @@ from tests.recommender.service.serving import CSV, detail, eventually
 from tests.recommender.views.samples import customers
 
 
-def in_the_library(target=None, db=None, **question):
-    return suggest_for(pose(read_table(CSV, target), wording=as_field, **question), db)
+def in_the_library(target=None, db=None, readable=True, **question):
+    return suggest_for(pose(read_table(CSV, target), wording=as_field, readable=readable, **question), db)
 
 
 def test_the_service_answers_as_the_library_does(server):
-    reply = server.upload(target="left", model="knn", scoring="roc_auc", readable="true")
-    expected = in_the_library("left", model="knn", scoring="roc_auc", readable=True)
+    reply = server.upload(target="left", model="knn", scoring="roc_auc", readable="false")
+    expected = in_the_library("left", model="knn", scoring="roc_auc", readable=False)
     assert reply.json() == suggestions_document(expected.advice)
 
 

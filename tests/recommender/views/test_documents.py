@@ -46,6 +46,12 @@ def test_columns_are_grouped_by_steps_and_reasons(sequence):
     assert outline(sequence) == "log on 3 columns, drop on 1 column, pca"
 
 
+def test_what_a_step_brings_with_it_is_not_called_the_default(question):
+    steps = {"a": [Step.of("sentinel"), Step.of("add_codes", weight=0.3)]}
+    group = lay_out(Sequence(question.table.schema).with_steps(steps)).groups[0]
+    assert [step.method for step in group.default] == ["z_score"]
+
+
 def test_suggestions_are_strict_json_and_print_as_tables(question, sequence):
     best = Suggestion(
         "mine", sequence, np.float32(0.25), (np.nan, np.inf), REASONS, np.int64(7), 1.5, "accuracy"
@@ -56,20 +62,21 @@ def test_suggestions_are_strict_json_and_print_as_tables(question, sequence):
     ]
     assert (stored["expected_gain"], stored["gain_range"], stored["width"]) == (0.25, [None, None], 7)
     assert Sequence.from_dict(stored["sequence"]) == sequence
-    assert ["a,", "b", "log", "(offset=0.1)", "Skewed."] in [line.split() for line in str(best).splitlines()]
+    assert ["a,", "b", "Skewed.", "log", "(offset=0.1)"] in [line.split() for line in str(best).splitlines()]
     assert "Note: Mind <this>." in str(suggestions)
 
 
 def test_a_long_history_is_thinned_but_keeps_its_leaders(question, sequence):
     history = tuple(Evaluation(sequence, "complete", n, 0.5, 0.4, leads=n % 997 == 1) for n in range(5000))
     result = SearchResult(question, sequence, 0.75, 0.5, 0.01, REASONS, 7, history, 5000, 1.0, False, ())
-    stored = search_document(result, None)
+    stored = search_document(result)
     assert len(stored["history"]) <= MAX_HISTORY
     assert [each["number"] for each in stored["history"] if each["leads"]] == list(range(2, 5001, 997))
-    assert "75.0%, against the default's 50.0%: a gain of +25.0 points (± 1.0)" in str(result)
+    assert "5 changes give a gain of +25.0 points (± 1.0)" in str(result)
+    assert "75.0%, against the default's 50.0%" in str(result)
     assert "Skewed." in result._repr_html_()
     unmeasured = replace(result, score=None, baseline_score=None, gain_error=None, history=())
-    assert search_document(unmeasured, None)["gain"] is None
+    assert search_document(unmeasured)["gain"] is None
     assert "against" not in str(unmeasured)
 
 

@@ -85,7 +85,7 @@ def test_suggestions_show_gains_steps_reasons_and_places(ranked):
     report = Parsed(render_report(ranked))
     for words in (
         "400 rows 5 features 2 classes logistic regression accuracy",
-        "1. rules +3.4 points likely +1.1 to +6.1 12 columns, 1.4× the time",
+        "1. rules +3.4 points likely +1.1 to +6.1, by other datasets 12 columns, 1.4× the time",
         "2. splines and tree leaves hard to interpret",
         "log offset=0.1 It has a long upper tail (skewness 2.9).",
         "The whole table tree_leaves",
@@ -115,7 +115,7 @@ def test_a_search_shows_its_score_beside_the_defaults(ranked):
 def test_a_cold_unmeasured_search_claims_no_score(ranked):
     result = searched(ranked, score=None, baseline_score=None, gain_error=None, history=(), advice=None)
     text = Parsed(render_report(result)).text
-    assert "Nothing was measured" in text
+    assert "nothing was measured" in text
     assert "Gain" not in text
     assert "on the map" not in text
 
@@ -191,7 +191,7 @@ def test_a_wide_table_pictures_the_changed_columns_and_lists_the_rest():
     steps = {**{name: [log] for name in names[:100]}, names[-1]: [Step.of("drop")]}
     reasons = [Reason((name,), log, f"Skewness {number // 2}.") for number, name in enumerate(names[40:100])]
     sequence = Sequence(question.table.schema).with_steps(steps)
-    panel = make_panel(sequence, reasons, question.table, Distributions(question.table))
+    panel = make_panel(sequence, reasons, (), question.table, Distributions(question.table))
     assert len(panel.rows) == PICTURED
     assert [row.column.name for row in panel.rows if row.dropped] == names[-1:]
     assert [(len(group.columns), [each.reason for each in group.steps]) for group in panel.rest] == [

@@ -34,20 +34,24 @@ def test_scores_read_in_their_own_units(metric, value, gain, words):
 def test_a_step_on_the_target_goes_under_its_name_and_a_clock_is_left_out():
     result = found("ridge", {None: [Step.of("log_target")], "date": [Step.of("weekday")]})
     text, report = str(result), result.to_html()
-    assert re.search(r"revenue \(the target\) +log_target", text)
+    assert re.search(r"revenue \(the target\) .* log_target", text)
     assert "The target, <bdi>revenue</bdi>" in report
+    assert "The clock itself is left out" in report
+    assert re.search("date +The clock itself is left out", str(found("ridge", {})))
     assert "7 columns, and how many rows each marks" in report
     for view in (text, report.partition("<body")[2].partition("<details")[0]):
         assert "regression" in view
-        assert "The clock itself is left out" in view
+        assert "Later rows will not repeat" in view
         assert not re.search("whole table|classes|classifier", view)
-    groups = search_document(result, None)["groups"]
+    groups = search_document(result)["groups"]
     assert [group["columns"] for group in groups if group["left_out"]] == [["date"]]
 
 
 def test_a_boosters_default_is_shown_as_it_is():
     result = found("boosting", {})
-    assert re.search("price, temperature +none +The default: passed as it is", str(result))
+    assert re.search(
+        "Left at the default: price, temperature.*\nThe default is gaps left in place", str(result)
+    )
     report = suggest(TABLE, model="boosting").to_html()
     assert "gaps left in place" in report
     assert not re.search("no picture|median imputation", report)
