@@ -18,6 +18,23 @@ _SCALES = (
     {"kb": 1, "mb": 1e3, "gb": 1e6, "tb": 1e9},
 )
 
+_OTHER_UNITS = (
+    "nm um µm μm yd m² m2 cm² cm2 km² km2 ft² sqm sqft ha m³ m3 cm³ cm3 cc gal µg μg mcg ns µs μs yr mo wk "
+    "mph kph kmh kmpl mpg rpm bpm hz khz mhz ghz V mv kv ma mah W kw mw wh kwh mwh hp bhp kj cal kcal "
+    "pa hpa kpa mpa bar psi mmhg db ppm ppb px dpi mp kib mib gib kbp mbp gbp deg pc"
+)
+_KNOWN_UNITS = frozenset(_OTHER_UNITS.split()).union(*_SCALES)
+
+
+def is_unit(space: str, written: str) -> bool:
+    """A known symbol, or a word that stands apart, as in "3 beds". The a of 12a is part of a code."""
+    return (
+        unit_name(written) in _KNOWN_UNITS
+        or written.startswith("°")
+        or any(unit_name(part) in _KNOWN_UNITS for part in written.split("/") if len(written) > 2)
+        or bool(space and len(written.strip()) > 2)
+    )
+
 
 def unit_name(written: str) -> str:
     """One name for "Years" and "year". A lone letter keeps its case, because 5G is no weight."""

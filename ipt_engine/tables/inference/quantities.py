@@ -14,7 +14,7 @@ from ipt_engine.messages.options import Message, Option
 from ipt_engine.messages.phrases import counted
 from ipt_engine.numerics.arrays import Floats
 from ipt_engine.reading.cells import form_parts, holds_numbers, to_days, to_numbers
-from ipt_engine.reading.measures import BOUND, WITH_UNIT, duration_seconds, unit_name
+from ipt_engine.reading.measures import BOUND, WITH_UNIT, duration_seconds, is_unit, unit_name
 from ipt_engine.reading.notation import (
     BLANKS,
     DateForms,
@@ -140,7 +140,7 @@ def measure_form(counts: dict[str, int], insist: bool = False) -> str:
         if len(units) > _STRAY_SHARE * len(digital) and (
             many or (len(units) == len(texts) and all(u[2] for u in units))
         ):
-            parts.append(f"unit={Counter(unit_name(u[3]) for u in units).most_common(1)[0][0]}")
+            parts += _unit_part(units, len(digital), insist)
     words = {text.lower() for text in texts if _WORDS.fullmatch(text)}
     worded = sum(counts[text] for text in texts if text.lower() in words) / sum(counts.values())
     if (
@@ -153,6 +153,16 @@ def measure_form(counts: dict[str, int], insist: bool = False) -> str:
     unread = column[unread_cells(column, to_numbers(column, form), form)] if parts else texts
     allowed = _STRAY_SHARE * sum(counts.values()) * many
     return form if insist or sum(counts[text] for text in unread) <= allowed else ""
+
+
+def _unit_part(written: list[re.Match[str]], numbers: int, insist: bool) -> list[str]:
+    """The commonest ending of the `written` ones among so many `numbers`, if it is a unit."""
+    name = Counter(unit_name(each[3]) for each in written).most_common(1)[0][0]
+    having = [each for each in written if unit_name(each[3]) == name]
+    # Codes have no fractions. An unknown ending that some lack may matter, as in 1.5k beside 800.
+    measured = insist or any(re.search(r"[.,]\d", each[1]) for each in having)
+    throughout = len(having) >= (1 - _STRAY_SHARE) * numbers
+    return [f"unit={name}"] * (any(is_unit(each[2], each[3]) for each in having) or (measured and throughout))
 
 
 def as_numbers(

@@ -191,6 +191,9 @@ WRITTEN = {
     "unit": ([f"{size} kg" for size in SIZES], SIZES),
     "unit without a space": ([f"{size}°C" for size in SIZES], SIZES),
     "unit and comma": ([f"{size} m²".replace(".", ",") for size in SIZES], SIZES),
+    "whole numbers and a symbol": ([f"{n % 17}kW" for n in range(N)], cycle(*range(17))),
+    "whole numbers and a word": ([f"{n % 17} beds" for n in range(N)], cycle(*range(17))),
+    "fractions and an unknown symbol": ([f"{size}x" for size in SIZES], SIZES),
     "few with a unit": (cycle("1 month", "36 months"), cycle(1, 36)),
     "two units": ([f"{s} kg" if row % 4 else f"{s * 1000:.0f} g" for row, s in enumerate(SIZES)], SIZES),
     "bounds": (
@@ -222,6 +225,31 @@ def test_written_measures_are_numbers(written, way):
 )
 def test_a_few_words_with_digits_are_levels(cells):
     assert table_of(beside_noise(cycle(*cells)), "frame").schema.kinds["a"] == "categorical"
+
+
+@pytest.mark.parametrize("way", ["frame", "csv"])
+@pytest.mark.parametrize(
+    "codes",
+    [
+        [f"{n}x" for n in range(15)],
+        [f"{n} B" for n in range(15)],
+        [f"{n}{'xab'[n % 3]}" for n in range(15)],
+        [f"{n}{ending}" for n in range(12) for ending in ("", "a")],
+        [*(f"{n}.5k" for n in range(1, 9)), *(f"{n}00" for n in range(1, 9))],
+    ],
+    ids=lambda codes: codes[1],
+)
+def test_an_ending_that_is_no_unit_keeps_codes_apart(codes, way):
+    cells = cycle(*codes)
+    assert table_of(beside_noise(cells), way).typed().a.tolist() == [cell.lower() for cell in cells]
+
+
+def test_an_unknown_ending_is_dropped_only_for_a_column_that_the_user_calls_numeric():
+    frame = beside_noise([f"{row % 15}x" for row in range(N)])
+    assert table_of(frame, "csv", kinds={"a": "numeric"}).typed().a.tolist() == cycle(*range(15))
+    table = table_of(beside_noise(["7k", "9k", *(str(row % 15) for row in range(N - 2))]), "csv")
+    assert table.typed().a.isna().tolist() == [True] * 2 + [False] * (N - 2)
+    assert "2 unreadable values" in " ".join(table.notices)
 
 
 def test_new_rows_in_another_unit_are_converted_or_pointed_out():
