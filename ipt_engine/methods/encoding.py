@@ -72,7 +72,7 @@ def native_categories() -> Estimator:
 
 
 def code_name(column: str, code: float | str) -> str:
-    return f"{column} = {code if isinstance(code, str) else format(code, '.15g')}"
+    return f"{column} = {code if isinstance(code, str) else repr(float(code)).removesuffix('.0')}"
 
 
 @method(

@@ -15,7 +15,7 @@ from ipt_engine.tables.facts import Facts
 
 _CATEGORICAL = frozenset({Kind.CATEGORICAL})
 # Each from low to high. Words joined by "/" rank alike.
-_SCALES = (
+_WORD_SCALES = (
     "none, very low, low/lo, moderate/medium/med/mid/average/normal, high/hi, very high/vhigh, extreme",
     "very poor/very bad/terrible, poor/bad, below average, fair/average/ok, above average, good, very good, "
     "great, excellent/outstanding",
@@ -35,16 +35,16 @@ _SCALES = (
 )
 _RANKS = [
     {word: rank for rank, words in enumerate(scale.split(", ")) for word in words.split("/")}
-    for scale in _SCALES
+    for scale in _WORD_SCALES
 ]
-_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
+_NUMERAL = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
 _BELOW, _ABOVE = r"<|under|below|less than|up to", r">|\+|over|above|more"
 _RANGE = re.compile(rf"\d\D{{0,2}}(?:-|–|to|,)\D{{0,2}}\d|{_BELOW}|{_ABOVE}")
 _TIME = re.compile(r"(\d\d?):(\d\d)(?::\d\d(?:\.\d+)?)? ?(?:([ap])\.?m\.?)?")
 
 
 def first_number(text: str) -> float:
-    found = _NUMBER.search(text)
+    found = _NUMERAL.search(text)
     return min(float(found[0].replace(",", "")), 1e30) if found else np.nan
 
 
@@ -54,7 +54,7 @@ def level_ranks(levels: Any) -> dict[str, float]:
     ranges = {
         level: first_number(level) - 1e-6 * bool(re.search(_BELOW, level))
         for level in spelled
-        if _NUMBER.search(level)
+        if _NUMERAL.search(level)
     }
     if sum(bool(_RANGE.search(level)) for level in ranges) <= len(ranges) / 2 or len(spelled) > 50:
         ranges = {}

@@ -86,7 +86,9 @@ class AddColumn(TableTransformer, auto_wrap_output_keys=None):  # type: ignore[c
     def _added(self, X: pd.DataFrame, work: Any, *y: Any) -> pd.DataFrame:
         with config_context(transform_output="default"):
             column = pd.DataFrame({self.name: np.asarray(work(X[self.inputs], *y)).ravel()}, X.index)
-        return pd.concat([X, TypedColumns({self.name: self.kind}).transform(column)], axis=1)
+        # The inputs' levels are already spelled in one way, so any capitals that are left tell them apart.
+        typing = TypedColumns({self.name: self.kind}, {self.name: "cased" * (self.kind == "categorical")})
+        return pd.concat([X, typing.transform(column)], axis=1)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         return np.array([*self.columns_, self.name], dtype=object)

@@ -17,7 +17,7 @@ from ipt_engine.tables.target import Task
 
 _MEDIAN, _Z_SCORE = Step.of("median"), Step.of("z_score")
 _ONE_HOT, _NGRAMS = Step.of("one_hot"), Step.of("text_ngrams")
-_NATIVE = Step.of("native_categories")
+_NATIVE, _CODES = Step.of("native_categories"), Step.of("codes")
 
 
 _Known = tuple[tuple[str, bool | str], ...]
@@ -146,7 +146,11 @@ def column_chains(
     at = {stage: [step for step in steps if step.declaration.stage is stage] for stage in Stage}
     # After one imputer no gap is left, and after one encoder no category.
     imputer, transforms = at[Stage.IMPUTATION][:1], at[Stage.COLUMN]
-    if kind in NUMBERS:
+    if kind in NUMBERS and _CODES in transforms:
+        # A missing code is a level of its own, not the median one, and what is encoded is no number any more.
+        transforms = transforms[: transforms.index(_CODES) + 1]
+        imputer = imputer or [_MEDIAN] * (len(transforms) > 1)
+    elif kind in NUMBERS:
         imputer = imputer or ([] if native and not transforms else [_MEDIAN])
     else:
         transforms = transforms[:1] or [_NATIVE if native else _ONE_HOT if kind in CATEGORIES else _NGRAMS]

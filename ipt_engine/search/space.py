@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from ipt_engine.evidence.changes import Change
-from ipt_engine.methods import Facts, Method, Stage, all_methods
+from ipt_engine.methods import Facts, Method, Stage, all_methods, get_method
 from ipt_engine.methods.step import Step
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.question import Question
@@ -184,7 +184,7 @@ class Space:
     def _with_a_derived_column(self, sequence: Sequence, random: Random) -> Sequence:
         name, choices = random.choice(list(self._inputs.items()))
         inputs = [names[int(len(names) * random.random() ** 2)] for names in choices]
-        column = Derived.of(name, *inputs)
+        column = Derived.of(self.random_step(get_method(name), random), *inputs)
         return (
             added(sequence, Gene(column.step, (column.name,), column))
             if len(set(inputs)) == len(inputs)

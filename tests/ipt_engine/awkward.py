@@ -11,6 +11,7 @@ from ipt_engine.methods.step import Step
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Schema, Table
+from ipt_engine.tables.kinds import Column
 from ipt_engine.tables.target import Target, Task
 
 WORDS = ["late", "parcel", "broken", "thanks", "refund", "quick", "never", "again", "box", "happy"]
@@ -21,7 +22,10 @@ def _table(columns, y, **kinds):
     # table that a saved sequence is fitted on next year, can still have them.
     schema = Schema(tuple((name, Kind(kinds.get(name, "numeric"))) for name in columns), names=tuple(columns))
     classes, codes = np.unique(y, return_inverse=True)
-    return Table(pd.DataFrame(columns), Target(codes, classes), np.arange(len(y)), schema, ())
+    raw = pd.DataFrame(columns)
+    described = [Column(name, kind, raw[name].isna().sum(), "", used=True) for name, kind in schema.features]
+    described.append(Column(schema.target, Kind.CATEGORICAL, 0, "", used=False))
+    return Table(raw, Target(codes, classes), np.arange(len(y)), schema, tuple(described))
 
 
 def _gaps(values, random, share=0.15):
@@ -40,7 +44,8 @@ def mixed(random, rows=90):
         "ordered": _gaps(pd.Timestamp("2020-01-01") + days, random),
         "remark": _gaps([" ".join(random.choice(WORDS, 5)) for _ in y], random),
     }
-    kinds = {"colour": "categorical", "shop": "categorical", "member": "boolean"}
+    columns["shipped"] = columns["ordered"] + pd.to_timedelta(np.arange(rows) % 11, unit="D")
+    kinds = {"colour": "categorical", "shop": "categorical", "member": "boolean", "shipped": "date"}
     return _table(columns, np.array(["no", "maybe", "yes"])[y], ordered="date", remark="text", **kinds)
 
 

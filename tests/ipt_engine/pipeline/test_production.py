@@ -144,7 +144,7 @@ def test_constructions_share_one_encoding_and_keep_their_names():
     sequence = everywhere(SHOP_SCHEMA, "leaf_shares", "ridge_discriminants", "kernel_discriminants")
     pipeline = sequence.to_pipeline().fit(SHOP, [0, 0, 1, 1] * 5)
     assert sum(name.endswith("one_hot__one_hot") for name in pipeline.get_params()) == 2
-    assert "leaf_shares__leaf share 1" in pipeline.get_feature_names_out()
+    assert "leaf_shares__leaf share 1 × 5" in pipeline.get_feature_names_out()
 
 
 def test_metadata_goes_past_the_steps_to_the_classifier():

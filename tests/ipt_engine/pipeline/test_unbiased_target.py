@@ -4,8 +4,10 @@ from numpy.testing import assert_allclose
 from sklearn import config_context
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
+from sklearn.preprocessing import FunctionTransformer
 
 from ipt_engine.methods import Stage, all_methods
+from ipt_engine.pipeline.unbiased_target import Smearing
 from tests.ipt_engine.shops import sales, sequence_for
 
 every_step = pytest.mark.parametrize(
@@ -63,3 +65,10 @@ def test_a_wild_row_and_dataframe_output_are_survived(step):
     with config_context(transform_output="pandas"):
         assert_allclose(pipeline.fit(X[:200], PRICE[:200]).predict(rows), expected)
     assert np.abs(expected).max() < 1e12
+
+
+def test_smearing_gives_the_mean_of_a_log_normal():
+    predicted, errors = np.random.default_rng(0).normal(size=(2, 50_000))
+    y, new = np.exp(predicted + 0.7 * errors), np.array([-1.0, 0, 1])
+    smearing = Smearing(FunctionTransformer(np.log, np.exp), y, np.arange(len(y)), predicted)
+    assert_allclose(smearing(new), np.exp(new + 0.7**2 / 2), rtol=0.02)

@@ -1,0 +1,44 @@
+"""Each readable method, on a column that it really changes, through a file and through a script."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from ipt_engine.methods import get_method
+from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.sequences.sequence import Sequence
+from tests.ipt_engine.awkward import production_rows
+from tests.ipt_engine.everyday import DERIVED, STEPS, question_for, with_methods
+from tests.ipt_engine.shops import exported
+
+CASES = [
+    (name, family, task)
+    for name in (*STEPS, *DERIVED)
+    for family, task in (("linear", "classification"), ("boosting", "regression"))
+    for task in [task if task in get_method(name).tasks else "classification"]
+]
+
+
+@pytest.mark.parametrize(("name", "family", "task"), CASES)
+def test_the_file_and_the_script_predict_what_the_pipeline_does(name, family, task, tmp_path):
+    question, y = question_for(family, task)
+    table, model = question.table, resolve_model(family).for_task(question.task).build()
+    model.set_params(max_iter=5 if family == "boosting" else 1000)
+    sequence = with_methods(table.schema, [name])
+    sequence.save(tmp_path / "sequence.json")
+    loaded = Sequence.load(tmp_path / "sequence.json")
+    answers = []
+    for pipeline in (sequence.to_pipeline(model), loaded.to_pipeline(model), exported(sequence, model)):
+        answer = getattr(pipeline.fit(table.raw, y), "predict" if task == "regression" else "predict_proba")
+        answers.append(np.concatenate([answer(table.raw[:40]), answer(production_rows(table))]))
+    assert np.isfinite(answers[0]).all()
+    assert len(np.unique(answers[0])) > 5
+    assert_array_equal(answers[1], answers[0])
+    assert_array_equal(answers[2], answers[0])
+
+
+def test_they_all_fit_in_one_script():
+    question, y = question_for("linear", "classification")
+    sequence, X = with_methods(question.table.schema, [*STEPS, *DERIVED]), question.table.raw
+    expected = sequence.to_pipeline("linear").fit(X, y).predict_proba(X)
+    assert_array_equal(exported(sequence, "linear").fit(X, y).predict_proba(X), expected)
