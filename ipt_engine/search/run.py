@@ -68,6 +68,8 @@ def run_search(
             if exploration.rounds:
                 check = FinalCheck(queue, folds, space, exploration.rounds, exploration.penalty, resumed)
                 check.run(math.inf if lent else evaluator.learner.stand_in_speedup)
+            # A short search may end before its second report is due.
+            queue.report_progress()
         except (Stopped, KeyboardInterrupt):
             interrupted = True
 

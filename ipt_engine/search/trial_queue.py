@@ -101,11 +101,15 @@ class TrialQueue:
         self.history.append(entry)
         self._leading = entry if leads else self._leading
 
-    def _tick(self) -> None:
-        if self._report and self.elapsed - self._reported >= _PROGRESS_SECONDS:
+    def report_progress(self) -> None:
+        if self._report:
             self._reported = seconds = self.elapsed
             fraction = min(max(seconds / self.budget, len(self.fitted) / self.max_evaluations), 1.0)
             best = self._leading
             self._report(
                 Progress(fraction, seconds, len(self.fitted), best.sequence, best.score, best.baseline)
             )
+
+    def _tick(self) -> None:
+        if self.elapsed - self._reported >= _PROGRESS_SECONDS:
+            self.report_progress()

@@ -17,7 +17,8 @@ Pins: TypeAlias = Mapping[str | Derived, Iterable[Step | str]] | Mapping[str, It
 class Constraints:
     """`pin` fixes the whole subsequence of some columns; an empty one keeps the column's default.
 
-    `methods`, if given, are the only methods to use. Every sequence has the `derived` columns.
+    `methods`, if given, are the only methods to use. Every sequence has the `derived` columns. The stacked
+    methods in `inherited` are allowed although steps are `readable`.
     """
 
     readable: bool = False
@@ -25,6 +26,7 @@ class Constraints:
     methods: Collection[str] | None = None
     pin: Mapping[str, Iterable[Step]] = field(default_factory=dict)
     derived: tuple[Derived, ...] = ()
+    inherited: Collection[str] = ()
 
     @classmethod
     def of(
@@ -53,7 +55,7 @@ class Constraints:
         return not (
             method.name in self.exclude
             or (self.methods is not None and method.name not in self.methods)
-            or (self.readable and not method.readable and self.methods is None)
+            or (self.readable and not method.readable and method.name not in (self.methods or self.inherited))
             # It would fill a pinned column's gaps before that column's own imputer saw them.
             or (method.stage is Stage.IMPUTATION and not method.is_local and self._pins_imputer)
         )

@@ -1,12 +1,19 @@
 """The options that a sequence file keeps, so that a resumed search answers the same question."""
 
+from __future__ import annotations
+
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 from recommender.cli.console import note
+
+if TYPE_CHECKING:
+    from ipt_engine.question import Question
+    from ipt_engine.sequences.sequence import Sequence
 
 # The task, which columns are used, as what, and which one groups the rows, are kept in the sequence itself.
 _KEPT = (
@@ -25,6 +32,14 @@ def given_options() -> dict[str, Any]:
         if context.get_parameter_source(name) not in (None, ParameterSource.DEFAULT)
         and context.params[name] is not None
     }
+
+
+def with_saved_methods(question: Question, saved: Sequence) -> Question:
+    """A file that says readable may hold discriminants, which version 0.1.0 counted as such. They stay."""
+    if click.get_current_context().get_parameter_source("readable") is not ParameterSource.DEFAULT_MAP:
+        return question
+    methods = {step.method for _, step in saved}
+    return replace(question, constraints=replace(question.constraints, inherited=tuple(sorted(methods))))
 
 
 def _check_type(option: click.Parameter, value: object) -> None:
@@ -51,7 +66,7 @@ def resume_options(context: click.Context, option: click.Parameter, path: Path |
         if schema.order_by:
             kept["order_by"] = schema.order_by
         if not saved.sequence.readable:
-            kept["readable"] = False
+            kept.setdefault("readable", False)
         if kept:
             note(f"Saved options, where no others are given: {kept}")
         # Labels that came from Python without a name say nothing about this file.

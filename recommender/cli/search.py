@@ -15,7 +15,7 @@ from recommender.cli.file_options import GivenFile, file_options, limit_options
 from recommender.cli.options import INPUT, OUTPUT
 from recommender.cli.outputs import GivenOutputs, check_outputs, output_options
 from recommender.cli.question_options import GivenQuestion, question_options
-from recommender.cli.saved_options import resume_options
+from recommender.cli.saved_options import resume_options, with_saved_methods
 
 if TYPE_CHECKING:
     from recommender.results import SearchResult
@@ -94,6 +94,8 @@ def search(
     budget = _DEFAULT_SECONDS if seconds is None and evaluations is None else seconds
     settings = SearchSettings(budget, evaluations, strategy, optimiser, jobs, seed)
     asked = question.pose(source, limits, saved.sequence.schema if saved else None)
+    if saved:
+        asked = with_saved_methods(asked, saved.sequence)
     with showing_progress(asked.scoring.name) as progress:
         result = searching.search_for(
             asked, settings, saved.sequence if saved else not cold, question.db, progress

@@ -85,7 +85,8 @@ def test_recovery_deletes_no_file_that_is_not_its_own(tmp_path):
 
 def test_the_first_format_still_opens(tmp_path):
     jobs = opened(written(tmp_path, FORMAT_1))
-    assert (jobs.job("old")["result"], jobs.download("old", "script")) == ({"score": 0.75}, "pass")
+    result = {"score": 0.75, "task": "classification", "findings": []}
+    assert (jobs.job("old")["result"], jobs.download("old", "script")) == (result, "pass")
     assert jobs.job(jobs.add(UPLOAD, "accuracy", 1))["status"] == "queued"
 
 

@@ -119,7 +119,7 @@ def test_a_quantity_in_time_is_offered_only_what_fits(page, server):
     expect(page.locator(".facts")).to_contain_text("mean absolute error")
     expect(page.locator(".facts")).to_contain_text("in time by date")
 
-    page.get_by_label("Target").select_option("weather")
+    page.get_by_role("combobox", name="Target").select_option("weather")
     expect(page.locator(".facts")).to_contain_text("3 classes")
     assert offered("scoring") == ["accuracy", "balanced accuracy", "ROC AUC", "log loss"]
     assert "ridge regression" not in offered("model")
@@ -187,7 +187,7 @@ def test_the_chosen_columns_outlast_a_change_in_how_the_file_is_read(page, serve
     choose(page, CSV)
     expect(page.locator("h2")).to_contain_text("left")
     page.get_by_text("More options").click()
-    page.get_by_label("Target").select_option("plan")
+    page.get_by_role("combobox", name="Target").select_option("plan")
     page.get_by_label("Ignore these").select_option("noise")
     page.get_by_label("Never split").select_option("calls")
     with page.expect_response("**/v1/profiles"):

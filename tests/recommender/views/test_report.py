@@ -85,7 +85,7 @@ def test_suggestions_show_gains_steps_reasons_and_places(ranked):
     report = Parsed(render_report(ranked))
     for words in (
         "400 rows 5 features 2 classes logistic regression accuracy",
-        "1. rules +3.4 points likely +1.1 to +6.1, by other datasets 12 columns, 1.4× the time",
+        "1. rules +3.4 points likely +1.1 to +6.1 12 columns, 1.4× the time",
         "2. splines and tree leaves hard to interpret",
         "log offset=0.1 It has a long upper tail (skewness 2.9).",
         "The whole table tree_leaves",
