@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+# Under this key a frame's `attrs` list the dates whose century the file does not say.
+SHORT_YEARS = "two-digit years"
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s*({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _COMMA_FIELD = re.compile(rf"(?:^|,)\s*({_QUOTED}|[^,]*)")
@@ -153,7 +155,11 @@ def read_arff(text: bytes, most_cells: float = np.inf) -> pd.DataFrame:
             raise MemoryError
     cells = np.array(rows, dtype=object).reshape(len(rows), len(names))
     frame = pd.DataFrame({place: _arff_column(cells[:, place], kind) for place, kind in enumerate(types)})
-    return frame.set_axis(names, axis=1)
+    frame = frame.set_axis(names, axis=1)
+    dated = [(name, kind) for name, kind in zip(names, types, strict=True) if kind.lower().startswith("date")]
+    if short := [name.strip() for name, kind in dated if "%y" in _date_format(kind)]:
+        frame.attrs[SHORT_YEARS] = short
+    return frame
 
 
 def output_attribute(text: bytes) -> str | None:

@@ -187,12 +187,14 @@ def _days(moments: Any, pattern: str | None = None) -> Any:
 def to_days(column: pd.Series, form: str = "") -> Any:
     """Days since 1970 in UTC. `form` is in DAY_COUNTS, or lists strptime formats.
 
-    With "until=2030" among them, a year of two digits is 2030 at the latest.
+    With "until=2030" among them, a year of two digits is 2030 at the latest. With that alone, so are
+    timestamps, whose century a file's parser has only guessed.
     """
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     if column.dtype.kind == "M":
-        return _days(column)
+        guessed = form.startswith("|until=")
+        return _within_century(_days(column), int(form_parts(form)["until"])) if guessed else _days(column)
     if form in DAY_COUNTS:
         counted = to_numbers(column) / DAY_COUNTS[form][0] + DAY_COUNTS[form][1]
         return np.where(np.isfinite(counted), counted, to_days(column.mask(~np.isnan(counted))))

@@ -13,6 +13,7 @@ import pandas as pd
 from ipt_engine.messages.options import Message, Option
 from ipt_engine.messages.phrases import counted
 from ipt_engine.numerics.arrays import Floats
+from ipt_engine.reading.arff import SHORT_YEARS
 from ipt_engine.reading.cells import form_parts, holds_numbers, to_days, to_numbers
 from ipt_engine.reading.measures import BOUND, WITH_UNIT, duration_seconds, is_unit, unit_name
 from ipt_engine.reading.notation import (
@@ -192,6 +193,9 @@ def as_numbers(
 def as_stored_dates(name: str, cells: pd.Series, keep: bool) -> Decision:
     """A column of timestamps, or of numbers that the user says are dates."""
     form = (numeric_date_form(to_numbers(cells), insist=True) or "") if holds_numbers(cells.dtype) else ""
+    if cells.dtype.kind == "M" and name in cells.attrs.get(SHORT_YEARS, ()):
+        years = [f"{year % 100:02.0f}" for year in cells.dt.year.dropna().unique()]
+        form = with_century(name, years, "%y").removeprefix("%y")
     column = column_of(name, Kind.DATE, 0, "dates", form)
     return _counted(Decision(column), cells, to_days(cells, form), keep)
 

@@ -1,9 +1,14 @@
 """Against Weka's description of the format."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
 from ipt_engine.reading.arff import read_arff
+from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables import read_table
+from tests.ipt_engine.shops import exported
 
 HEADER = "@relation r\n@attribute a numeric\n@attribute s string\n@attribute y {p,q}\n@data\n"
 
@@ -64,3 +69,33 @@ def test_the_declared_format_settles_a_date(form, cell, moment):
 @pytest.mark.parametrize("form", ["yyyy-ww", "d/d/yyyy", "G"])
 def test_a_date_in_a_format_without_an_equivalent_stays_text(form):
     assert rows(f"@attribute d date {form}\n@data\n2024-05") == [["2024-05"]]
+
+
+def dated(name, years):
+    cells = "".join(f"3/2/{year % 100:02},{'pq'[row // 5 % 2]}\n" for row, year in enumerate(years))
+    return f"@attribute {name} date d/M/yy\n@attribute y {{p,q}}\n@data\n{cells}".encode()
+
+
+def years_of(typed):
+    return (
+        pd.to_datetime(typed.iloc[:, 0], unit="D").dt.strftime("%Y-%m-%d").str.removesuffix("-02-03").tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "years"), [("born", [1935, 1955, 1980, 2004]), ("day", [1955, 1956]), ("expires", [2055, 2075])]
+)
+def test_a_year_of_two_digits_gets_its_century_from_the_first_table(name, years):
+    table = read_table(dated(name, years * 10))
+    assert years_of(table.typed()) == list(map(str, years * 10))
+    sequence = Sequence.from_json(Sequence(table.schema).to_json())
+    for typing in (sequence.schema.transformer(), exported(sequence, None)[0]):
+        assert years_of(typing.transform(read_arff(dated(name, years[:1])))) == [str(years[0])]
+
+
+def test_a_schema_that_names_no_century_reads_two_digits_as_it_always_did():
+    table = read_table(dated("born", [1955, 1999] * 10))
+    assert years_of(replace(table.schema, forms=()).transformer().transform(table.raw))[:2] == [
+        "2055",
+        "1999",
+    ]
