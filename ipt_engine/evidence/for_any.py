@@ -39,7 +39,10 @@ def settle_time(draft: Draft) -> None:
     if clocks := sorted(sample.schema.clocks, key=lambda name: -sample.facts[name].distinct)[:1]:
         (clock,) = clocks
         trend = [on("drift", clock, "trend")] * applies("trend", sample.facts[clock])
-        draft.attempt(trend, [on("drift", clock, Step.of("latest_level", periods=12))], errors=0.5)
+        # Trees pool neighbouring periods by themselves, so they can be given finer ones.
+        trees = sample.question.model.family.order_only
+        level = on("drift", clock, Step.of("latest_level", periods=24 if trees else 12))
+        draft.attempt(trend, [level], errors=0 if trees else 0.5)
     for name in _drifting(sample):
         draft.attempt([on("drift", name, "drop")], errors=0.7)
 

@@ -16,6 +16,8 @@ from ipt_engine.tables import Kind
 _LONG, _MOST_ADDED, _BINS = 12, 4, 8
 # Target encoding gives a column for each class.
 _MOST_CLASSES = 12
+# Standard errors of gain that a change needs, and twice as many if it is the best of many.
+_SURE = 0.8
 
 
 def compose(draft: Draft, screening: Screening) -> None:
@@ -26,7 +28,7 @@ def compose(draft: Draft, screening: Screening) -> None:
     found = [lead.change for lead in screening.chosen.values()]
     cycles = [on("cycle", name, cycle) for name in screening.weighed for cycle in facts[name].cycles]
     cycles = [each for each in cycles if each in screening.leads]
-    draft.attempt([*cycles, *candidates.date_differences(sample)], errors=0)
+    draft.attempt([*cycles, *candidates.date_differences(sample)], errors=0.3)
     long = [
         name for name in screening.weighed if kinds[name] is Kind.CATEGORICAL and facts[name].distinct > _LONG
     ]
@@ -40,23 +42,23 @@ def compose(draft: Draft, screening: Screening) -> None:
         draft.attempt(
             [*(on("many-levels", name, "target") for name in long), *counted, *codes],
             [*(on("many-levels", name, "add_target") for name in long), *counted, *codes],
-            errors=0,
+            errors=_SURE,
         )
     for name in for_any.wordy_columns(sample, screening):
         unit = for_any.unit_of(sample, name)
         method = "text_components" if kinds[name] is Kind.TEXT else "add_text_components"
-        draft.attempt([on("text", name, Step.of(method, unit=unit))], errors=0)
+        draft.attempt([on("text", name, Step.of(method, unit=unit))], errors=_SURE)
     readings = ("number_in_text", "text_length", "tags", "time_of_day", "ordered_words")
-    draft.attempt([each for each in found if each.methods[0].method in readings], errors=0)
+    draft.attempt([each for each in found if each.methods[0].method in readings], errors=_SURE)
     draft.attempt(
-        [each for pair in candidates.coordinates(sample) for each in candidates.rotations(pair)], errors=0
+        [each for pair in candidates.coordinates(sample) for each in candidates.rotations(pair)], errors=_SURE
     )
 
     ranked = screening.ranked()
     numbers = [name for name in ranked if kinds[name] is Kind.NUMERIC and facts[name].distinct > 4][:10]
     pairs = list(candidates.arithmetic(numbers, sample, "+ − × ÷"))
     if pairs:
-        draft.attempt(_most_telling(draft, pairs, candidates.rough_values(pairs, sample).T), errors=0.5)
+        draft.attempt(_most_telling(draft, pairs, candidates.rough_values(pairs, sample).T), errors=2 * _SURE)
     grouped = [
         deriving("interaction", "against_group", (number, group))
         for number in numbers[:3]
@@ -64,9 +66,9 @@ def compose(draft: Draft, screening: Screening) -> None:
     ]
     draft.attempt(
         _most_telling(draft, grouped, (sample.values(each.derived) for each in grouped if each.derived)),
-        errors=1,
+        errors=2 * _SURE,
     )
-    draft.attempt(*([each] for each in for_any.target_scales(sample)[:1]), errors=0.5)
+    draft.attempt(*([each] for each in for_any.target_scales(sample)[:1]), errors=2 * _SURE)
 
 
 def _most_telling(draft: Draft, changes: list[Change], columns: Iterable[Floats]) -> list[Change]:
