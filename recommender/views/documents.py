@@ -87,7 +87,10 @@ def profile_document(table: Table, wording: Wording) -> shapes.ProfileDocument:
     else:
         if table.schema.features:
             of_dataset, of_columns = _meta_features(table)
-            found = findings(pose(table))
+            try:
+                found = findings(pose(table))
+            except InputError as error:
+                notices.append(Message("There are no findings. {}", error))
     return {
         "rows": len(table),
         "unlabelled": table.unlabelled,

@@ -33,6 +33,13 @@ def test_a_target_that_cannot_be_predicted_gets_a_profile_without_findings():
     assert (len(profile["columns"]), profile["findings"]) == (14, [])
 
 
+def test_a_table_that_cannot_be_split_still_gets_a_profile():
+    table = pd.read_csv(WINE).assign(vat=1).to_csv(index=False)
+    profile = document("profile", "-", "--target", "cultivar", "--group", "vat", input=table)
+    assert profile["meta_features"]
+    assert "There are no findings. All rows are in one group" in profile["notices"][-1]
+
+
 def test_suggestions_are_readable_unless_asked_and_say_their_skill():
     usual, stacked = (
         document("suggest", CUSTOMERS, *more)["suggestions"] for more in ((), ["--no-readable"])
