@@ -16,7 +16,7 @@ from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 
 # Fewer rows than this show nothing beyond chance.
-_FEWEST_ROWS = 30
+FEWEST_ROWS = 30
 # The rows that measure a gain also chose its steps, so this many standard errors are taken off.
 _OPTIMISM = 0.5
 # Half of the 80% range, in standard errors and as a share of the gain.
@@ -79,7 +79,7 @@ def diagnose(question: Question, metric: str, deadline: float = math.inf) -> Dia
 
 
 def _sample(question: Question, deadline: float) -> Sample | None:
-    enough = len(question.table) >= _FEWEST_ROWS and (sample := Sample(question, deadline)).splits
+    enough = len(question.table) >= FEWEST_ROWS and (sample := Sample(question, deadline)).splits
     return sample if enough else None
 
 

@@ -47,15 +47,15 @@ def compose(draft: Draft, screening: Screening) -> None:
     for name in for_any.wordy_columns(sample, screening):
         unit = for_any.unit_of(sample, name)
         method = "text_components" if kinds[name] is Kind.TEXT else "add_text_components"
-        draft.attempt([on("text", name, Step.of(method, unit=unit))], errors=_SURE)
+        dropped = [on("uninformative", name, "drop")] * (kinds[name] is Kind.TEXT)
+        draft.attempt([on("text", name, Step.of(method, unit=unit))], dropped, errors=_SURE)
     readings = ("number_in_text", "text_length", "tags", "time_of_day", "ordered_words")
     draft.attempt([each for each in found if each.methods[0].method in readings], errors=_SURE)
     draft.attempt(
         [each for pair in candidates.coordinates(sample) for each in candidates.rotations(pair)], errors=_SURE
     )
 
-    ranked = screening.ranked()
-    numbers = [name for name in ranked if kinds[name] is Kind.NUMERIC and facts[name].distinct > 4][:10]
+    numbers = [name for name in screening.amounts(screening.ranked()) if facts[name].distinct > 4][:10]
     pairs = list(candidates.arithmetic(numbers, sample, "+ − × ÷"))
     if pairs:
         draft.attempt(_most_telling(draft, pairs, candidates.rough_values(pairs, sample).T), errors=2 * _SURE)

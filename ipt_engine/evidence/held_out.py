@@ -16,6 +16,8 @@ from ipt_engine.sequences.sequence import Sequence
 
 # Splits are taken until they test this many rows.
 _TESTED_ROWS = 1300
+# In deviations of the usual error.
+_WILDEST = 6
 
 
 class HeldOut:
@@ -52,15 +54,19 @@ class HeldOut:
 
     def skill(self, new: Sequence, old: Sequence) -> Difference:
         """The share of the squared error of `old` that `new` removes."""
-        before, after = (
-            np.sum((self._truth - self.predictions(each).support) ** 2, axis=1) for each in (old, new)
+        was, now = (self.predictions(each).support for each in (old, new))
+        whole = np.sum((self._truth - was) ** 2, axis=1).mean() or 1
+        # A row that both miss by far counts as missed by less. One that only one of them misses counts fully.
+        reach = _WILDEST * np.sqrt(
+            np.mean(np.sort((self._truth - was) ** 2, axis=0)[: -len(was) // 200 or None])
         )
+        reach = reach if self._sample.target.is_quantity else 1
+        truth = np.clip(self._truth, np.minimum(was, now) - reach, np.maximum(was, now) + reach)
+        before, after = (np.sum((truth - each) ** 2, axis=1) for each in (was, now))
+        share = (before.mean() - after.mean()) / whole
         # The error of a ratio of means: the rows that both get badly wrong move both alike.
-        share = after.mean() / (before.mean() or 1)
-        return Difference(
-            float(1 - share) if before.any() else 0.0,
-            self._error((after - share * before) / (before.mean() or 1)),
-        )
+        ratio = after.mean() / (before.mean() or 1)
+        return Difference(float(share), self._error((after - ratio * before) / whole))
 
     def gain(self, new: Sequence, old: Sequence, metric: str) -> Difference:
         before, after = (self.scores(each, metric) for each in (old, new))

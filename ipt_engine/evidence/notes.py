@@ -13,6 +13,8 @@ from ipt_engine.sequences.reasons import Reason
 from ipt_engine.tables import Table
 
 _MOST_UNINFORMATIVE = 100
+# A pair that leads to no step is told of only if it would remove this share of a linear model's error.
+_NOTABLE_PAIR = 0.02
 # Numbers that only name things have no tail and no outliers.
 _OF_AMOUNTS = ("skew", "outliers", "spike")
 
@@ -36,9 +38,12 @@ class Notes:
     def add_screening(self, screening: Screening) -> None:
         if screening.has_signal:
             for lead in screening.chosen.values():
-                self._finding(lead.change)
+                if not lead.change.derived or lead.share > _NOTABLE_PAIR:
+                    self._finding(lead.change)
             for name in screening.uninformative()[:_MOST_UNINFORMATIVE]:
-                self._finding(Change("uninformative", name))
+                # The survey sees more rows than the screening does.
+                if not self._survey.tells_alone(name):
+                    self._finding(Change("uninformative", name))
 
     def reasons(self, change: Change) -> Iterator[Reason]:
         self._cited.add(finding := self._finding(change))
@@ -74,6 +79,8 @@ class Notes:
             return Finding(
                 (), "unequal", "Some columns tell far more than others, yet all count alike in distances."
             )
+        if change.derived and change.derived.step.method in ("product", "rank_product"):
+            return self._survey.explain(change.kind, columns, change.derived.name)
         if derived := change.derived:
             return self._survey.explain(
                 change.kind,

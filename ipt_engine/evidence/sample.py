@@ -21,6 +21,8 @@ from ipt_engine.pipeline.plan import Branch, column_chains
 from ipt_engine.question import Question
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables.facts import gather_facts
+from ipt_engine.tables.inference.identifiers import holds_codes
+from ipt_engine.tables.kinds import NUMBERS
 
 MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 4000, 600, 400_000
 FOLDS = 3
@@ -80,6 +82,10 @@ class Sample:
         dropped = any(step.method == "drop" for name in change.inputs for step in self.start.steps(name))
         allowed = all(constraints.allows(step.declaration) for step in change.methods)
         return allowed and not (clash or dropped or change.column in constraints.pin)
+
+    def is_amount(self, name: str) -> bool:
+        """Whether a curve through the column, or arithmetic on it, would mean anything."""
+        return self.schema.kinds[name] in NUMBERS and not holds_codes(name, self.facts[name].cells)
 
     def codes(self, name: str) -> Integers:
         """A number for each value of the column, a gap being one."""

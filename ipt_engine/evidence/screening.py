@@ -28,6 +28,7 @@ ENOUGH = 3.0
 _LEAST_SHARE = 0.002
 _MOST_WEIGHED, _MOST_MODELLED, _MOST_PAIRED, _MOST_CHANGES, _MOST_CLASSES = 60, 250, 12, 40, 30
 _ROUNDS = 3
+_CODES = (Step.of("codes"),)
 _RESHAPED = ("skew", "outliers", "curve", "sentinel")
 
 
@@ -126,6 +127,20 @@ class Screening:
         # Each of two twins looks worthless beside the other, so what a column tells alone counts a little.
         return sorted(names, key=lambda name: -worth[name] + 0.1 * log(self.alone[name] + 1e-300))
 
+    def amounts(self, names: list[str]) -> list[str]:
+        """Those fit for arithmetic. With many gaps or a sentinel, it would only be a flag in disguise."""
+        sample = self._sample
+        coded = {lead.change.column for lead in self.chosen.values() if lead.change.steps[:1] == _CODES}
+        return [
+            name
+            for name in names
+            if sample.schema.kinds[name] is Kind.NUMERIC
+            and sample.is_amount(name)
+            and name not in coded
+            and np.isnan(sample.facts[name].cells).mean() < 0.3
+            and not applies("sentinel", sample.facts[name])
+        ]
+
     def _level_means(self, codes: Integers, errors: Floats | None = None) -> Floats:
         """What many levels bring to the model, as a few columns: their means in the other folds."""
         Y = without_twin(self._target.matrix) if errors is None else errors * self.model.roots[:, None]
@@ -143,9 +158,7 @@ class Screening:
         numbers = [
             name
             for name in self.weighed
-            if sample.schema.kinds[name] in NUMBERS
-            and sample.facts[name].distinct > 2
-            and name not in sample.schema.clocks
+            if sample.is_amount(name) and sample.facts[name].distinct > 2 and name not in sample.schema.clocks
         ]
         made = {name: self.chosen[name, MAIN].change for name in numbers if (name, MAIN) in self.chosen}
         twelve = Step.of("splines", pieces=12)
@@ -247,9 +260,9 @@ class Screening:
                     self.model.score(self._columns[probe], (None, "probe")).evidence
                     + self.model.worth(probe.slot).evidence
                 )
-                if self.model.of_levels(self._sample.codes(str(probe.column))).evidence > 2 * max(
-                    by_curve, ENOUGH
-                ):
+                name = str(probe.column)
+                rival = by_curve if self._sample.is_amount(name) else 0
+                if self.model.of_levels(self._sample.codes(name)).evidence > 2 * max(rival, ENOUGH):
                     codes.append(on("codes", probe.column, "codes"))
         self._choose(codes, self._of_levels, ENOUGH + 2, prepared=True)
 
@@ -267,8 +280,7 @@ class Screening:
 
     def _choose_pairs(self) -> None:
         sample, ranked = self._sample, self.ranked()
-        numbers = [name for name in ranked if sample.schema.kinds[name] is Kind.NUMERIC]
-        numbers = [name for name in numbers if not applies("sentinel", sample.facts[name])][:_MOST_PAIRED]
+        numbers = self.amounts(ranked)[:_MOST_PAIRED]
         pairs = list(candidates.arithmetic(numbers, sample, "× ÷ ranks"))
         enough = ENOUGH + 0.75 * log(len(pairs) + 1)
         splines = Step.of("splines")

@@ -109,5 +109,5 @@ class Multiply(MatrixTransformer):
     parameters={"factor": Real(0.05, 20, 2, log=True)},
 )
 def weight(factor: float) -> Estimator:
-    """Make the column count for more or for less."""
+    """Multiply its features: by under 1 to make it count for less, and by over 1 for more."""
     return Multiply(factor)

@@ -48,6 +48,14 @@ def first_number(text: str) -> float:
     return min(float(found[0].replace(",", "")), 1e30) if found else np.nan
 
 
+def mixes_units(ranges: Any) -> bool:
+    """As "6-12 months" and "2-5 years" do, or "500-1k", so that their numbers cannot be compared."""
+    words = {word.rstrip("s") for level in ranges for word in re.findall(r"\d ?([a-z]+)", level.lower())}
+    numbers = ([first_number(each) for each in _NUMERAL.findall(level)] for level in ranges)
+    units = words - {"to", "or", "and", "plu", "over", "but"}
+    return len(units) > 1 or any(each != sorted(each) for each in numbers)
+
+
 def level_ranks(levels: Any) -> dict[str, float]:
     """The levels that are on one scale, or are ranges, with their ranks. Empty unless nearly all are."""
     spelled = {level: re.sub(r"[\s_-]+", " ", level.lower()) for level in levels if level}
@@ -56,7 +64,11 @@ def level_ranks(levels: Any) -> dict[str, float]:
         for level in spelled
         if _NUMERAL.search(level)
     }
-    if sum(bool(_RANGE.search(level)) for level in ranges) <= len(ranges) / 2 or len(spelled) > 50:
+    if (
+        sum(bool(_RANGE.search(level)) for level in ranges) <= len(ranges) / 2
+        or len(spelled) > 50
+        or mixes_units(ranges)
+    ):
         ranges = {}
     scales: list[dict[str, Any]] = [
         {level: ranks[word] for level, word in spelled.items() if word in ranks} for ranks in _RANKS

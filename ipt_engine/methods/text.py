@@ -139,7 +139,9 @@ class Tags(WordTransformer):
         from sklearn.feature_extraction.text import CountVectorizer
 
         vectorizer = CountVectorizer(analyzer=split_tags, binary=True, max_features=self.most, dtype=float)
-        vectorizer.fit([*texts[:: 1 + len(texts) // 20_000], "none"])
+        read = texts[:: 1 + len(texts) // 20_000]
+        # A vectorizer refuses to learn nothing.
+        vectorizer.fit(read if any(map(split_tags, read)) else ["anything"])
         return vectorizer.transform, [f" lists {tag!r}" for tag in vectorizer.get_feature_names_out()]
 
 

@@ -108,6 +108,10 @@ class Adviser:
         worthy.sort(key=lambda each: -each.gain)
         if worthy and len(self._table) > _LONG_ROWS:
             worthy = worthy[max(range(len(worthy)), key=lambda place: _net_gain(worthy[place])) :]
+        # Of recipes that differ only in their settings, the best stands for all.
+        worthy = [
+            each for place, each in enumerate(worthy) if each.name not in [a.name for a in worthy[:place]]
+        ]
         shown = [*worthy[:_SHOWN], *[each for each in worthy if each.sequence.readable][:_SHOWN]]
         shown += [each for each in worthy if each.recipe is None]
         return [self._offer(each) for each in dict.fromkeys(shown)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from ipt_engine.evidence.diagnosis import FEWEST_ROWS
 from ipt_engine.messages.gains import amount, in_points, is_loss, metric_name, score, signed, with_unit
 from ipt_engine.messages.phrases import counted
 from ipt_engine.sequences.sequence import Sequence
@@ -25,6 +26,11 @@ class Headline(NamedTuple):
 def advice_headline(advice: Advice[Proposal]) -> Headline:
     question, best = advice.question, advice.proposals[0]
     task, count = _task(question), _changes(best.sequence, question)
+    if not count and len(question.table) < FEWEST_ROWS:
+        return Headline(
+            f"{task}: there are too few rows to judge any step.",
+            f"Fewer than {FEWEST_ROWS} rows show nothing beyond chance, so no change is suggested.",
+        )
     if not count:
         verdict = (
             "the default is already right" if best.sequence.is_default else "the pinned steps are enough"

@@ -1,6 +1,7 @@
 """How the target differs with a column: at its gaps, along it, between its codes, round a cycle."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -72,9 +73,13 @@ def _bands(values: Floats, most: int, write: Writer) -> tuple[Integers, list[str
         if len(tops) == 1:
             tops = known[[known.searchsorted(tops[0]) - 1, -1]]
     bottoms = known[np.r_[0, known.searchsorted(tops[:-1], side="right")]]
+    # All with the digits that tell the tops apart, lest two bands seem to overlap.
+    written = dict(zip(tops, apart(tops, write), strict=True))
     phrases = []
     for band, (bottom, top) in enumerate(zip(bottoms, tops, strict=True)):
         low, high = apart([bottom, top], write)
+        if len(written[top]) > len(high):
+            low, high = apart([bottom, *tops], write)[0], written[top]
         inner = f"from {low} up" if band == len(tops) - 1 else f"from {low} to {high}"
         phrases.append(f"at {low}" if bottom == top else inner if band else f"up to {high}")
     return np.where(np.isfinite(values), tops.searchsorted(values), -1), phrases
@@ -117,8 +122,9 @@ def between_levels(sample: Sample, name: str) -> str:
 
 
 def codes(sample: Sample, name: str) -> str:
-    count = sample.count(len(sample.levels(name)[1]), "value")
-    return sentences(f"its {count} act as categories, not as amounts", between_levels(sample, name))
+    count = sample.count(len(sample.levels(name)[1]), "different value")
+    said = f"it has {count}, which tell more as categories than as amounts"
+    return sentences(said, between_levels(sample, name))
 
 
 def cycle(sample: Sample, name: str, which: str) -> str:
@@ -135,6 +141,19 @@ def cycle(sample: Sample, name: str, which: str) -> str:
     return sentences(f"the {unit} matters", sample.compare(places, shown))
 
 
+def tells_alone(sample: Sample, name: str) -> bool:
+    """Whether the target clearly differs in any of the column's main parts."""
+    groups = (
+        _bands(sample.values(name), 3, number)[0] if sample.kinds[name] in NUMBERS else sample.levels(name)[0]
+    )
+    target = sample.table.target
+    y: Any = target.matrix[:, 0] if target.is_quantity else target.y
+    shift = _shift_of_mean if target.is_quantity else _shift_of_classes
+    parts = (groups == group for group in np.argsort(-np.bincount(groups + 1))[:6] - 1)
+    tests = (shift(y, rows) for rows in parts if _FEWEST_ROWS <= rows.sum() <= len(rows) - _FEWEST_ROWS)
+    return any(surprise > chdtri(freedom, _CHANCE) for surprise, freedom, _ in tests)
+
+
 def uninformative(sample: Sample, name: str) -> str:
     if sample.kinds[name] in NUMBERS:
         groups, phrases = _bands(sample.values(name), 2, sample.writer(name))
@@ -149,6 +168,8 @@ def uninformative(sample: Sample, name: str) -> str:
 
 def interaction(sample: Sample, names: tuple[str, ...], derived: str, values: Floats | None) -> str:
     opening = f"{derived or 'The pair'} tells more than either column alone"
+    if values is None and all(sample.kinds[name] in NUMBERS for name in names):
+        return f"{opening}. {sentences(_crossed(sample, *names[:2]))}".strip()
     if values is not None and values.dtype.kind in "fiub":
         groups, phrases = _bands(values.astype(float), 5, number)
         ends = {band: f"with it {phrases[band]}" for band in (0, len(phrases) - 1) if phrases}
@@ -162,6 +183,17 @@ def interaction(sample: Sample, names: tuple[str, ...], derived: str, values: Fl
         row, column = divmod(int(pairs[group]), len(columns))
         shown[group] = f"with {names[0]} {rows[row]} and {names[1]} {columns[column]}"
     return f"{opening}. {sentences(sample.compare(groups, shown))}".strip()
+
+
+def _crossed(sample: Sample, first: str, second: str) -> str:
+    """The four corners of two numbers, which show how the effect of one depends on the other."""
+    (rows, across), (columns, down) = (_parts(sample, name) for name in (first, second))
+    corners = {
+        row * len(down) + column: f"with {first} {across[row]} and {second} {down[column]}"
+        for row in sorted({0, len(across) - 1})
+        for column in sorted({0, len(down) - 1})
+    }
+    return sample.compare(np.where((rows >= 0) & (columns >= 0), rows * len(down) + columns, -1), corners)
 
 
 def _parts(sample: Sample, name: str) -> tuple[Integers, list[str]]:

@@ -13,11 +13,10 @@ from ipt_engine.numerics.arrays import Floats, Integers, Mask
 from ipt_engine.numerics.sampling import some_rows
 from ipt_engine.numerics.special_values import find_sentinels
 from ipt_engine.tables import Kind, Table
-from ipt_engine.tables.inference.identifiers import name_words, named_as_identifier
+from ipt_engine.tables.inference.identifiers import holds_codes
 from ipt_engine.tables.kinds import CATEGORIES
 
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 20_000, 1_000_000, 500
-_CODE_WORDS = frozenset({"code", "zip", "zipcode", "postcode", "fips"})
 
 
 class Sample:
@@ -106,9 +105,7 @@ class Sample:
         return plain if years or self.holds_codes(name) else number
 
     def holds_codes(self, name: str) -> bool:
-        """Whole numbers with a name that says they are labels, so that their sizes mean nothing."""
-        named = named_as_identifier(name) or not _CODE_WORDS.isdisjoint(name_words(name)[-1:])
-        return named and self.kinds[name] is Kind.NUMERIC and not (self.in_order(name) % 1).any()
+        return self.kinds[name] is Kind.NUMERIC and holds_codes(name, self.values(name))
 
     def part(self, count: int, total: int, noun: str = "row") -> str:
         """As "12% of the rows" or, for a handful, "3 rows"."""

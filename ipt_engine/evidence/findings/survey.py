@@ -45,6 +45,9 @@ class Survey:
         places = {column.name: place for place, column in enumerate(self._sample.whole.columns)}
         return sorted(found, key=lambda finding: places[finding.columns[0]])
 
+    def tells_alone(self, name: str) -> bool:
+        return effects.tells_alone(self._sample, name)
+
     def explain(
         self,
         kind: str,

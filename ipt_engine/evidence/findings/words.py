@@ -45,6 +45,8 @@ def many_levels(sample: Sample, name: str) -> str:
 def text(sample: Sample, name: str) -> str:
     cells = sample.frame[name].dropna().to_numpy()
     cells = cells[cells != ""]
+    if not len(cells):
+        return "It has no text in any row."
     read = [str(cell) for cell in cells[:: 1 + len(cells) // _TEXTS_READ]]
     words = round(np.median([cell.count(" ") + 1 for cell in read]))
     example = next((cell for cell in read if cell.count(" ") + 1 == words), read[0])
@@ -62,9 +64,8 @@ def _commonest(sample: Sample, name: str, pattern: str = "") -> list[str]:
 
 
 def ordered_words(sample: Sample, name: str) -> str:
-    count = sample.count(len(sample.levels(name)[1]), "level")
     return sentences(
-        f"its {count}, such as {joined(_commonest(sample, name))}, have a natural order",
+        f"its levels, such as {joined(_commonest(sample, name))}, have a natural order",
         between_levels(sample, name),
     )
 

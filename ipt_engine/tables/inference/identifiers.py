@@ -10,6 +10,7 @@ from ipt_engine.numerics.arrays import Floats, Integers
 # With fewer rows, all values differ by chance too often.
 FEWEST_ROWS = 12
 # Real identifiers repeat now and then, as when a patient comes back.
+_CODE_WORDS = frozenset({"code", "zip", "zipcode", "postcode", "fips"})
 _DISTINCT_SHARE = 0.95
 _DISTINCT_SHARE_IF_NAMED = 0.8
 # A measurement that covers half of its range in this many rows repeats a value in all but 1 in 10,000 tables.
@@ -44,6 +45,12 @@ def named_as_identifier(name: str) -> bool:
 def needed_share(name: str) -> float:
     """The share of distinct values from which this column may be an identifier."""
     return _DISTINCT_SHARE_IF_NAMED if named_as_identifier(name) else _DISTINCT_SHARE
+
+
+def holds_codes(name: str, values: Floats) -> bool:
+    """Whole numbers with a name that says they are labels, so that their sizes mean nothing."""
+    named = named_as_identifier(name) or not _CODE_WORDS.isdisjoint(name_words(name)[-1:])
+    return named and not (values[np.isfinite(values)] % 1).any()
 
 
 def why_numeric_identifier(name: str, sample: Floats, rows: int) -> str | None:

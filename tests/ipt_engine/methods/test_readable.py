@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import logit
 
+from ipt_engine.methods.numbers_in_words import level_ranks
 from ipt_engine.methods.step import Step
 from ipt_engine.numerics.matrices import dense
 from ipt_engine.pipeline.derived import Derived
@@ -267,3 +268,13 @@ def test_a_feature_name_shows_each_multiplier():
         "x = 0 × 0.5 × 3": [0],
         "x = 2 × 0.5 × 3": [1.5],
     }
+
+
+@pytest.mark.parametrize("levels", [["0-6 months", "7-12 months", "2-5 years"], ["0-500", "500-1k", "1k-5k"]])
+def test_ranges_in_mixed_units_are_not_ranked(levels):
+    assert level_ranks(levels) == {}
+    assert level_ranks(["2-5 years", "under 1 year", "6+ years"])["2-5 years"] == 1
+
+
+def test_tags_name_only_what_the_column_lists():
+    assert list(outputs("tags", ["wifi, pool", "wifi"], ["pool"])) == ["x lists 'pool'", "x lists 'wifi'"]

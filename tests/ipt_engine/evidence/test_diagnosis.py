@@ -1,0 +1,156 @@
+"""Steps composed from the evidence, on synthetic tables whose faults are known."""
+
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ipt_engine.evidence.diagnosis import diagnose, findings
+from ipt_engine.problems import planted_table
+from ipt_engine.question import pose
+from ipt_engine.sequences.sequence import Sequence
+
+TASKS = ("classification", "regression")
+
+
+def diagnosed(X, y, model="linear", scoring=None, deadline=np.inf, **options):
+    question = pose(X, y, model, scoring, readable=True, **options)
+    return diagnose(question, question.scoring.nearest(question.task), deadline)
+
+
+def steps(diagnosis):
+    return {(column, step.method) for each in diagnosis.prescriptions[:1] for column, step in each.sequence}
+
+
+def kinds(found, column):
+    return {each.kind for each in found if column in each.columns}
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    ("fault", "cure"),
+    [
+        ("skew", ("income", "log")),
+        ("sentinel", ("years", "sentinel")),
+        ("spike", ("balance", "spike_flag")),
+        ("informative-gaps", ("assets", "missing_indicator")),
+        ("curve", ("age", "splines")),
+        ("codes", ("district", "codes")),
+        ("ratio", ("debt ÷ earnings", "ratio")),
+    ],
+)
+def test_a_fault_is_named_and_cured_and_sound_columns_are_left_alone(fault, cure, task):
+    planted = planted_table([fault], task, "strong", rows=3000)
+    diagnosis = diagnosed(planted.X, planted.y, task=task)
+    ((kind, columns),) = planted.expected
+    assert kind in kinds(diagnosis.findings, columns[0])
+    assert cure in steps(diagnosis)
+    assert not {column for column, _ in steps(diagnosis)} & set(planted.sound)
+
+
+def test_the_steps_reach_the_true_formula_and_the_promise_holds_on_unseen_rows():
+    planted = planted_table(["sentinel", "skew", "informative-gaps", "codes"], "regression", rows=12_000)
+    X, y = planted.X, planted.y
+    best = diagnosed(X[:4000], y[:4000]).prescriptions[0]
+
+    def error(pipeline, X):
+        return np.mean((pipeline.fit(X[:4000], y[:4000]).predict(X[4000:]) - y[4000:]) ** 2)
+
+    default, ours = (
+        error(each.to_pipeline("linear"), X) for each in (Sequence(best.sequence.schema), best.sequence)
+    )
+    ideal = error(Sequence(pose(planted.ideal, y).table.schema).to_pipeline("linear"), planted.ideal)
+    assert default - ours > 0.9 * (default - ideal)
+    assert best.skill == pytest.approx(1 - ours / default, abs=0.08)
+    assert best.likely[0] < (default - ours) / y[4000:].var() < best.likely[1]
+
+
+@pytest.mark.parametrize("model", ["linear", "boosting", "knn", "tree"])
+@pytest.mark.parametrize("task", TASKS)
+def test_a_shuffled_target_gets_no_step(task, model):
+    planted = planted_table(["skew", "codes", "many-levels", "ratio"], task, rows=1500)
+    y = np.random.default_rng(0).permutation(planted.y)
+    assert diagnosed(planted.X, y, model, task=task).prescriptions == ()
+
+
+def test_twin_columns_are_cured_only_once():
+    planted = planted_table(["curve"], "regression", "strong", rows=2000)
+    found = steps(diagnosed(planted.X.assign(months=planted.X["age"] * 12), planted.y))
+    assert len({column for column, _ in found} & {"age", "months"}) == 1
+
+
+def test_boosting_gets_a_difference_that_its_splits_cannot_make_and_no_curve():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.uniform(0, 100, (2000, 3)), columns=["paid", "owed", "age"])
+    y = (X["paid"] > X["owed"]) * 10 + np.sin(X["age"] / 10) + random.normal(0, 0.5, 2000)
+    methods = {method for _, method in steps(diagnosed(X, y, "boosting"))}
+    assert methods & {"difference", "ratio"}
+    assert "splines" not in methods
+
+
+def test_neighbours_are_freed_of_noise():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(1500, 12))).add_prefix("x")
+    y = X["x0"] + X["x1"] + random.normal(0, 0.3, 1500)
+    dropped = {column for column, method in steps(diagnosed(X, y, "knn")) if method == "drop"}
+    assert len(dropped) >= 7
+    assert not dropped & {"x0", "x1"}
+
+
+def test_a_few_extreme_rows_do_not_decide():
+    planted = planted_table([], "regression", rows=2000)
+    y = planted.y.copy()
+    y[planted.X["height"].nlargest(2).index] += 5000
+    assert not {column for column, _ in steps(diagnosed(planted.X, y))} & set(planted.sound)
+
+
+def test_a_label_of_groups_is_no_evidence_when_groups_are_kept_together():
+    random = np.random.default_rng(0)
+    shop = np.arange(2000) // 20
+    X = pd.DataFrame({"floor area": random.integers(50, 5000, 100)[shop], "price": random.normal(size=2000)})
+    y = random.normal(size=100)[shop] + X["price"] + random.normal(0, 0.3, 2000)
+    assert any(column == "floor area" for column, _ in steps(diagnosed(X, y)))
+    assert steps(diagnosed(X, y, groups=shop)) == set()
+
+
+def test_an_identifier_gets_no_curve_and_no_arithmetic():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"shop_id": random.integers(1, 60, 2000), "price": random.uniform(1, 9, 2000)})
+    y = X["shop_id"] / X["price"] + np.sin(X["shop_id"] / 9) + random.normal(0, 0.3, 2000)
+    best = diagnosed(X, y).prescriptions[0].sequence
+    assert {step.method for step in best.steps("shop_id")} <= {"codes", "add_codes", "weight"}
+    assert not best.derived
+
+
+def test_classes_are_evened_only_for_a_metric_that_needs_it_and_the_answer_says_the_price():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(2000, 3))).add_prefix("x")
+    y = X["x0"] + random.normal(0, 1.2, 2000) > 2.2
+    assert steps(diagnosed(X, y, scoring="accuracy")) == set()
+    best = diagnosed(X, y, scoring="f1").prescriptions[0]
+    assert any(step.declaration.changes_rows for _, step in best.sequence)
+    assert best.skill < 0 < best.gain
+    assert "shifts the probabilities" in best.reasons[-1].text
+
+
+def test_pins_and_exclusions_hold():
+    planted = planted_table(["sentinel", "curve"], "regression", "strong", rows=1500)
+    found = steps(diagnosed(planted.X, planted.y, pin={"years": []}, exclude=["splines"]))
+    assert not any(column == "years" or method == "splines" for column, method in found)
+
+
+def test_a_faint_effect_that_a_longer_table_shows_is_not_called_uninformative():
+    random = np.random.default_rng(1)
+    X = pd.DataFrame(random.normal(size=(20_000, 12))).add_prefix("x")
+    y = X["x0"] + 0.05 * X[["x1", "x2", "x3", "x4", "x5", "x6"]].sum(axis=1) + random.normal(size=20_000)
+    named = {each.columns[0] for each in findings(pose(X, y)) if each.kind == "uninformative"}
+    assert len(named) >= 3
+    assert named <= set(X.columns[7:])
+
+
+def test_past_the_deadline_nothing_is_tried_for_trees_but_the_findings_stand():
+    planted = planted_table(["sentinel", "ratio"], "regression", "strong", rows=1000)
+    diagnosis = diagnosed(planted.X, planted.y, "boosting", deadline=time.monotonic() - 1)
+    assert diagnosis.prescriptions == ()
+    assert "sentinel" in kinds(diagnosis.findings, "years")
