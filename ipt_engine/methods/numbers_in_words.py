@@ -59,8 +59,10 @@ def mixes_units(ranges: Any) -> bool:
 def level_ranks(levels: Any) -> dict[str, float]:
     """The levels that are on one scale, or are ranges, with their ranks. Empty unless nearly all are."""
     spelled = {level: re.sub(r"[\s_-]+", " ", level.lower()) for level in levels if level}
+    # In "(50,100]" the comma does not mark thousands.
+    written = {level: level.replace(",", ", ") if level[0] in "([" else level for level in spelled}
     ranges = {
-        level: first_number(level) - 1e-6 * bool(re.search(_BELOW, level))
+        level: first_number(written[level]) - 1e-6 * bool(re.search(_BELOW, level))
         for level in spelled
         if _NUMERAL.search(level)
     }

@@ -190,6 +190,7 @@ def test_tags_are_found_in_any_order_and_punctuation():
         ["low", "medium", "high"],
         ["Strongly_disagree", "disagree", "neutral", "agree", "strongly agree"],
         ["<10", "10-19", "20-99", "100-999", "1,000+"],
+        ["[5,100)", "[100,2000)", "[2000,5000)"],
         ["-20 to -11", "-10 to -1", "0 to 9"],
         ["(0,50]", "(50,100]", "(100,200]", "(200,1000]", "(1000,5000]"],
     ],
