@@ -69,7 +69,7 @@ def level_ranks(levels: Any) -> dict[str, float]:
     if (
         sum(bool(_RANGE.search(level)) for level in ranges) <= len(ranges) / 2
         or len(spelled) > 50
-        or mixes_units(ranges)
+        or mixes_units([written[level] for level in ranges])
     ):
         ranges = {}
     scales: list[dict[str, Any]] = [
