@@ -13,7 +13,7 @@ from ipt_engine.methods.step import Step
 from ipt_engine.numerics.arrays import Floats
 from ipt_engine.tables import Kind
 
-_LONG, _MOST_ADDED, _BINS = 12, 4, 8
+_LONG, _MOST_ADDED, _BINS, _MOST_COLUMNS = 12, 4, 8, 120
 # Target encoding gives a column for each class.
 _MOST_CLASSES = 12
 # Standard errors of gain that a change needs, and twice as many if it is the best of many.
@@ -23,6 +23,9 @@ _SURE = 0.8
 def compose(draft: Draft, screening: Screening) -> None:
     sample = draft.sample
     kinds, facts = sample.schema.kinds, sample.facts
+    # Trees pass over columns that tell little, but take as long for them as for the others.
+    faint = sorted(screening.alone, key=screening.alone.__getitem__)[_MOST_COLUMNS:]
+    draft.held_out.ignore([name for name in faint if name not in sample.schema.clocks])
     if sample.schema.order_by:
         for_any.settle_time(draft)
     found = [lead.change for lead in screening.chosen.values()]

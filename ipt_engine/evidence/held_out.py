@@ -7,6 +7,7 @@ import numpy as np
 from ipt_engine.evidence.sample import Sample
 from ipt_engine.evidence.working_model import Residuals
 from ipt_engine.fitness.learner import Learner, Prediction
+from ipt_engine.methods.step import Step
 from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.models.families import LINEAR
 from ipt_engine.models.scoring import ROW_METRICS, Difference, association
@@ -37,10 +38,15 @@ class HeldOut:
         outputs = np.arange(sample.target.outputs)
         self._truth = self._y[:, None] if sample.target.is_quantity else self._y[:, None] == outputs
         self._predictions: dict[Sequence, Prediction] = {}
+        self._ignored: dict[str, list[Step]] = {}
+
+    def ignore(self, names: list[str]) -> None:
+        """Before anything is measured: the quick model is spared these columns."""
+        self._ignored = {name: [Step.of("drop")] for name in names}
 
     def predictions(self, sequence: Sequence) -> Prediction:
         if sequence not in self._predictions:
-            plan = sequence.plan()
+            plan = sequence.with_steps(self._ignored).plan()
             parts = [
                 self._learner.predict(plan, *self._sample.features.prepare(plan, split))
                 for split in self._splits
