@@ -3,10 +3,8 @@
 from dataclasses import dataclass, field
 from html import escape
 
-from ipt_engine.evidence.findings import Finding
-from ipt_engine.search.outcome import Outcome
 from ipt_engine.tables.target import Task
-from metadb.advice.proposals import Advice, Proposal
+from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
 
 
 class Suggestion(Proposal):
@@ -51,11 +49,10 @@ class Suggestions(list[Suggestion], _Reported):
 
 
 @dataclass(frozen=True)
-class SearchResult(Outcome, _Reported):
-    """A search's outcome, with the `advice` that a warm one started from."""
+class SearchResult(AdvisedOutcome, _Reported):
+    """A search's outcome, with the table's `findings` and the `advice` that a warm one started from."""
 
     advice: Advice[Suggestion] | None = field(default=None, repr=False)
-    findings: tuple[Finding, ...] = field(default=(), repr=False)
 
     @property
     def task(self) -> Task:

@@ -1,11 +1,12 @@
 """What the evidence and the rules say about one table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from ipt_engine.evidence.changes import Change
 from ipt_engine.evidence.findings import Finding
 from ipt_engine.question import Question
+from ipt_engine.search.outcome import Outcome
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 
@@ -67,3 +68,11 @@ class Advice(Generic[P]):
     seeds: tuple[Sequence, ...] = ()
     findings: tuple[Finding, ...] = ()
     leads: tuple[Change, ...] = ()
+
+
+@dataclass(frozen=True)
+class AdvisedOutcome(Outcome):
+    """A search's outcome, with the table's `findings` and the `advice` that a warm one started from."""
+
+    advice: Advice[Proposal] | None = field(default=None, repr=False)
+    findings: tuple[Finding, ...] = field(default=(), repr=False)

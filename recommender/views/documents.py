@@ -21,8 +21,7 @@ from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Limits, Table
 from ipt_engine.tables.target_column import check_target
-from metadb.advice.proposals import Advice, Proposal
-from recommender.results import SearchResult
+from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
 from recommender.views import document_types as shapes
 from recommender.views.column_groups import Explained, lay_out, outline
 
@@ -51,7 +50,7 @@ def suggestions_document(advice: Advice[Proposal]) -> shapes.SuggestionsDocument
     }
 
 
-def search_document(result: SearchResult) -> shapes.SearchDocument:
+def search_document(result: AdvisedOutcome) -> shapes.SearchDocument:
     return _filled(
         shapes.SearchDocument,
         result,

@@ -25,8 +25,7 @@ if TYPE_CHECKING:
     from ipt_engine.reading.options import Reading
     from ipt_engine.sequences.reasons import Reason
     from ipt_engine.sequences.sequence import Sequence
-    from metadb.advice.proposals import Advice, Proposal
-    from recommender.results import SearchResult
+    from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
     from recommender.views.document_types import ProfileDocument
 
 View = Iterator[RenderableType]
@@ -75,7 +74,7 @@ def suggestion_view(suggestion: Proposal, in_full: bool = False, prefix: str = "
     yield from _layout(suggestion.sequence, suggestion.reasons, in_full)
 
 
-def search_view(result: SearchResult, in_full: bool = False) -> View:
+def search_view(result: AdvisedOutcome, in_full: bool = False) -> View:
     yield from _heading(search_headline(result), result.question, result.notices)
     yield from _layout(result.sequence, result.reasons, in_full)
     yield from _remarks("also found in", remarks(result.findings, result.sequence, result.reasons, in_full))

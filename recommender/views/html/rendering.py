@@ -11,8 +11,7 @@ from markupsafe import Markup
 from ipt_engine.messages import gains
 from ipt_engine.messages.phrases import DEFAULTS, counted
 from ipt_engine.search.outcome import Outcome
-from metadb.advice.proposals import Advice, Proposal
-from recommender.results import SearchResult
+from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
 from recommender.views.column_groups import some_names
 from recommender.views.document_types import ProgressDocument
 from recommender.views.headlines import advice_headline, search_headline
@@ -49,7 +48,7 @@ def render_advice(advice: Advice[Proposal]) -> str:
     )
 
 
-def render_search(result: SearchResult) -> str:
+def render_search(result: AdvisedOutcome) -> str:
     question, pictures = result.question, distributions.Distributions(result.question.table)
     return _report(
         "search.html",
