@@ -29,13 +29,15 @@ def screened(sample: Sample, scale: Change | None = None) -> Screening:
 def compose(sample: Sample) -> tuple[Draft, Screening]:
     held_out, family = HeldOut(sample), sample.question.model.family
     draft = Draft(sample, held_out)
-    scales = draft.usable(for_any.target_scales(sample))
+    scales = for_any.usable_scales(draft)
     if family is LINEAR:
         for_linear.take_screening(draft, screening := screened(sample), None)
-        if scales and not sample.late:
+        # A model with a link or a transformer of its own works on another scale without a step.
+        linked = held_out.is_own and not sample.question.model.learns_the_mean
+        if (others := for_any.target_scales(sample) if linked else scales) and not sample.late:
             # Columns call for other steps on another scale, so each scale is composed whole.
-            rival, its_screening = Draft(sample, held_out), screened(sample, scales[0])
-            for_linear.take_screening(rival, its_screening, scales[0])
+            rival, its_screening = Draft(sample, held_out), screened(sample, others[0])
+            for_linear.take_screening(rival, its_screening, None if linked else others[0])
             rival.attempt(scales[1:], errors=0)
             if held_out.skill(rival.sequence, draft.sequence).mean > 0:
                 draft, screening = rival, its_screening

@@ -79,6 +79,8 @@ def diagnose(question: Question, metric: str, deadline: float = math.inf) -> Dia
 
 
 def _sample(question: Question, deadline: float) -> Sample | None:
+    if not math.isfinite(question.table.target.y.var()):
+        return None  # Squared errors would overflow.
     enough = len(question.table) >= FEWEST_ROWS and (sample := Sample(question, deadline)).splits
     return sample if enough else None
 

@@ -21,6 +21,12 @@ def target_scales(sample: Sample) -> list[Change]:
     return [on("target", None, method) for method in ("log_target", "root_target")]
 
 
+def usable_scales(draft: Draft) -> list[Change]:
+    """A stand-in cannot tell what becomes of a model whose settings are in the target's units."""
+    blind = draft.sample.question.model.tied_to_units and not draft.held_out.is_own
+    return [] if blind else draft.usable(target_scales(draft.sample))
+
+
 def even_classes(draft: Draft, metric: str) -> list[Change]:
     """Only for a metric that needs it, since it spoils the probabilities."""
     if (

@@ -29,4 +29,4 @@ def compose(draft: Draft, screening: Screening) -> None:
         ),
         errors=0.5,
     )
-    draft.attempt(*([each] for each in for_any.target_scales(sample)[:1]), errors=1)
+    draft.attempt(*([each] for each in for_any.usable_scales(draft)[:1]), errors=1)

@@ -71,11 +71,13 @@ def compose(draft: Draft, screening: Screening) -> None:
         _most_telling(draft, grouped, (sample.values(each.derived) for each in grouped if each.derived)),
         errors=2 * _SURE,
     )
-    draft.attempt(*([each] for each in for_any.target_scales(sample)[:1]), errors=2 * _SURE)
+    draft.attempt(*([each] for each in for_any.usable_scales(draft)[:1]), errors=2 * _SURE)
 
 
 def _most_telling(draft: Draft, changes: list[Change], columns: Iterable[Floats]) -> list[Change]:
     """Those whose bins best explain what the model gets wrong on held-out rows."""
+    if not changes or draft.sample.late:
+        return []
     residuals, rows = draft.held_out.residuals(draft.sequence), draft.held_out.rows
     evidence = {}
     for change, values in zip(changes, columns, strict=True):

@@ -9,7 +9,6 @@ from ipt_engine.evidence.working_model import Residuals
 from ipt_engine.fitness.learner import Learner, Prediction
 from ipt_engine.methods.step import Step
 from ipt_engine.models.catalogue import resolve_model
-from ipt_engine.models.families import LINEAR
 from ipt_engine.models.scoring import ROW_METRICS, Difference, association
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.numerics.matrices import without_twin
@@ -22,15 +21,11 @@ _WILDEST = 6
 
 
 class HeldOut:
-    """`rows` are the tested rows of all the splits, one after another."""
+    """`rows` are the tested rows of all the splits, one after another. `is_own` says that the user's
+    estimator judges, and not a stand-in."""
 
     def __init__(self, sample: Sample) -> None:
         model, self._sample = sample.question.model, sample
-        # Multipliers depend on a linear model's penalty, and such a model is quick enough as it is.
-        if model.family is not LINEAR or model.borrows:
-            model = resolve_model(model.family.name).for_task(sample.question.task)
-            model = replace(model, given=model.build().set_params(**model.family.sketch))
-        self._learner = Learner(model, sample.target)
         tests = [sample.folds.rows(split)[1] for split in sample.splits]
         count = int(np.searchsorted(np.cumsum([len(test) for test in tests]), _TESTED_ROWS)) + 1
         self._splits, self.rows = sample.splits[:count], np.concatenate(tests[:count])
@@ -39,6 +34,20 @@ class HeldOut:
         self._truth = self._y[:, None] if sample.target.is_quantity else self._y[:, None] == outputs
         self._predictions: dict[Sequence, Prediction] = {}
         self._ignored: dict[str, list[Step]] = {}
+        # What a step is worth to a linear model depends on its penalty and its link.
+        self.is_own = model.quick is not None
+        if self.is_own:
+            self._learner = Learner(replace(model, given=model.quick), sample.target)
+        if self.is_own and model.borrows:
+            try:
+                self.predictions(sample.start)
+            except ValueError:
+                # Such as a Poisson model on a split that trains on zeros alone.
+                self.is_own = False
+        if not self.is_own:
+            model = resolve_model(model.family.name).for_task(sample.question.task)
+            model = replace(model, given=model.build().set_params(**model.family.sketch))
+            self._learner = Learner(model, sample.target)
 
     def ignore(self, names: list[str]) -> None:
         """Before anything is measured: the quick model is spared these columns."""

@@ -26,6 +26,8 @@ from ipt_engine.tables.kinds import NUMBERS
 
 MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 4000, 600, 400_000
 FOLDS = 3
+# One huge group can leave a split with fewer rows than a model needs.
+_FEWEST_TRAINED = 10
 # A table in time is taken as this many periods, whose rows are not independent of one another.
 _PERIODS = 40
 # The shares of a table in time at which each test starts and ends.
@@ -59,7 +61,7 @@ class Sample:
             self.fold, timed = self.clusters % FOLDS, np.argsort(ranks, kind="stable")
             late = lateness[timed]
             pairs = [(timed[late < start], timed[(late >= start) & (late < end)]) for start, end in _LATER]
-        pairs = [(train, test) for train, test in pairs if len(train) > 1 and len(test)]
+        pairs = [(train, test) for train, test in pairs if len(train) >= _FEWEST_TRAINED and len(test)]
         self.folds = replace(folds, given=(*pairs, (rows, rows[:1])))
         self.splits = [Split(0, fold, question.model.family.sketch_rows) for fold in range(len(pairs))]
         self._whole = Split(0, len(pairs), len(rows))
@@ -78,7 +80,9 @@ class Sample:
     def admits(self, change: Change) -> bool:
         """Whether the user allows it. Whether it can matter to the model is judged later."""
         constraints = self.question.constraints
-        clash = change.derived and change.column in self.start.kinds
+        # The working model lacks pinned derived columns, and would find their pairs a second time.
+        paired = any(set(each.inputs) == set(change.inputs) for each in self.start.derived)
+        clash = change.derived and (paired or change.column in self.start.kinds)
         dropped = any(step.method == "drop" for name in change.inputs for step in self.start.steps(name))
         allowed = all(constraints.allows(step.declaration) for step in change.methods)
         return allowed and not (clash or dropped or change.column in constraints.pin)

@@ -33,6 +33,8 @@ def importance(X: Matrix, y: Any, judge: str) -> Floats:
         return relevance(X, Y)
     rows, columns = some_rows(len(Y), 3000), most_relevant(X, Y, 500)
     sample, Y = dense(X[rows][:, columns]).astype(np.float32), Y[rows][:, Y[rows].any(axis=0)]
+    if not Y.size:
+        return np.zeros(X.shape[1])
     # Leaves of 1% of the rows stop the trees before they split on noise.
     settings = {"splitter": "random", "max_features": 0.5, "min_samples_leaf": max(3, len(rows) // 100)}
     totals, random = np.zeros(X.shape[1]), np.random.RandomState(0)

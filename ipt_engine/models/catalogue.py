@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from ipt_engine.messages.errors import InputError, unknown
@@ -11,6 +12,8 @@ from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.tables.target import Task
 
 _OTHER_LOSSES = "poisson|gamma|tweedie|quantile|absolute|l1|mae|mape|transformedtarget"
+# These fit about as quickly as the linear family's own model, and answer steps in ways of their own.
+_QUICK = "Ridge|Lasso|ElasticNet|LinearRegression|(Poisson|Gamma|Tweedie)Regressor|GaussianNB"
 _TASKS = {"classifier": Task.CLASSIFICATION, "regressor": Task.REGRESSION}
 
 
@@ -48,13 +51,49 @@ class Model:
             for name, value in self.given.get_params().items()
             if re.search("loss|objective|criterion", name)
         ]
-        return not re.search(_OTHER_LOSSES, f"{self.name} {losses}".lower())
+        names = [type(each).__name__ for each in _layers(self.given)]
+        return not re.search(_OTHER_LOSSES, f"{names} {losses}".lower())
+
+    @property
+    def tied_to_units(self) -> bool:
+        """Whether a setting is in the target's units, so that on another scale it may learn nothing."""
+        if isinstance(self.given, Blueprint):
+            return False
+        last = _layers(self.given)[-1]
+        name = type(last).__name__
+        wide_margin = name.endswith("SVR") and getattr(last, "epsilon", 0) > 0.1
+        pruned = any(getattr(last, each, 0) for each in ("ccp_alpha", "min_impurity_decrease"))
+        return name in ("Lasso", "LassoLars", "ElasticNet") or wide_margin or pruned
+
+    @property
+    def quick(self) -> Estimator | None:
+        """The linear estimator, if it is quick enough to judge many steps in an instant."""
+        if self.family is not LINEAR:
+            return None
+        return _quick_part(self.build()) if self.borrows else self.build()
 
     @property
     def native(self) -> bool:
         """Whether its default passes gaps as they are. A few boosters cannot take them."""
         named = isinstance(self.given, Blueprint | None)
         return self.family.native and (named or _takes_gaps(self.given))
+
+
+def _layers(estimator: Estimator) -> list[Estimator]:
+    """An estimator, what it wraps, and so on."""
+    inner = inner_estimator(estimator)
+    return [estimator, *([] if inner is None else _layers(inner))]
+
+
+def _quick_part(estimator: Estimator) -> Estimator | None:
+    """A pipeline's own steps are left out, since they may take any time."""
+    name = type(estimator).__name__
+    if hasattr(estimator, "steps"):
+        return _quick_part(inner_estimator(estimator))
+    if name == "TransformedTargetRegressor" and estimator.regressor is not None:
+        inner = _quick_part(estimator.regressor)
+        return None if inner is None else clone(estimator).set_params(regressor=inner)
+    return estimator if re.fullmatch(_QUICK, name) else None
 
 
 def _takes_gaps(estimator: Estimator) -> bool:

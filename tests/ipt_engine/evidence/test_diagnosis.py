@@ -5,8 +5,15 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.linear_model import GammaRegressor, Lasso, PoissonRegressor, Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
 
 from ipt_engine.evidence.diagnosis import diagnose, findings
+from ipt_engine.pipeline.derived import Derived
 from ipt_engine.problems import planted_table
 from ipt_engine.question import pose
 from ipt_engine.sequences.sequence import Sequence
@@ -154,3 +161,66 @@ def test_past_the_deadline_nothing_is_tried_for_trees_but_the_findings_stand():
     diagnosis = diagnosed(planted.X, planted.y, "boosting", deadline=time.monotonic() - 1)
     assert diagnosis.prescriptions == ()
     assert "sentinel" in kinds(diagnosis.findings, "years")
+
+
+def prices(rows=3000):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(rows, 3)), columns=["a", "b", "c"])
+    X["area"] = random.lognormal(4, 0.5, rows)
+    return X, np.exp(8 + 0.4 * X.a + 0.3 * X.b + 0.8 * np.log(X.area) + random.normal(0, 0.25, rows))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Lasso(),
+        make_pipeline(StandardScaler(), Lasso()),
+        GridSearchCV(Lasso(), {"alpha": [1, 100]}),
+        SVR(kernel="linear", C=1e4, epsilon=1000),
+    ],
+)
+def test_a_model_with_settings_in_the_targets_units_does_not_lose_by_another_scale(model):
+    X, y = prices()
+    best = diagnosed(X[:600], y[:600], model).prescriptions[0].sequence
+    default, ours = (
+        each.to_pipeline(model).fit(X[:600], y[:600]).score(X[600:], y[600:])
+        for each in (Sequence(best.schema), best)
+    )
+    assert ours > default - 0.02
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        PoissonRegressor(max_iter=300),
+        make_pipeline(StandardScaler(), GammaRegressor(alpha=0.01)),
+        TransformedTargetRegressor(Ridge(), func=np.log, inverse_func=np.exp),
+    ],
+)
+def test_a_model_that_multiplies_by_itself_gets_the_logarithm_of_a_factor_and_no_products(model):
+    assert steps(diagnosed(*prices(1000), model)) == {("area", "log")}
+
+
+def test_a_target_that_the_users_model_refuses_still_gets_its_findings():
+    X, y = prices(600)
+    assert "skew" in kinds(diagnosed(X, y - y.median(), PoissonRegressor()).findings, "area")
+
+
+def test_neighbours_are_not_asked_to_learn_from_the_few_rows_outside_a_huge_group():
+    X, y = prices(600)
+    groups = np.r_[np.zeros(596), 1, 2, 3, 4]
+    assert "skew" in kinds(diagnosed(X, y, "knn", groups=groups).findings, "area")
+
+
+def test_a_target_that_is_constant_in_the_past_or_too_large_to_square_calls_for_nothing():
+    X, y = prices(300)
+    late = np.r_[np.zeros(298), 1.5, 2.5]
+    assert not diagnosed(X.assign(day=range(300)), late, "knn", order_by="day").prescriptions
+    assert not diagnosed(X, y * 1e200, "svm").prescriptions
+
+
+def test_a_pinned_product_is_not_added_again_under_another_name():
+    X, _ = prices(600)
+    pinned = Derived.of("product", "b", "a")
+    best = diagnosed(X, X.a * X.b + 9 * np.log(X.area) + X.c, pin={pinned: []}).prescriptions[0]
+    assert best.sequence.derived == (pinned,)
