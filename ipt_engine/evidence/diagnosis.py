@@ -112,5 +112,6 @@ def _prescription(draft: Draft, changes: list[Change], metric: str, notes: Notes
         expected = kept * max((gain.mean + implied) / 2, implied / 4)
     reach = _RANGE_ERRORS * gain.error + _RANGE_SHARE * abs(expected)
     reasons = tuple(reason for change in changes for reason in notes.reasons(change))
-    likely = expected - reach, min(expected + reach, room)
-    return Prescription(sequence, reasons, expected, likely, kept * skill.mean)
+    share = held_out.repeatable(start, metric)
+    likely = share * (expected - reach), share * min(expected + reach, room)
+    return Prescription(sequence, reasons, share * expected, likely, kept * skill.mean)

@@ -93,8 +93,14 @@ class HeldOut:
 
     def room(self, sequence: Sequence, metric: str) -> float:
         """How far its score is from a perfect one."""
-        scores = self.scores(sequence, metric)
-        return float(np.mean((0 if metric.startswith("neg_") else 1) - scores)) if len(scores) else 0.0
+        return _room(self.scores(sequence, metric), metric)
+
+    def repeatable(self, sequence: Sequence, metric: str) -> float:
+        """The share of its error to expect again. What exceeds a constant's is mostly a few wild rows."""
+        if not self._sample.target.is_quantity or not (room := self.room(sequence, metric)):
+            return 1.0
+        guess = np.full(len(self._y), self._y.mean())
+        return min(_room(ROW_METRICS[metric](self._y, guess, guess[:, None]), metric) / room, 1.0)
 
     def scores(self, sequence: Sequence, metric: str) -> Floats:
         predicted = self.predictions(sequence)
@@ -117,3 +123,7 @@ class HeldOut:
     def _error(self, terms: Floats) -> float:
         sums = np.bincount(self._clusters, terms - terms.mean())
         return float(np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)) / len(terms))
+
+
+def _room(scores: Floats, metric: str) -> float:
+    return float(np.mean((0 if metric.startswith("neg_") else 1) - scores)) if len(scores) else 0.0

@@ -224,3 +224,11 @@ def test_a_pinned_product_is_not_added_again_under_another_name():
     pinned = Derived.of("product", "b", "a")
     best = diagnosed(X, X.a * X.b + 9 * np.log(X.area) + X.c, pin={pinned: []}).prescriptions[0]
     assert best.sequence.derived == (pinned,)
+
+
+@pytest.mark.parametrize("scoring", ["r2", "neg_mean_squared_error"])
+def test_one_wild_row_does_not_promise_more_than_the_whole_variance(scoring):
+    X, y = prices(300)
+    X.loc[0, "area"], y = 1e6, np.log(y)
+    best = diagnosed(X, y, scoring=scoring).prescriptions[0]
+    assert 0 < best.gain <= best.likely[1] <= (1.001 if scoring == "r2" else y.var())
