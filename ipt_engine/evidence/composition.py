@@ -9,7 +9,7 @@ from ipt_engine.evidence.changes import Change
 from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.held_out import HeldOut
 from ipt_engine.evidence.sample import Sample
-from ipt_engine.evidence.screening import Screening
+from ipt_engine.evidence.screening import LEAST_SHARE, Screening
 from ipt_engine.models.families import LINEAR
 
 # Standard errors above chance that show the target to be predictable, where no single column does.
@@ -47,6 +47,6 @@ def compose(sample: Sample) -> tuple[Draft, Screening]:
         (for_trees if family.order_only else for_distances).compose(draft, screening)
     if draft.shares:
         predictable = screening.has_signal or held_out.signal(draft.sequence) > _SIGNAL
-        if not predictable or held_out.skill(draft.sequence, sample.start).mean <= 0:
+        if not predictable or held_out.skill(draft.sequence, sample.start).mean <= LEAST_SHARE:
             draft.shares.clear()
     return draft, screening

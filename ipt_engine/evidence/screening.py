@@ -25,9 +25,9 @@ from ipt_engine.tables.target import Target
 # The log evidence that a change needs. One of many pairs needs more, by the logarithm of their number.
 ENOUGH = 3.0
 # And the share of the squared error that it must promise: less is not worth a reader's time.
-_LEAST_SHARE = 0.002
+LEAST_SHARE = 0.002
 _MOST_WEIGHED, _MOST_MODELLED, _MOST_PAIRED, _MOST_CHANGES, _MOST_CLASSES = 60, 250, 12, 40, 30
-_ROUNDS = 3
+_ROUNDS, _FEWEST_IN_A_PAIR = 3, 4
 _CODES = (Step.of("codes"),)
 _RESHAPED = ("skew", "outliers", "curve", "sentinel")
 
@@ -226,13 +226,16 @@ class Screening:
                 self.leads.setdefault(change, Lead(change, score.evidence, score.share))
             rival = self.chosen.get(change.slot, Lead(change, 0, 0))
             merit = score.evidence - price(change, score.evidence) - 0.05 * rival.evidence
-            if merit > enough and score.share > _LEAST_SHARE:
+            if merit > enough and score.share > LEAST_SHARE:
                 heapq.heappush(queue, (-merit, place, made))
 
     def _of_levels(self, change: Change) -> tuple[Change, Score, Floats]:
         sample = self._sample
         values = sample.values(change.derived) if change.derived else sample.facts[change.column].cells
         codes = np.unique(values, return_inverse=True)[1]
+        if change.derived and change.derived.step.method == "pair":
+            # Rare combinations hold the odd rows, whose large errors would pass for an interaction.
+            codes = np.where(np.bincount(codes)[codes] < _FEWEST_IN_A_PAIR, 0, codes + 1)
         score = self.model.of_levels(codes)
         weighted = _weighted(change, score.spread) if score.evidence > score.unscaled + ENOUGH else change
         return (

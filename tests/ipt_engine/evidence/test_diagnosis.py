@@ -232,3 +232,23 @@ def test_one_wild_row_does_not_promise_more_than_the_whole_variance(scoring):
     X.loc[0, "area"], y = 1e6, np.log(y)
     best = diagnosed(X, y, scoring=scoring).prescriptions[0]
     assert 0 < best.gain <= best.likely[1] <= (1.001 if scoring == "r2" else y.var())
+
+
+def towns_and_jobs(seed, rows=2000):
+    random = np.random.default_rng(seed)
+    sizes = np.arange(1, 101) ** -1.3
+    town, job = random.choice(100, rows, p=sizes / sizes.sum()), random.choice(3, rows, p=[0.9, 0.07, 0.03])
+    X = pd.DataFrame({"town": [f"c{each}" for each in town], "job": np.array(list("abc"))[job]})
+    X["language"], X["x"] = random.choice(list("defg"), rows), random.normal(size=rows)
+    return X, random.normal(size=100)[town] + job / 2 + X.x + random.normal(size=rows)
+
+
+def test_large_errors_in_rare_combinations_are_no_interaction():
+    X, y = towns_and_jobs(0)
+    alone = X.groupby(["town", "job"]).x.transform("size") == 1
+    y += alone * np.random.default_rng(1).normal(0, 6, len(y))
+    assert "interaction" not in kinds(diagnosed(X, y).findings, "town")
+
+
+def test_a_step_that_gains_next_to_nothing_leaves_the_default_first():
+    assert not diagnosed(*towns_and_jobs(3)).prescriptions
