@@ -93,6 +93,10 @@ def _quick_part(estimator: Estimator) -> Estimator | None:
     if name == "TransformedTargetRegressor" and estimator.regressor is not None:
         inner = _quick_part(estimator.regressor)
         return None if inner is None else clone(estimator).set_params(regressor=inner)
+    if name.endswith("SearchCV"):
+        # A tuner will change the penalty, so the family's model stands in as well, unless there is a link.
+        inner = _quick_part(estimator.estimator)
+        return inner if re.search(_OTHER_LOSSES, type(inner).__name__.lower()) else None
     return estimator if re.fullmatch(_QUICK, name) else None
 
 

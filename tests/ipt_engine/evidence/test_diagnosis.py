@@ -193,6 +193,7 @@ def test_a_model_with_settings_in_the_targets_units_does_not_lose_by_another_sca
     "model",
     [
         PoissonRegressor(max_iter=300),
+        GridSearchCV(PoissonRegressor(max_iter=300), {"alpha": [0.1, 1]}),
         make_pipeline(StandardScaler(), GammaRegressor(alpha=0.01)),
         TransformedTargetRegressor(Ridge(), func=np.log, inverse_func=np.exp),
     ],
