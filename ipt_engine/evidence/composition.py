@@ -14,6 +14,8 @@ from ipt_engine.models.families import LINEAR
 
 # Standard errors above chance that show the target to be predictable, where no single column does.
 _SIGNAL = 3.5
+# On fewer rows another scale is a gamble, and must win by a standard error.
+_FEW_ROWS = 200
 
 
 def screened(sample: Sample, scale: Change | None = None) -> Screening:
@@ -39,7 +41,8 @@ def compose(sample: Sample) -> tuple[Draft, Screening]:
             rival, its_screening = Draft(sample, held_out), screened(sample, others[0])
             for_linear.take_screening(rival, its_screening, None if linked else others[0])
             rival.attempt(scales[1:], errors=0)
-            if held_out.skill(rival.sequence, draft.sequence).mean > 0:
+            lead = held_out.skill(rival.sequence, draft.sequence)
+            if lead.mean > (lead.error if len(sample) < _FEW_ROWS else 0):
                 draft, screening = rival, its_screening
         for_linear.finish(draft, screening)
     else:

@@ -1,6 +1,7 @@
 """What a table shows, the sequence that this calls for, and what that is likely to be worth."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ipt_engine.evidence import for_any
@@ -14,6 +15,7 @@ from ipt_engine.fitness.evaluator import quietly
 from ipt_engine.question import Question
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables import Kind
 
 # Fewer rows than this show nothing beyond chance.
 FEWEST_ROWS = 30
@@ -23,6 +25,8 @@ _OPTIMISM = 0.5
 _RANGE_ERRORS, _RANGE_SHARE = 1.6, 0.2
 # The short answer keeps the changes that bring this much of the gain.
 _MOST_OF_THE_GAIN = 0.75
+# The share of the error that another family must surely remove to be worth a line.
+_CLEARLY_BETTER = 0.05
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,14 @@ class Prescription:
 class Diagnosis:
     """`prescriptions` are the best sequence and perhaps a shorter one, or none if the default is right.
 
-    `leads` are all the changes that showed some promise, the likeliest first.
+    `leads` are all the changes that showed some promise, the likeliest first. `notices` say where
+    another model would do better.
     """
 
     findings: tuple[Finding, ...]
     prescriptions: tuple[Prescription, ...] = ()
     leads: tuple[Change, ...] = ()
+    notices: tuple[str, ...] = ()
 
 
 def findings(question: Question, deadline: float = math.inf) -> tuple[Finding, ...]:
@@ -73,9 +79,21 @@ def diagnose(question: Question, metric: str, deadline: float = math.inf) -> Dia
         if few := _shortened(draft, changes):
             short = _prescription(draft, [*few, *evened], metric, notes)
             prescriptions = [short] if short.gain >= prescriptions[0].gain else [*prescriptions, short]
+        notices = tuple(_better_family(draft))
     leads = sorted(screening.leads, key=lambda change: -screening.leads[change].evidence)
     promising = draft.usable(dict.fromkeys([*leads[:10], *draft.tried, *leads[10:60]]))
-    return Diagnosis(notes.all(), tuple(each for each in prescriptions if each.gain > 0), tuple(promising))
+    worthy = tuple(each for each in prescriptions if each.gain > 0)
+    return Diagnosis(notes.all(), worthy, tuple(promising), notices)
+
+
+def _better_family(draft: Draft) -> Iterator[str]:
+    """Only where boosting is likely to win and quick to try."""
+    sample, kinds = draft.sample, draft.sample.schema.kinds
+    quick = len(kinds) <= 100 and sample.target.outputs <= 10 and Kind.TEXT not in kinds.values()
+    if quick and len(sample) >= 2000 and not (sample.late or sample.question.model.family.native):
+        lead = draft.held_out.skill_of_boosting(draft.sequence)
+        if lead.mean - 2 * lead.error > _CLEARLY_BETTER:
+            yield f"Gradient boosting would do better than any step found: about {lead.mean:.0%} less error."
 
 
 def _sample(question: Question, deadline: float) -> Sample | None:

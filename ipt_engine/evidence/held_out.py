@@ -6,12 +6,15 @@ import numpy as np
 
 from ipt_engine.evidence.sample import Sample
 from ipt_engine.evidence.working_model import Residuals
+from ipt_engine.fitness.feature_cache import Features
 from ipt_engine.fitness.learner import Learner, Prediction
 from ipt_engine.methods.step import Step
 from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.models.families import BOOSTING, ModelFamily
 from ipt_engine.models.scoring import ROW_METRICS, Difference, association
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.numerics.matrices import without_twin
+from ipt_engine.pipeline.plan import Plan
 from ipt_engine.sequences.sequence import Sequence
 
 # Splits are taken until they test this many rows.
@@ -45,9 +48,11 @@ class HeldOut:
                 # Such as a Poisson model on a split that trains on zeros alone.
                 self.is_own = False
         if not self.is_own:
-            model = resolve_model(model.family.name).for_task(sample.question.task)
-            model = replace(model, given=model.build().set_params(**model.family.sketch))
-            self._learner = Learner(model, sample.target)
+            self._learner = self._sketch(model.family)
+
+    def _sketch(self, family: ModelFamily) -> Learner:
+        model = resolve_model(family.name).for_task(self._sample.question.task)
+        return Learner(replace(model, given=model.build().set_params(**family.sketch)), self._sample.target)
 
     def ignore(self, names: list[str]) -> None:
         """Before anything is measured: the quick model is spared these columns."""
@@ -56,20 +61,26 @@ class HeldOut:
     def predictions(self, sequence: Sequence) -> Prediction:
         if sequence not in self._predictions:
             plan = sequence.with_steps(self._ignored).plan()
-            parts = [
-                self._learner.predict(plan, *self._sample.features.prepare(plan, split))
-                for split in self._splits
-            ]
-            chosen, support = (
-                np.concatenate(its)
-                for its in zip(*((each.chosen, each.support) for each in parts), strict=True)
-            )
-            self._predictions[sequence] = Prediction(chosen, support)
+            self._predictions[sequence] = self._predicted(self._learner, self._sample.features, plan)
         return self._predictions[sequence]
+
+    def _predicted(self, learner: Learner, features: Features, plan: Plan) -> Prediction:
+        parts = [learner.predict(plan, *features.prepare(plan, split)) for split in self._splits]
+        chosen, support = [each.chosen for each in parts], [each.support for each in parts]
+        return Prediction(np.concatenate(chosen), np.concatenate(support))
 
     def skill(self, new: Sequence, old: Sequence) -> Difference:
         """The share of the squared error of `old` that `new` removes."""
-        was, now = (self.predictions(each).support for each in (old, new))
+        return self._skill(self.predictions(new).support, self.predictions(old).support)
+
+    def skill_of_boosting(self, old: Sequence) -> Difference:
+        """Likewise for gradient boosting with its own default, in place of the user's model and `old`."""
+        native = Sequence(replace(self._sample.schema, default="native"))
+        plan = self._sample.question.constraints.impose(native).plan()
+        boosted = self._predicted(self._sketch(BOOSTING), Features(self._sample.folds, native.schema), plan)
+        return self._skill(boosted.support, self.predictions(old).support)
+
+    def _skill(self, now: Floats, was: Floats) -> Difference:
         whole = np.sum((self._truth - was) ** 2, axis=1).mean() or 1
         # A row that both miss by far counts as missed by less. One that only one of them misses counts fully.
         reach = _WILDEST * np.sqrt(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ipt_engine.evidence.sample import MOST_ROWS as EVIDENCE_ROWS
 from ipt_engine.fitness.evaluator import Measurement, Trial
 from ipt_engine.fitness.folds import Folds
 from ipt_engine.methods.step import Step
@@ -30,7 +31,7 @@ EARLY_SIGNAL = 3.0
 WINNER_SIGNAL = 4.5
 # Where the search has seen every row, its winner is partly luck. Taking off this many standard
 # errors made the reported gain match the gain on unseen rows of the development datasets.
-OPTIMISM_ERRORS, SUGGESTED_OPTIMISM_ERRORS = 1.1, 0.3
+OPTIMISM_ERRORS, SUGGESTED_OPTIMISM_ERRORS = 1.1, 0.65
 # A winner has passed its checks, so not all of its gain is put down to luck.
 _LEAST_KEPT = 0.25
 
@@ -178,7 +179,10 @@ class FinalCheck:
         measured = self._over(round.baseline, Round.gain)
         error = measured.error if math.isfinite(measured.error) else 0.0
         errors = SUGGESTED_OPTIMISM_ERRORS if self._suggested else OPTIMISM_ERRORS
-        optimism = 0.0 if self._unseen or self._winner == start else errors * error
+        if self._unseen:
+            # The search never scored on these rows, but the evidence may have drawn some of them.
+            errors = SUGGESTED_OPTIMISM_ERRORS * min(EVIDENCE_ROWS / len(self._folds.target), 1)
+        optimism = 0.0 if self._winner == start else errors * error
         gain = min(measured.mean, max(measured.mean - optimism, _LEAST_KEPT * measured.mean))
         rounds = self._pooled_rounds()
         baseline = _mean_over(rounds, lambda each: each.baseline.score)
@@ -197,7 +201,7 @@ class FinalCheck:
         )
 
     def _pooled_rounds(self) -> list[Round]:
-        """No split chose the suggestion, so for it every round on as many rows counts, which is steadier."""
+        """The search did not choose the suggestion, so every round on as many rows counts for it."""
         last, anchor = self._round, self._penalty.anchor
         if not self._suggested or (self._has_stand_in and not self._stand_in):
             return [last]

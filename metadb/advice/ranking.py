@@ -53,7 +53,7 @@ def advise(question: Question, db: str | Path | None, kind: type[P], deadline: f
         _proposals(question, offers, metric, kind),
         adviser.placements if adviser else (),
         adviser.clusters if adviser else (),
-        tuple(notices),
+        (*notices, *diagnosis.notices),
         tuple(seeds)[:_SEEDS],
         diagnosis.findings,
         diagnosis.leads,

@@ -253,3 +253,19 @@ def test_large_errors_in_rare_combinations_are_no_interaction():
 
 def test_a_step_that_gains_next_to_nothing_leaves_the_default_first():
     assert not diagnosed(*towns_and_jobs(3)).prescriptions
+
+
+def test_boosting_is_named_only_where_no_step_can_match_it():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.uniform(size=(2500, 4))).add_prefix("x")
+    noise = random.normal(0, 0.1, 2500)
+    (notice,) = diagnosed(X, (X > 0.4).all(axis=1) + noise).notices
+    assert notice.startswith("Gradient boosting would do better")
+    assert diagnosed(X, X.sum(axis=1) + noise).notices == ()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_copies_of_noise_are_no_signal(seed):
+    random = np.random.default_rng(seed)
+    rows = pd.DataFrame(random.normal(size=(300, 9))).add_prefix("x").iloc[np.arange(1500) % 300]
+    assert diagnosed(rows.iloc[:, 1:], rows["x0"]).prescriptions == ()
