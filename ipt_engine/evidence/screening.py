@@ -30,6 +30,8 @@ _MOST_WEIGHED, _MOST_MODELLED, _MOST_PAIRED, _MOST_CHANGES, _MOST_CLASSES = 60, 
 _ROUNDS, _FEWEST_IN_A_PAIR = 3, 4
 _CODES = (Step.of("codes"),)
 _RESHAPED = ("skew", "outliers", "curve", "sentinel")
+# These leave the model less to fit, which helps just as well where there is nothing to find.
+_THINNING = ("many-levels", "uninformative", "ordered-words")
 
 
 @dataclass(frozen=True)
@@ -96,11 +98,7 @@ class Screening:
         """Whether anything tells of the target, beyond what the best of so many tries would by chance."""
         tries = 10 * len(self._sample.schema.kinds)
         found = max(
-            (
-                lead.evidence
-                for lead in self.chosen.values()
-                if lead.change.kind not in ("many-levels", "uninformative")
-            ),
+            (lead.evidence for lead in self.chosen.values() if lead.change.kind not in _THINNING),
             default=0,
         )
         return min(self.alone.values(), default=1) < 0.1 / tries or found > ENOUGH + log(tries)

@@ -14,7 +14,7 @@ from scripts.benchmarks.markdown import print_table
 ROWS, TESTED = 4000, 10_000
 TASKS = ("classification", "regression")
 # The evidence was developed on seeds below this.
-SEEDS = range(1000, 1020)
+SEEDS = range(2000, 2020)
 
 
 def faults_of(seed: int) -> list[str]:

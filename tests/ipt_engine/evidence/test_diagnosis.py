@@ -76,7 +76,7 @@ def test_the_steps_reach_the_true_formula_and_the_promise_holds_on_unseen_rows()
 @pytest.mark.parametrize("model", ["linear", "boosting", "knn", "tree"])
 @pytest.mark.parametrize("task", TASKS)
 def test_a_shuffled_target_gets_no_step(task, model):
-    planted = planted_table(["skew", "codes", "many-levels", "ratio"], task, rows=1500)
+    planted = planted_table(["skew", "codes", "many-levels", "ratio", "ordered-words"], task, rows=1500)
     y = np.random.default_rng(0).permutation(planted.y)
     assert diagnosed(planted.X, y, model, task=task).prescriptions == ()
 
