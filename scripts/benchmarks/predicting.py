@@ -6,14 +6,13 @@ import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline, make_union
-from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler, TargetEncoder
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import QuantileTransformer, StandardScaler, TargetEncoder
 
 from ipt_engine.methods.step import Step
 from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
-from recommender import suggest
 from scripts.benchmarks.markdown import print_table
 from scripts.benchmarks.protocol.baseline import one_hot
 from scripts.benchmarks.tables import Shape, mixed
@@ -39,28 +38,12 @@ def _ranked(X, schema):
     )
 
 
-def _assembled(X, sequence):
-    """scikit-learn lacks these methods, so ours are joined with its parts, over one shared encoding."""
-
-    def chain(steps):
-        return make_pipeline(*(step.build() for step in steps))
-
-    plan = sequence.plan()
-    branches = [(f"b{n}", chain(each.steps), list(each.columns)) for n, each in enumerate(plan.branches)]
-    added = make_pipeline(_default(X), make_union(*(chain(each.steps) for each in plan.constructions)))
-    columns = ColumnTransformer([*branches, ("added", added, list(X))], sparse_threshold=0.1)
-    return make_pipeline(columns, chain(plan.matrix) if plan.matrix else FunctionTransformer())
-
-
 def _pairs(X, y):
     schema, numbers = make_table(X, y).schema, X.select_dtypes("number")
     only_numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     yield "the default, numbers only", Sequence(make_table(numbers, y).schema), only_numbers, list(numbers)
     yield "the default", Sequence(schema), _default(X), list(X)
     yield "ranks, target encoding, PCA", *_ranked(X, schema), list(X)
-    for name, readable in (("top readable suggestion", True), ("top suggestion", False)):
-        sequence = suggest(X, y, readable=readable)[0].sequence
-        yield name, sequence, _assembled(X, sequence), list(X)
 
 
 def predicting(quick: bool) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
+from ipt_engine.messages.options import as_argument
 from ipt_engine.models.catalogue import resolve_model
 from recommender import export_script, read_table, search, suggest
 from recommender.report import render_report
@@ -38,7 +39,7 @@ def _python(path: Path) -> dict[str, float]:
         "`read_table`": seconds(read_table, path, repeats=3),
         "`suggest`": seconds(suggest, X, y, repeats=3),
         "print": seconds(str, answer, repeats=3),
-        "profile": seconds(profile_document, table, repeats=3),
+        "profile": seconds(profile_document, table, as_argument, repeats=3),
         "report": seconds(render_report, answer, repeats=3),
         "export": seconds(export_script, answer[0].sequence, repeats=3),
         f"`search`, {_BUDGET} s": seconds(search, X, y, time_budget=_BUDGET),

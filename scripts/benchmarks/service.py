@@ -90,7 +90,7 @@ def megabytes(process: psutil.Process) -> float:
     return sum(each.memory_info().rss for each in (process, *process.children(recursive=True))) / 1e6
 
 
-def main(requests: int = 5000, clients: int = 16) -> None:
+def main(requests: int = 500, clients: int = 16) -> None:
     forms, few = [form(seed) for seed in range(TABLES)], max(requests // 25, 10)
     print("| load | clients | requests | errors | median, ms | 95th percentile, ms | per second |")
     print("| --- " * 7 + "|")
