@@ -92,7 +92,9 @@ def scale(quick: bool) -> None:
         for name, shape in list(SHAPES.items())[: 1 if quick else None]:
             with tempfile.TemporaryDirectory() as folder:
                 X, y = mixed(shape)
-                X.assign(label=y).to_csv(path := Path(folder, "table.csv"), index=False)
+                X.assign(label=[f"class {each}" for each in y]).to_csv(
+                    path := Path(folder, "table.csv"), index=False
+                )
                 times[name] = _python(path) | _command_line(path) | _http(path, port)
     rows = [
         {"seconds": feature, **{name: f"{each[feature]:.3g}" for name, each in times.items()}}
