@@ -20,18 +20,20 @@ BUSY_SECONDS = 60.0
 
 _RESUME = "then run the same command again: finished work is kept."
 
-_NO_SCORES = "NULL AS r2, NULL AS neg_mean_squared_error, NULL AS neg_mean_absolute_error"
-_NO_EFFECTS = ", ".join(
-    f"NULL AS {metric}_{part}"
-    for metric in ("r2", "neg_mean_squared_error", "neg_mean_absolute_error")
-    for part in ("gain", "error")
-)
+
+def _nulls(*columns: str) -> str:
+    return ", ".join(f"NULL AS {column}" for column in columns)
+
+
+_NEW_METRICS = ("r2", "neg_mean_squared_error", "neg_mean_absolute_error")
+_NEW_EFFECTS = [f"{metric}_{part}" for metric in _NEW_METRICS for part in ("gain", "error")]
+EVIDENCE_COLUMNS = tuple(f"evidence_{part}" for part in ("promise", "error", "changed", "made", "rivals"))
 # The columns that schema 1 lacks. Whatever could be read in its time was read as classes.
 ADDED_COLUMNS = {
     "datasets": "CASE WHEN rows IS NULL THEN '' ELSE 'classification' END AS task, "
     "'' AS group_by, '' AS order_by",
-    "runs": f"{_NO_SCORES}, {_NO_EFFECTS}",
-    "probes": _NO_EFFECTS,
+    "runs": _nulls(*_NEW_METRICS, *_NEW_EFFECTS, "skill", "skill_gain", "skill_error"),
+    "probes": _nulls(*_NEW_EFFECTS, "skill_gain", "skill_error", *EVIDENCE_COLUMNS, "partner"),
 }
 
 

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from ipt_engine.methods.step import Step
 from metadb.metafeatures.measures import MetaFeatures
-from metadb.store.connection import DamageError, decoding
+from metadb.store.connection import EVIDENCE_COLUMNS, DamageError, decoding
 from metadb.store.provenance import Versions
-from metadb.store.records import SQUARED_ERROR, STORED_METRICS, Effect, Learned
+from metadb.store.records import SQUARED_ERROR, STORED_METRICS, Effect, Evidence, Learned
 
 # A hundredth of a point: below the noise of any run, and most effects then fit in one or two bytes.
 SCALE = 10_000
+# Finer, because the rules divide a promise by its error.
+_EVIDENCE_SCALE = 100_000
 # These come in the target's units, which no fixed scale suits, so they are stored as they are.
 _UNSCALED = (SQUARED_ERROR, "neg_mean_absolute_error")
 EFFECT_COLUMNS = tuple(f"{metric}_{part}" for metric in STORED_METRICS for part in ("gain", "error"))
@@ -50,11 +52,30 @@ def unpack_effects(values: Sequence[float | None]) -> dict[str, Effect]:
     }
 
 
-def _packed(metric: str, value: float) -> float | None:
-    if not math.isfinite(value):
+def pack_evidence(evidence: Evidence | None) -> dict[str, int | None]:
+    """By the names of `EVIDENCE_COLUMNS`."""
+    if evidence is None:
+        return {}
+    shares = (_whole(share, _EVIDENCE_SCALE) for share in (evidence.promise, evidence.error))
+    counts = map(int, (evidence.changed, evidence.made, evidence.rivals))
+    return dict(zip(EVIDENCE_COLUMNS, (*shares, *counts), strict=True))
+
+
+def unpack_evidence(values: Sequence[Any]) -> Evidence | None:
+    shares, counts = values[:2], values[2:]
+    if None in counts:
         return None
+    promise, error = (math.nan if share is None else share / _EVIDENCE_SCALE for share in shares)
+    return Evidence(promise, error, *counts)
+
+
+def _packed(metric: str, value: float) -> float | None:
+    return float(value) if metric in _UNSCALED and math.isfinite(value) else _whole(value, SCALE)
+
+
+def _whole(value: float, scale: int) -> int | None:
     # R² has no floor, and SQLite's integers do.
-    return float(value) if metric in _UNSCALED else round(min(max(float(value), -1e14), 1e14) * SCALE)
+    return round(min(max(float(value), -1e13), 1e13) * scale) if math.isfinite(value) else None
 
 
 def _unpacked(metric: str, value: float) -> float:

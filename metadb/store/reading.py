@@ -12,11 +12,20 @@ from numpy.typing import NDArray
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods import get_method
 from ipt_engine.methods.step import Step
-from metadb.store.connection import DamageError, build_command, decoding, explained, snapshot, too_new
+from metadb.store.connection import (
+    EVIDENCE_COLUMNS,
+    DamageError,
+    build_command,
+    decoding,
+    explained,
+    snapshot,
+    too_new,
+)
 from metadb.store.encoding import (
     EFFECT_COLUMNS,
     unpack_array,
     unpack_effects,
+    unpack_evidence,
     unpack_features,
     unpack_scores,
     verified,
@@ -128,11 +137,16 @@ def _runs(db: sqlite3.Connection, path: Path) -> dict[int, list[Run]]:
     known = changes(db, path)
     attributes = dict(db.execute("SELECT id, name FROM attributes"))
     probes = defaultdict(list)
-    for run, change, attribute, *values in db.execute(
-        f"SELECT run, change, attribute, {effects} FROM probes ORDER BY run, position"
+    for run, change, attribute, partner, *values in db.execute(
+        f"SELECT run, change, attribute, partner, {effects}, {', '.join(EVIDENCE_COLUMNS)} "
+        "FROM probes ORDER BY run, position"
     ):
         kind, name, step = known[change]
-        probes[run].append(Probe(kind, name, attributes.get(attribute), step, unpack_effects(values)))
+        measured = unpack_effects(values[: len(EFFECT_COLUMNS)])
+        evidence = unpack_evidence(values[len(EFFECT_COLUMNS) :])
+        probes[run].append(
+            Probe(kind, name, attributes.get(attribute), step, measured, evidence, attributes.get(partner))
+        )
     runs = defaultdict(list)
     for run, variant, model, rows, evaluations, *values in db.execute(
         f"SELECT id, variant, model, rows, evaluations, {', '.join(STORED_METRICS)}, {effects} "

@@ -14,7 +14,9 @@ from metadb.metafeatures.measures import MetaFeatures
 # Brier score.
 METRICS = ("accuracy", "balanced_accuracy", "roc_auc", "neg_log_loss")
 SQUARED_ERROR = "neg_mean_squared_error"
-STORED_METRICS = (*METRICS, "r2", SQUARED_ERROR, "neg_mean_absolute_error")
+# The share of the squared error that a change removes.
+SKILL = "skill"
+STORED_METRICS = (*METRICS, "r2", SQUARED_ERROR, "neg_mean_absolute_error", SKILL)
 
 # Everything learned from a corpus, as named arrays of numbers or fixed-width text.
 Learned: TypeAlias = Mapping[str, NDArray[Any]]
@@ -39,19 +41,42 @@ class Effect:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """What the training rows said of a change.
+
+    `promise` is the share of the squared error that it should remove, with its standard `error`. It changes
+    `changed` columns, came after `made` other changes, and was the best of `rivals` options.
+    """
+
+    promise: float
+    error: float
+    changed: int
+    made: int
+    rivals: int
+
+
+@dataclass(frozen=True)
 class Probe:
     """One measured change.
 
     `recipe`: the whole recipe `name` against the default.
     `step`: one step added to the default, on `column` or (None) globally.
     `contribution`: one step of the search's best sequence, against that sequence without it.
+    `screened`: a change scored in closed form.
+    `tried`: changes tried on held-out rows.
+    `sequence`: a whole composed sequence.
+
+    The effects of the last three are measured on rows that their `evidence` never saw. `partner` is the
+    second input of a derived column.
     """
 
-    kind: Literal["recipe", "step", "contribution"]
+    kind: Literal["recipe", "step", "contribution", "screened", "tried", "sequence"]
     name: str
     column: str | None
     step: Step | None
     effects: Mapping[str, Effect]
+    evidence: Evidence | None = None
+    partner: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 -- The meta-database. A change here needs a new SCHEMA_VERSION in connection.py, and its view of older files.
 -- Gains, errors and scores are whole numbers of 1/10,000: one or two bytes each, where a REAL takes eight.
+-- The evidence's promise and error are whole numbers of 1/100,000.
 -- Only squared and absolute errors are REAL, because they come in the target's units, of any size.
 
 CREATE TABLE datasets (
@@ -57,6 +58,7 @@ CREATE TABLE runs (
     r2_gain INTEGER, r2_error INTEGER,
     neg_mean_squared_error_gain REAL, neg_mean_squared_error_error REAL,
     neg_mean_absolute_error_gain REAL, neg_mean_absolute_error_error REAL,
+    skill INTEGER, skill_gain INTEGER, skill_error INTEGER,
     UNIQUE (variant, model)
 );
 
@@ -83,6 +85,10 @@ CREATE TABLE probes (
     r2_gain INTEGER, r2_error INTEGER,
     neg_mean_squared_error_gain REAL, neg_mean_squared_error_error REAL,
     neg_mean_absolute_error_gain REAL, neg_mean_absolute_error_error REAL,
+    skill_gain INTEGER, skill_error INTEGER,
+    evidence_promise INTEGER, evidence_error INTEGER,
+    evidence_changed INTEGER, evidence_made INTEGER, evidence_rivals INTEGER,
+    partner INTEGER REFERENCES attributes,  -- a derived column's second input
     PRIMARY KEY (run, position)
 ) WITHOUT ROWID;
 
@@ -110,7 +116,7 @@ CREATE TABLE learned (name TEXT PRIMARY KEY, array BLOB NOT NULL);
 
 CREATE VIEW all_effects AS
 SELECT datasets.name AS dataset, family, task, group_by, order_by, label, modification, model, runs.rows,
-    attributes.name AS attribute, kind, changes.name, method, parameters,
+    attributes.name AS attribute, partners.name AS partner, kind, changes.name, method, parameters,
     probes.accuracy_gain / 1e4 AS accuracy_gain, probes.accuracy_error / 1e4 AS accuracy_error,
     probes.balanced_accuracy_gain / 1e4 AS balanced_accuracy_gain,
     probes.balanced_accuracy_error / 1e4 AS balanced_accuracy_error,
@@ -118,13 +124,17 @@ SELECT datasets.name AS dataset, family, task, group_by, order_by, label, modifi
     probes.neg_log_loss_gain / 1e4 AS neg_log_loss_gain, probes.neg_log_loss_error / 1e4 AS neg_log_loss_error,
     probes.r2_gain / 1e4 AS r2_gain, probes.r2_error / 1e4 AS r2_error,
     probes.neg_mean_squared_error_gain, probes.neg_mean_squared_error_error,
-    probes.neg_mean_absolute_error_gain, probes.neg_mean_absolute_error_error
+    probes.neg_mean_absolute_error_gain, probes.neg_mean_absolute_error_error,
+    probes.skill_gain / 1e4 AS skill_gain, probes.skill_error / 1e4 AS skill_error,
+    evidence_promise / 1e5 AS evidence_promise, evidence_error / 1e5 AS evidence_error,
+    evidence_changed, evidence_made, evidence_rivals
 FROM probes
 JOIN runs ON runs.id = probes.run
 JOIN variants ON variants.id = runs.variant
 JOIN datasets ON datasets.id = variants.dataset
 JOIN changes ON changes.id = probes.change
-LEFT JOIN attributes ON attributes.id = probes.attribute;
+LEFT JOIN attributes ON attributes.id = probes.attribute
+LEFT JOIN attributes AS partners ON partners.id = probes.partner;
 
 CREATE VIEW effects AS
 SELECT dataset, family, label, modification, model, rows, attribute, kind, name, method, parameters,

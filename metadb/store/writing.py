@@ -27,7 +27,14 @@ from metadb.store.connection import (
     transaction,
 )
 from metadb.store.creation import create, migrate
-from metadb.store.encoding import pack_effects, pack_features, pack_learned, pack_parameters, pack_scores
+from metadb.store.encoding import (
+    pack_effects,
+    pack_evidence,
+    pack_features,
+    pack_learned,
+    pack_parameters,
+    pack_scores,
+)
 from metadb.store.provenance import Dataset, Failure, Provenance, Variant, Versions
 from metadb.store.reading import VARIANTS
 from metadb.store.records import Experience, Learned, Probe, Run, gives_rules, learnable
@@ -172,8 +179,10 @@ class Writer:
                     run=added,
                     position=position,
                     change=self._change_id(probe),
-                    attribute=None if probe.column is None else self._intern("attributes", name=probe.column),
+                    attribute=self._attribute_id(probe.column),
+                    partner=self._attribute_id(probe.partner),
                     **pack_effects(probe.effects),
+                    **pack_evidence(probe.evidence),
                 )
             query = "SELECT task, order_by FROM datasets WHERE id = ?"
             task, order_by = self._db.execute(query, [key]).fetchone()
@@ -294,6 +303,9 @@ class Writer:
     def _layout(self) -> int:
         version, names = self._versions.layout
         return self._intern("layouts", version=version, names=names)
+
+    def _attribute_id(self, name: str | None) -> int | None:
+        return None if name is None else self._intern("attributes", name=name)
 
     def _change_id(self, probe: Probe) -> int:
         step = probe.step

@@ -17,13 +17,14 @@ from metadb.store import connection, credits, read_experience, read_learned, sum
 from metadb.store.connection import SCHEMA_VERSION
 from metadb.store.encoding import pack_array, pack_features
 from metadb.store.provenance import Dataset, Provenance, Variant
-from metadb.store.records import SQUARED_ERROR, Effect, Effort, Probe, Run
+from metadb.store.records import SKILL, SQUARED_ERROR, Effect, Effort, Evidence, Probe, Run
 from metadb.store.writing import open_writer
 from tests.metadb.stand_ins import VERSIONS, effects, learn
 
 ORIGINAL = Variant("original", 2000, 0)
 MADE = Provenance("0.1.0", "1.9.1", Effort(), 1.5)
 FEATURES = MetaFeatures(np.array([150.0, np.nan]), ("âge", "a\nb"), np.array([[0.1, -2e9], [np.nan, 1e300]]))
+EVIDENCE = Evidence(0.03127, 0.00004, 2, 0, 91)
 RUN = Run(
     model="logistic",
     rows=150,
@@ -34,6 +35,7 @@ RUN = Run(
         Probe("step", "splines", "âge", Step.of("splines", pieces=4), {"accuracy": Effect(-0.002, 0.0)}),
         Probe("recipe", "ranks", None, None, {"roc_auc": Effect(0.0, 0.001)}),
         Probe("contribution", "log", "a\nb", replace(Step.of("log"), enabled=False), {}),
+        Probe("screened", "ratio", "âge", None, {SKILL: Effect(0.02, 0.0031)}, EVIDENCE, "a\nb"),
     ),
 )
 
@@ -113,25 +115,35 @@ def test_attribute_rows_can_be_queried(db):
     assert execute(db, f"{sql} WHERE method = 'splines'") == [("iris", "logistic", "âge", 4, -0.002)]
 
 
+def test_evidence_can_be_queried_beside_what_came_of_it(db):
+    sql = "SELECT attribute, partner, evidence_promise, evidence_rivals, skill_gain FROM all_effects"
+    assert execute(db, f"{sql} WHERE kind = 'screened'") == [("âge", "a\nb", 0.03127, 91, 0.02)]
+
+
 def test_the_summary_counts_what_is_stored(db):
     with open_writer(db, VERSIONS) as writer:
         assert add(writer, "iris", RUN, replace(RUN, model="tree")) == [False, True]
         add(writer, "no runs yet")
     held = summary(db)
-    assert (held.datasets, held.families, held.tables, held.runs, held.probes) == (1, 1, 1, 2, 6)
+    assert (held.datasets, held.families, held.tables, held.runs, held.probes) == (1, 1, 1, 2, 8)
     assert (held.models, held.cpu_seconds, held.ipt_versions) == (("logistic", "tree"), 3.0, ("0.1.0",))
     assert held.built_at.endswith("+00:00")
     assert [credit.dataset for credit in credits(db)] == ["iris"]
 
 
-def test_a_probe_takes_about_60_bytes(db):
+@pytest.mark.parametrize(("every_metric", "size"), [(False, 52), (True, 82)])
+def test_a_probe_with_its_evidence_takes_50_to_80_bytes(db, every_metric, size):
     rng, blank = np.random.default_rng(0), db.stat().st_size
     with open_writer(db, VERSIONS) as writer:
         measured = [effects(rng) | {SQUARED_ERROR: Effect(*rng.random(2))} for _ in range(5000)]
-        probes = [Probe("step", "log", f"x{n % 300}", Step.of("log"), its) for n, its in enumerate(measured)]
+        measured = [(its if every_metric else {}) | {SKILL: its["accuracy"]} for its in measured]
+        probes = [
+            Probe("screened", "log", f"x{n % 300}", Step.of("log"), its, EVIDENCE)
+            for n, its in enumerate(measured)
+        ]
         add(writer, "wide", replace(RUN, probes=tuple(probes)))
         writer.compact()
-    assert (db.stat().st_size - blank) / len(probes) < 61
+    assert (db.stat().st_size - blank) / len(probes) < size
 
 
 def test_reading_needs_no_write_access_and_leaves_no_trace(db):
