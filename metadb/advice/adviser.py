@@ -17,7 +17,8 @@ from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables.facts import gather_facts
 from metadb.advice.column_advice import ColumnAdvice
 from metadb.advice.proposals import Placement
-from metadb.metafeatures.measures import DATASET_FEATURES, characterise_sample, draw_sample
+from metadb.metafeatures.measures import DATASET_FEATURES, characterise_sample, plain
+from metadb.metafeatures.sample import draw_sample
 from metadb.rules import explanations
 from metadb.rules.attribute_map import SIDE
 from metadb.rules.knowledge import Knowledge
@@ -82,7 +83,7 @@ class Adviser:
         self.features = characterise_sample(sample)
         self.facts = gather_facts(sample.frame, table.target, table.schema)
         self._rules = knowledge.recipe_rules(family, metric)
-        self._cells, self._distances = knowledge.map.locate(self.features.attributes)
+        self._cells, self._distances = knowledge.map.locate(plain(self.features.attributes))
         self.columns = ColumnAdvice(
             knowledge.column_rules(family),
             table.schema,

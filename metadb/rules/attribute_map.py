@@ -1,6 +1,11 @@
-"""The self-organising map of attributes: where a column lies, and what helped its neighbours."""
+"""The self-organising map of attributes: where a column lies, and what helped its neighbours.
 
+Attributes are rows of `PLAIN_FEATURES`.
+"""
+
+import re
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,15 +14,21 @@ from numpy.typing import NDArray
 
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.numerics.matrices import squared_distances
-from metadb.metafeatures.measures import ATTRIBUTE_FEATURES
+from metadb.metafeatures.attributes import PLAIN_FEATURES
+from metadb.metafeatures.measures import plain
+from metadb.rules.cluster_names import name_clusters
 from metadb.store.records import Learned
 
 SIDE, CLUSTERS, PRECEDENTS = 12, 8, 3
-# The map describes attributes themselves, and not the tables that they come from.
-MAPPED = ATTRIBUTE_FEATURES.index("table's rows (log10)")
 # A cell's record is shrunk as if this many more neighbours had shown no gain.
 _PRIOR_NEIGHBOURS = 5.0
 _UPDATES = 20_000
+# Names like V12, x3, att_7 or 41 tell a reader nothing.
+_MEANINGLESS = re.compile(
+    r"(\w{0,2}|att\w*|col\w*|feat\w*|var\w*|input|field)[\W_]*\d[\d\W_]*|.", re.IGNORECASE
+)
+# A column with such a name counts as this much farther, in squared distance: about three cells.
+_MEANINGLESS_DISTANCE = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +50,19 @@ class AttributeMap:
 
     @classmethod
     def load(cls, learned: Learned) -> "AttributeMap":
-        return cls(*(learned[f"map/{field.name}"] for field in fields(cls)))
+        arrays = {field.name: learned[f"map/{field.name}"] for field in fields(cls)}
+        if len(arrays["centre"]) > len(PLAIN_FEATURES):  # Rules of version 2 also mapped landmarks.
+            arrays |= {name: plain(arrays[name]) for name in ("centre", "spread", "codebook")}
+        return cls(**arrays)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """A different name for each cluster, made from its measures."""
+        planes = self.planes()
+        typical = [
+            np.median(planes[self.clusters == each], axis=0) for each in range(self.clusters.max() + 1)
+        ]
+        return name_clusters(np.array(typical))
 
     def locate(self, attributes: Floats) -> tuple[Integers, Floats]:
         """Each attribute's cell, and its distance from it."""
@@ -53,7 +76,7 @@ class AttributeMap:
         return np.asarray(nearness @ gains / (nearness.sum(axis=1, keepdims=True) + _PRIOR_NEIGHBOURS))
 
     def u_matrix(self) -> Floats:
-        som = MiniSom(SIDE, SIDE, MAPPED)
+        som = MiniSom(SIDE, SIDE, len(PLAIN_FEATURES))
         som.get_weights()[:] = self.codebook.reshape(SIDE, SIDE, -1)
         return np.asarray(som.distance_map(scaling="mean"))
 
@@ -64,18 +87,19 @@ class AttributeMap:
 
 def _scaled(attributes: Floats, centre: Floats, spread: Floats) -> Floats:
     # Long tails are drawn in but not cut off, so that an extreme column still lands far away.
-    return np.asarray(np.arcsinh((attributes[:, :MAPPED] - centre) / spread))
+    return np.asarray(np.arcsinh((attributes - centre) / spread))
 
 
 def train_map(attributes: Floats, names: list[str]) -> AttributeMap:
+    """Each of `names` is "dataset: column", or "" for an attribute that must not be a precedent."""
     from sklearn.cluster import AgglomerativeClustering
 
-    centre, spread = attributes[:, :MAPPED].mean(axis=0), attributes[:, :MAPPED].std(axis=0) + 1e-3
+    centre, spread = attributes.mean(axis=0), attributes.std(axis=0) + 1e-3
     points = _scaled(attributes, centre, spread)
     som = MiniSom(
         SIDE,
         SIDE,
-        MAPPED,
+        len(PLAIN_FEATURES),
         sigma=3.0,
         learning_rate=0.3,
         random_seed=0,
@@ -90,6 +114,19 @@ def train_map(attributes: Floats, names: list[str]) -> AttributeMap:
         spread,
         codebook,
         AgglomerativeClustering(CLUSTERS).fit_predict(codebook),
-        np.array(names)[np.argsort(distances, axis=0, kind="stable")[:PRECEDENTS].T],
+        _precedents(distances, names),
         np.sqrt(np.quantile(distances.min(axis=1), [0.998])),
     )
+
+
+def _precedents(distances: Floats, names: list[str]) -> NDArray[Any]:
+    """For each cell, the nearest named attributes, each from another dataset."""
+    named = np.flatnonzero([bool(name) for name in names])
+    parts = [names[place].partition(": ") for place in named]
+    datasets = np.unique([dataset for dataset, _, _ in parts], return_inverse=True)[1]
+    meaningless = np.array([bool(_MEANINGLESS.fullmatch(column)) for _, _, column in parts])
+    rows = []
+    for order in np.argsort(distances[named].T + _MEANINGLESS_DISTANCE * meaningless, kind="stable"):
+        firsts = np.sort(np.unique(datasets[order], return_index=True)[1])
+        rows.append([names[place] for place in named[order[firsts[:PRECEDENTS]]]])
+    return np.array(rows, dtype=str)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ipt_engine.methods.step import Step
 from ipt_engine.numerics.arrays import Floats, Integers, Mask
+from metadb.metafeatures.measures import plain
 from metadb.rules.attribute_map import AttributeMap
 from metadb.rules.trees import Trees
 from metadb.store.records import METRICS, Experience, Learned
@@ -93,7 +94,9 @@ def learn_column_rules(experience: Sequence[Experience], family: str, attribute_
         leads = (
             np.array([case.gains.get(step, case.gains[default]) for case in its]) - gains for step in steps
         )
-        records = np.array([attribute_map.record(attributes, each) for each in (gains, *leads)], np.float32)
+        records = np.array(
+            [attribute_map.record(plain(attributes), each) for each in (gains, *leads)], np.float32
+        )
         learned |= _pruned_tree(attributes, gains, families).stored(prefix)
         learned[f"{prefix}/settings"] = np.array([json.dumps(dict(step.parameters)) for step in steps])
         learned[f"{prefix}/record"], learned[f"{prefix}/leads"] = records[0], records[1:]

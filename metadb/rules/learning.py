@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from metadb.metafeatures.measures import plain
 from metadb.rules.attribute_map import train_map
 from metadb.rules.column_rules import learn_column_rules
 from metadb.rules.recipe_rules import learn_recipe_rules
@@ -21,7 +22,7 @@ def learn(experience: Sequence[Experience]) -> Learned:
         stride = -(-len(table.features.columns) // _ATTRIBUTES_PER_TABLE)
         attributes.append(table.features.attributes[::stride])
         names += [f"{table.name}: {column}"[:80] for column in table.features.columns[::stride]]
-    attribute_map = train_map(np.concatenate(attributes), names)
+    attribute_map = train_map(plain(np.concatenate(attributes)), names)
 
     datasets = np.array([table.features.dataset for table in experience])
     families = sorted({run.model for table in experience for run in table.runs})

@@ -102,7 +102,8 @@ def draw_map(
     """Draw the map's clusters, its meta-features, where each method wins, and where FILE's columns fall."""
     from ipt_engine.question import likely_task
     from ipt_engine.tables import ReadOptions, read_table
-    from metadb.metafeatures.measures import characterise
+    from metadb.metafeatures.attributes import describe_attributes
+    from metadb.metafeatures.sample import draw_sample
     from metadb.rules.attribute_map import SIDE
     from recommender.views.pictures import feature_picture, method_picture, u_matrix_picture
 
@@ -111,8 +112,8 @@ def draw_map(
     knowledge, family, metric = _open(db, model, scoring, task if table is None else table.target.task)
     som, placed = knowledge.map, defaultdict(list)
     if table is not None:
-        features = characterise(table)
-        for column, cell in zip(features.columns, som.locate(features.attributes)[0].tolist(), strict=True):
+        located = som.locate(describe_attributes(draw_sample(table)))[0]
+        for column, cell in zip(table.schema.kinds, located.tolist(), strict=True):
             placed[cell].append(column)
     figures = {
         "clusters": u_matrix_picture(som, placed),

@@ -8,9 +8,9 @@ import numpy as np
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.gains import with_unit
 from ipt_engine.messages.phrases import counted
-from metadb.metafeatures.measures import ATTRIBUTE_FEATURES
+from metadb.metafeatures.attributes import PLAIN_FEATURES
 from metadb.rules import explanations
-from metadb.rules.attribute_map import MAPPED, SIDE, AttributeMap
+from metadb.rules.attribute_map import SIDE, AttributeMap
 from metadb.rules.column_rules import ColumnRule
 from metadb.rules.trees import Condition
 from metadb.store.records import METRICS
@@ -111,7 +111,7 @@ def u_matrix_picture(som: AttributeMap, placed: dict[int, list[str]]) -> Any:
 
 
 def feature_picture(som: AttributeMap) -> Any:
-    return _planes(som, ATTRIBUTE_FEATURES[:MAPPED], som.planes().T, "Each meta-feature across the map")
+    return _planes(som, PLAIN_FEATURES, som.planes().T, "Each meta-feature across the map")
 
 
 def method_picture(som: AttributeMap, rules: list[ColumnRule], family: str, metric: str) -> Any:

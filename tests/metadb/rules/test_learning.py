@@ -5,7 +5,7 @@ import pytest
 from sklearn.ensemble import ExtraTreesRegressor
 
 from ipt_engine.methods.step import Step
-from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, MetaFeatures
+from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, MetaFeatures, plain
 from metadb.rules.column_rules import family_folds
 from metadb.rules.knowledge import Knowledge
 from metadb.rules.learning import learn
@@ -92,7 +92,7 @@ def test_the_range_covers_about_four_new_cases_in_five(knowledge):
 def test_the_map_knows_an_ordinary_attribute_from_an_extreme_one(knowledge):
     attributes = np.zeros((2, len(ATTRIBUTE_FEATURES)))
     attributes[1, :6] = 100
-    ordinary, extreme = knowledge.map.locate(attributes)[1]
+    ordinary, extreme = knowledge.map.locate(plain(attributes))[1]
     assert ordinary < knowledge.map.far[0] < extreme
 
 
