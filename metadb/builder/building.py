@@ -22,10 +22,7 @@ from metadb.store.writing import Writer, open_writer
 
 @dataclass(frozen=True)
 class Report:
-    """What one call did. `failures` has the corpus's failures from earlier calls too.
-
-    `runs_without_rules` counts the database's runs that no rules are learned from.
-    """
+    """What one call did. `failures` has the corpus's failures from earlier calls too."""
 
     characterised: int
     runs: int
@@ -35,7 +32,6 @@ class Report:
     failures: tuple[Failure, ...]
     skipped: tuple[tuple[str, str], ...]
     database: Summary
-    runs_without_rules: int
 
 
 def build(
@@ -102,7 +98,6 @@ def build(
         failures=failures,
         skipped=(*corpus.skipped, *lost.items(), *suited_to_no_model(sources, held, settings)),
         database=summary(path),
-        runs_without_rules=held.runs_without_rules,
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from ipt_engine.numerics.arrays import Integers
+from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.tables import Kind, ReadOptions, Table, make_table
 from ipt_engine.tables.row_roles import in_time
 
@@ -72,38 +72,41 @@ def _fewer_rows(table: Table, rows: int, rng: Generator) -> Table | None:
 
 
 def _missing_values(table: Table, rng: Generator) -> Table:
-    frame, strata = _features(table), table.target.strata
-    count = strata.max() + 1 if table.target.is_quantity else len(table.classes)
-    for column in _some(_changeable(table), rng):
+    frame = editable(table)
+    for column in _some(changeable(table), rng):
         chance = np.full(len(frame), rng.uniform(0.05, 0.3))
         if rng.random() < 0.5:
             # Real gaps often depend on the target, and only then is their position worth keeping.
-            chance *= rng.uniform(0.2, 1.8, count)[strata]
+            chance *= with_target(table, rng)
         frame[column] = frame[column].mask(rng.random(len(frame)) < chance)
-    return _remade(table, frame, table.schema.kinds)
+    return remade(table, frame, table.schema.kinds)
 
 
-def _skew(table: Table, rng: Generator) -> Table | None:
-    frame = _features(table)
-    numeric = [name for name in _changeable(table) if table.schema.kinds[name] is Kind.NUMERIC]
-    continuous = [name for name in numeric if frame[name].nunique() >= _CONTINUOUS_VALUES]
-    if not continuous:
+def with_target(table: Table, rng: Generator) -> Floats:
+    """For each row, a factor around 1 that depends on its class or its band of the target."""
+    strata = table.target.strata
+    return rng.uniform(0.2, 1.8, strata.max() + 1 if table.target.is_quantity else len(table.classes))[strata]
+
+
+def skew(table: Table, rng: Generator) -> Table | None:
+    frame = editable(table)
+    if not (columns := continuous(table)):
         return None
-    for column in _some(continuous, rng):
+    for column in _some(columns, rng):
         standard = (frame[column] - frame[column].mean()) / frame[column].std()
         frame[column] = np.exp(rng.uniform(1, 2) * standard.clip(-5, 5))
-    return _remade(table, frame, table.schema.kinds)
+    return remade(table, frame, table.schema.kinds)
 
 
 def _noise_columns(table: Table, rng: Generator) -> Table:
     """Shuffled columns of the table itself, so that only the target can tell them from real ones."""
-    frame, kinds = _features(table), dict(table.schema.kinds)
+    frame, kinds = editable(table), dict(table.schema.kinds)
     count = int(np.clip(rng.uniform(0.5, 2) * len(kinds), 2, 30))
     for number, position in enumerate(rng.integers(len(kinds), size=count), start=1):
         column = frame.columns[position]
         noise = f"{column} (noise {number})"
         frame[noise], kinds[noise] = frame[column].array.take(rng.permutation(len(frame))), kinds[column]
-    return _remade(table, frame, kinds)
+    return remade(table, frame, kinds)
 
 
 def _imbalance(table: Table, rng: Generator) -> Table | None:
@@ -120,9 +123,15 @@ def _imbalance(table: Table, rng: Generator) -> Table | None:
     return table.take(np.flatnonzero(kept))
 
 
-def _changeable(table: Table) -> list[str]:
+def changeable(table: Table) -> list[str]:
     """A copy keeps its original's time, so the clocks stay as they are."""
     return [name for name in table.schema.kinds if name not in table.schema.clocks]
+
+
+def continuous(table: Table) -> list[str]:
+    frame = table.typed()
+    numeric = [name for name in changeable(table) if table.schema.kinds[name] is Kind.NUMERIC]
+    return [name for name in numeric if frame[name].nunique() >= _CONTINUOUS_VALUES]
 
 
 def _some(columns: list[str], rng: Generator) -> list[str]:
@@ -130,7 +139,7 @@ def _some(columns: list[str], rng: Generator) -> list[str]:
     return [columns[index] for index in rng.permutation(len(columns))[:count]]
 
 
-def _features(table: Table) -> pd.DataFrame:
+def editable(table: Table) -> pd.DataFrame:
     """The used columns, ready to change. Dates stay as written, or they would come back as numbers."""
     frame = table.typed().copy()
     for name, kind in table.schema.kinds.items():
@@ -139,7 +148,7 @@ def _features(table: Table) -> pd.DataFrame:
     return frame
 
 
-def _remade(table: Table, frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> Table:
+def remade(table: Table, frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> Table:
     frame = frame.dropna(axis="columns", how="all")  # A sparse column may have no value in these rows.
     kinds = {name: kinds[name] for name in frame}
     group, order_by = table.schema.group, table.schema.order_by
@@ -153,7 +162,7 @@ def _remade(table: Table, frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> Tab
 
 _MODIFICATIONS: dict[str, Callable[[Table, Generator], Table | None]] = {
     "missing values": _missing_values,
-    "skew": _skew,
+    "skew": skew,
     "noise columns": _noise_columns,
     "imbalance": _imbalance,
 }

@@ -10,12 +10,14 @@ from ipt_engine.tables import target
 from metadb.builder.copies import generator
 from metadb.builder.tasks import Task
 from metadb.sources import Source
-from metadb.store.provenance import COPY, FULL, ORIGINAL, REMEMBERED, Variant
+from metadb.store.provenance import COPY, FAULT, FULL, ORIGINAL, REMEMBERED, Variant
 from metadb.store.records import Effort
 from metadb.store.writing import Inventory
 
 # The families, and the names that a family has for one task.
 _MODELS = [name for name, model in MODELS.items() if not model.borrows]
+# Beyond this, a run costs much more and shows little that is new.
+FULL_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class BuildSettings:
     models: tuple[str, ...] = tuple(FAMILIES)
     effort: Effort = field(default_factory=Effort)
     copies: int = 0
+    faults: int = 0
     full_share: float = 0.0
     timeout: float = 600.0
     fresh: bool = False
@@ -88,7 +91,7 @@ def suited_to_no_model(
 def _wanted(
     sources: Sequence[Source], done: Inventory, settings: BuildSettings
 ) -> Iterator[tuple[Source, Variant]]:
-    """Originals, then copies round by round, then full-size tables."""
+    """Originals, then copies and faulty copies round by round, then full-size tables."""
     if settings.relearn:
         return
     rows, seed = settings.effort.rows, settings.effort.seed
@@ -96,14 +99,17 @@ def _wanted(
     shuffled = sorted(sources, key=lambda source: generator(seed, source.dataset.name, "order").random())
     yield from ((source, Variant(ORIGINAL, rows, seed)) for source in shuffled)
     readable = [source for source in shuffled if (source.dataset.name, ORIGINAL) in done.variants]
-    for number in range(1, settings.copies + 1):
-        yield from ((source, Variant(f"{COPY}{number}", rows, seed)) for source in readable)
+    for number in range(1, max(settings.copies, settings.faults) + 1):
+        for prefix, count in ((COPY, settings.copies), (FAULT, settings.faults)):
+            if number <= count:
+                yield from ((source, Variant(f"{prefix}{number}", rows, seed)) for source in readable)
     for source in readable:
         name = source.dataset.name
-        sampled = done.rows[name] > done.variants[name, ORIGINAL].row_limit
+        full = min(done.rows[name], FULL_ROWS)
+        sampled = full > done.variants[name, ORIGINAL].row_limit
         # Each dataset draws for itself, so a larger share or corpus keeps the earlier choices.
         if sampled and generator(seed, name, FULL).random() < settings.full_share:
-            yield source, Variant(FULL, done.rows[name], seed)
+            yield source, Variant(FULL, full, seed)
 
 
 def _not_failed(tasks: list[Task], done: Inventory, settings: BuildSettings) -> list[Task]:

@@ -25,7 +25,7 @@ from ipt_engine.tables import Kind, Table
 from ipt_engine.tables.facts import gather_facts
 from ipt_engine.tables.target import Target
 from metadb.rules.recipes import PORTFOLIO
-from metadb.store.records import SQUARED_ERROR, Effect, Effort, Probe, Run, gives_rules
+from metadb.store.records import SQUARED_ERROR, Effect, Effort, Probe, Run
 
 _TREE_PROBES = ("drop", "supervised_bins", "target", "ordinal", "missing_indicator")
 _PROBES = ("drop", "splines", "quantile", "log", "clip", "weight", "target", "frequency", "missing_indicator")
@@ -114,7 +114,7 @@ def _probed(measurer: _Measurer, effort: Effort) -> tuple[list[Probe], list[Sequ
     Random(effort.seed).shuffle(columns)
     columns = columns[: round(effort.columns * model.family.effort_share)]
 
-    if gives_rules(question.task, table.schema.order_by, model.name):
+    if not (table.target.is_quantity or table.schema.order_by or model.name == "boosting"):
         recipes = {each.name: each.applied(table.schema, facts, len(table)) for each in PORTFOLIO[model.name]}
         steps = _column_steps(question, facts, columns)
     else:

@@ -9,10 +9,11 @@ from ipt_engine.messages.options import without_remedies
 from ipt_engine.tables import ReadOptions, Table, read_table
 from ipt_engine.tables.row_roles import in_time
 from metadb.builder.copies import generator, modified_copy, sample
+from metadb.builder.planted_faults import faulty_copy
 from metadb.builder.procedures import Procedures
 from metadb.metafeatures.measures import MetaFeatures
 from metadb.sources import Source
-from metadb.store.provenance import COPY, Provenance, Variant
+from metadb.store.provenance import COPY, FAULT, Provenance, Variant
 from metadb.store.records import Effort, Run
 
 
@@ -62,10 +63,11 @@ def perform(procedures: Procedures, task: Task) -> Characterised | Studied:
 
 
 def _variant(whole: Table, name: str, variant: Variant) -> tuple[str, Table]:
-    if variant.is_copy:
-        number = int(variant.label.removeprefix(COPY))
-        return modified_copy(whole, name, number, variant.seed, variant.row_limit)
-    return "", sample(whole, variant.row_limit, generator(variant.seed, name, variant.label))
+    label = variant.made_as
+    for prefix, copy in ((COPY, modified_copy), (FAULT, faulty_copy)):
+        if label.startswith(prefix):
+            return copy(whole, name, int(label.removeprefix(prefix)), variant.seed, variant.row_limit)
+    return "", sample(whole, variant.row_limit, generator(variant.seed, name, label))
 
 
 # A dataset's tasks come one after another, a task for each model.

@@ -2,8 +2,9 @@
 
 import csv
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.tables.target import Task
@@ -18,32 +19,54 @@ _COMPRESSIONS = (".bz2", ".gz", ".xz", ".zip")
 
 def read_folder(folder: str | Path, only: Collection[str] = ()) -> Corpus:
     """The folder's datasets, or those named in `only`. Files are hashed here and parsed by the workers."""
-    folder = Path(folder)
+    return read_folders([folder], only)
+
+
+def read_folders(folders: Iterable[str | Path], only: Collection[str] = ()) -> Corpus:
+    """Datasets of one name in several folders are all kept, and the store numbers the later ones."""
+    listings = {Path(folder): _listing(Path(folder)) for folder in folders}
+    listed = [entry for entries in listings.values() for entry in entries]
+    training = [entry for entry in listed if entry.is_training]
+    for name in only:
+        if name not in {entry.name for entry in training}:
+            split = next((entry.row["split"] for entry in listed if entry.name == name), None)
+            if split is None:
+                raise unknown("dataset", name, [entry.name for entry in training])
+            raise InputError(f"{name!r} is in the split {split!r}. Only 'train' is built from.")
+    for folder, entries in listings.items():
+        if not any(entry.is_training for entry in entries):
+            raise InputError(
+                f"{folder / MANIFEST} has no row whose split is 'train'. Mark the datasets to build from."
+                if entries
+                else f"{folder} holds no tables. Add files that end in {', '.join(SUFFIXES)}."
+            )
+    sources, skipped = [], []
+    for entry in training:
+        if only and entry.name not in only:
+            continue
+        try:
+            sources.append(_source(*entry))
+        except InputError as error:
+            skipped.append((entry.name, str(error)))
+    return Corpus(tuple(sources), tuple(skipped))
+
+
+class _Entry(NamedTuple):
+    name: str
+    row: dict[str, str]
+    path: Path
+
+    @property
+    def is_training(self) -> bool:
+        return self.row.get("split", "train").casefold() == "train"
+
+
+def _listing(folder: Path) -> list[_Entry]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Name a folder that holds one table per file.")
     files = _tables(folder)
     rows = _manifest(folder / MANIFEST) if (folder / MANIFEST).exists() else {name: {} for name in files}
-    training = {name: row for name, row in rows.items() if row.get("split", "train").casefold() == "train"}
-    for name in only:
-        if name not in rows:
-            raise unknown("dataset", name, training)
-        if name not in training:
-            raise InputError(f"{name!r} is in the split {rows[name]['split']!r}. Only 'train' is built from.")
-    if not training:
-        raise InputError(
-            f"{folder / MANIFEST} has no row whose split is 'train'. Mark the datasets to build from."
-            if rows
-            else f"{folder} holds no tables. Add files that end in {', '.join(SUFFIXES)}."
-        )
-    sources, skipped = [], []
-    for name, row in training.items():
-        if only and name not in only:
-            continue
-        try:
-            sources.append(_source(name, row, files.get(name, folder / name)))
-        except InputError as error:
-            skipped.append((name, str(error)))
-    return Corpus(tuple(sources), tuple(skipped))
+    return [_Entry(name, row, files.get(name, folder / name)) for name, row in rows.items()]
 
 
 def _source(name: str, row: dict[str, str], path: Path) -> Source:

@@ -34,7 +34,8 @@ class Dataset:
 class Variant:
     """How to make a studied table again from its dataset.
 
-    `label` is `original`, `copy-1`, `copy-2`, ..., `full` or `remembered`.
+    `label` is `original`, `copy-1`, ..., `fault-1`, ..., `full` or `remembered`. A table that was carried
+    over from an earlier build with only its recipes' probes is `recipes`, `recipes-copy-1` and so on.
     """
 
     label: str
@@ -42,11 +43,17 @@ class Variant:
     seed: int
 
     @property
+    def made_as(self) -> str:
+        """The label under which the table was first made."""
+        return self.label.removeprefix(CARRIED).removeprefix("-") or ORIGINAL
+
+    @property
     def is_copy(self) -> bool:
-        return self.label.startswith(COPY)
+        return self.made_as.startswith((COPY, FAULT))
 
 
-ORIGINAL, COPY, FULL, REMEMBERED = "original", "copy-", "full", "remembered"
+ORIGINAL, COPY, FAULT, FULL, REMEMBERED = "original", "copy-", "fault-", "full", "remembered"
+CARRIED = "recipes"
 
 
 @dataclass(frozen=True)

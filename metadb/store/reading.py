@@ -30,7 +30,7 @@ from metadb.store.encoding import (
     unpack_scores,
     verified,
 )
-from metadb.store.provenance import ORIGINAL, Versions
+from metadb.store.provenance import ORIGINAL, Variant, Versions
 from metadb.store.records import STORED_METRICS, Experience, Learned, Probe, Run
 
 VARIANTS = "variants JOIN datasets ON datasets.id = dataset JOIN layouts ON layouts.id = layout"
@@ -103,7 +103,7 @@ def read_experience(path: str | Path, versions: Versions | None = None) -> list[
 
 def experience(db: sqlite3.Connection, path: Path, versions: Versions) -> list[Experience]:
     check_features(db, path, versions)
-    columns = "variants.id, name, label, family, features, task, group_by, order_by"
+    columns = "variants.id, name, label, row_limit, seed, family, features, task, group_by, order_by"
     query = f"SELECT {columns} FROM {VARIANTS} WHERE {_HAS_RUNS}"
     tables = db.execute(f"{query} ORDER BY name, label != ?, label", [ORIGINAL]).fetchall()
     runs = _runs(db, path)
@@ -113,9 +113,13 @@ def experience(db: sqlite3.Connection, path: Path, versions: Versions) -> list[E
             family,
             unpack_features(blob, versions),
             tuple(runs[key]),
-            *roles,
+            task,
+            group_by,
+            order_by,
+            dataset=name,
+            is_copy=Variant(label, row_limit, seed).is_copy,
         )
-        for key, name, label, family, blob, *roles in tables
+        for key, name, label, row_limit, seed, family, blob, task, group_by, order_by in tables
     ]
 
 

@@ -1,7 +1,7 @@
 """What the builder measures and the store keeps: statistics about datasets, none of their rows."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from numpy.typing import NDArray
@@ -95,7 +95,8 @@ class Run:
 class Experience:
     """A dataset or a modified copy of one, with all its runs. Related datasets share a `family`.
 
-    `group_by` and `order_by` name the column that decided the splits, if one did.
+    `group_by` and `order_by` name the column that decided the splits, if one did. `dataset` is the
+    name of the dataset that the table was made from, and `is_copy` says whether it was modified.
     """
 
     name: str
@@ -105,17 +106,5 @@ class Experience:
     task: str = Task.CLASSIFICATION
     group_by: str = ""
     order_by: str = ""
-
-
-def gives_rules(task: str, order_by: str | None, model: str) -> bool:
-    """Whether rules are learned from such a run. Those for classes in no order would not hold elsewhere."""
-    return task == Task.CLASSIFICATION and not order_by and model != "boosting"
-
-
-def learnable(experience: Iterable[Experience]) -> list[Experience]:
-    """The tables that have runs to learn from, with those runs alone."""
-    return [
-        replace(table, runs=runs)
-        for table in experience
-        if (runs := tuple(run for run in table.runs if gives_rules(table.task, table.order_by, run.model)))
-    ]
+    dataset: str = ""
+    is_copy: bool = False

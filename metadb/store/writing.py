@@ -37,7 +37,7 @@ from metadb.store.encoding import (
 )
 from metadb.store.provenance import Dataset, Failure, Provenance, Variant, Versions
 from metadb.store.reading import VARIANTS
-from metadb.store.records import Experience, Learned, Probe, Run, gives_rules, learnable
+from metadb.store.records import Experience, Learned, Probe, Run
 
 _DATASET = ", ".join(field.name for field in fields(Dataset))
 
@@ -52,11 +52,6 @@ class Inventory:
     outdated: frozenset[tuple[str, str]]
     runs: frozenset[tuple[str, str, str]]
     failures: Mapping[tuple[str, str, str], Failure]
-
-    @property
-    def runs_without_rules(self) -> int:
-        runs = ((self.datasets[name], model) for name, _, model in self.runs)
-        return sum(not gives_rules(dataset.task, dataset.order_by, model) for dataset, model in runs)
 
 
 @contextmanager
@@ -184,10 +179,7 @@ class Writer:
                     **pack_effects(probe.effects),
                     **pack_evidence(probe.evidence),
                 )
-            query = "SELECT task, order_by FROM datasets WHERE id = ?"
-            task, order_by = self._db.execute(query, [key]).fetchone()
-            if gives_rules(task, order_by, run.model):
-                self._revise()
+            self._revise()
             self._forget_failure(key, table.label, run.model)
             return True
 
@@ -255,8 +247,6 @@ class Writer:
         if not experience:
             return False
         # No lock is held for the minutes that this takes, so readers go on with the old arrays.
-        # With nothing to learn from, the arrays say so, and readers can tell that from an unfinished build.
-        experience = learnable(experience)
         blobs = pack_learned(learn(experience))
         with transaction(db, write=True):
             # A second writer may have learned from more runs in the meantime.
@@ -274,7 +264,7 @@ class Writer:
                         int(time.time()),
                     ],
                 )
-        return bool(experience)
+        return True
 
     def compact(self) -> None:
         self._db.execute("VACUUM")

@@ -21,7 +21,8 @@ from rich.progress import (
 
 from ipt_engine.messages.errors import InputError
 from metadb import builder
-from metadb.sources import Corpus, read_folder
+from metadb.builder.planning import FULL_ROWS
+from metadb.sources import read_folders
 from metadb.store.records import Effort
 from recommender.cli.console import print_json, print_lines
 
@@ -32,7 +33,7 @@ _LOG_LINES = 20
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("corpus", required=False, type=click.Path(path_type=Path))
+@click.argument("corpus", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--db", required=True, type=click.Path(dir_okay=False, path_type=Path), help="File to extend.")
 @click.option("--fresh", is_flag=True, help="Start a new file blank, not from the shipped database.")
 @click.option("--openml", "ids", type=int, multiple=True, metavar="ID", help="An OpenML dataset. Repeatable.")
@@ -50,10 +51,16 @@ _LOG_LINES = 20
     "--copies", type=click.IntRange(0), default=_DEFAULT.copies, help="Modified copies per dataset."
 )
 @click.option(
+    "--faults",
+    type=click.IntRange(0),
+    default=_DEFAULT.faults,
+    help="Copies with planted faults per dataset.",
+)
+@click.option(
     "--full-share",
     type=click.FloatRange(0, 1),
     default=_DEFAULT.full_share,
-    help="Share of the datasets above --rows that are also run on all their rows.",
+    help=f"Share of the datasets above --rows that are also run in full, up to {FULL_ROWS:,} rows.",
 )
 @click.option("--jobs", type=click.IntRange(1), help="Worker processes.  [default: one per core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -69,7 +76,7 @@ _LOG_LINES = 20
 @click.option("--no-learn", is_flag=True, help="Store the runs and leave the rules as they are.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 def build(
-    corpus: Path | None,
+    corpus: tuple[Path, ...],
     db: Path,
     ids: tuple[int, ...],
     suites: tuple[str, ...],
@@ -80,7 +87,7 @@ def build(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Build or extend a meta-database from the folder CORPUS, or from OpenML.
+    """Build or extend a meta-database from one or more folders CORPUS, or from OpenML.
 
     Run the same command again to resume: only what is missing is added.
     """
@@ -92,7 +99,7 @@ def build(
         raise InputError("Nothing to build from. Give a folder, --openml ID or --suite ID, or use --relearn.")
     if jobs and scheduler:
         raise InputError("--jobs is for local builds. Leave it out: a cluster uses all its workers' threads.")
-    datasets = read_folder(corpus, only) if corpus else Corpus()
+    datasets = read_folders(corpus, only if corpus else ())
     with builder.open_workers(jobs, scheduler) as workers, _progress() as show:
         if ids or suites:
             from metadb.sources.openml import read_openml
@@ -155,10 +162,5 @@ def _lines(report: builder.Report, db: Path) -> Iterator[str]:
         yield f"Outdated tables dropped: {report.dropped}."
     rules = "The rules were learned anew." if report.learned else "The rules are unchanged."
     yield f"Runs added: {report.runs}, in {report.seconds:g} s. {rules}"
-    if report.runs_without_rules:
-        yield (
-            f"Runs of regression, boosting or tables in time: {report.runs_without_rules}. "
-            "They are stored, but no rules are learned from them yet."
-        )
     held = report.database
     yield f"{db} holds datasets: {held.datasets}, tables: {held.tables}, runs: {held.runs}."

@@ -125,13 +125,9 @@ def _remember(result: SearchResult, db: Path, file: Path) -> None:
         return
     from metadb.builder import remember
     from metadb.builder.runs import record
-    from metadb.store.records import gives_rules
 
     note(f"Measuring what to remember in {db} ...")
     table = result.question.table
     model = result.question.model.family.name_for(result.question.task)
     remember(db, file.name, table, record(table, model, result.sequence, result.evaluations))
-    if gives_rules(result.question.task, table.schema.order_by, model):
-        note(f"Remembered. Use it with --db {db}.")
-    else:
-        note("Remembered, but no rules are learned yet from regression, boosting or tables in time.")
+    note(f"Remembered. Use it with --db {db}.")

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.tables import make_table
-from metadb.builder import BuildSettings, build, open_workers, remember
+from metadb.builder import BuildSettings, build, open_workers, planning, remember
 from metadb.builder.workers import Workers
 from metadb.sources import Corpus, read_folder
 from metadb.sources.isolation import Processes
@@ -77,12 +77,26 @@ def test_a_build_studies_the_very_table_it_characterised_and_learns(run, db):
 
 
 def test_originals_come_first_then_rounds_of_copies_then_full_tables(run, db):
-    run(copies=2, full_share=1, models=("tree",))
+    run(copies=2, faults=3, full_share=1, models=("tree",))
     labels = [
         label
         for (label,) in query(db, "SELECT label FROM runs, variants v ON variant = v.id ORDER BY runs.id")
     ]
-    assert labels == ["original"] * 2 + ["copy-1"] * 2 + ["copy-2"] * 2 + ["full"]
+    rounds = ["original", "copy-1", "fault-1", "copy-2", "fault-2", "fault-3"]
+    assert labels == [label for label in rounds for _ in range(2)] + ["full"]
+
+
+def test_a_table_knows_its_dataset_and_a_full_one_is_capped(run, db, monkeypatch):
+    monkeypatch.setattr(planning, "FULL_ROWS", 300)
+    run(copies=1, faults=1, full_share=1, models=("tree",))
+    tables = read_experience(db, VERSIONS)[:4]
+    assert [(t.name, t.dataset, t.is_copy) for t in tables] == [
+        ("large", "large", False),
+        ("large~copy-1", "large", True),
+        ("large~fault-1", "large", True),
+        ("large~full", "large", False),
+    ]
+    assert tables[3].runs[0].rows == 300
 
 
 def test_later_calls_add_only_what_is_missing(run, db, tmp_path):
@@ -126,16 +140,15 @@ def test_linear_is_stored_by_task_and_a_model_for_one_task_skips_the_other(run, 
     assert studied(db)["small"] == ("classification", "logistic")
 
 
-def test_runs_of_the_new_kinds_are_counted_and_never_learned_from(run, corpus, db):
+def test_runs_of_every_kind_are_learned_from(run, corpus, db):
     run(models=("tree",))
     make_sales().to_csv(corpus / "sales.csv", index=False)
     make_sales().eval("sales = sales > 1000").to_csv(corpus / "timed.csv", index=False)
     (corpus / "manifest.csv").write_text("name,order_by\nsmall,\nsales,\ntimed,day\n")
     report = run(models=("tree", "boosting"))
-    assert (report.runs, report.runs_without_rules, report.learned) == (5, 5, False)
-    assert run(None, relearn=True).learned
+    assert (report.runs, report.learned) == (5, True)
     learned = read_learned(db, VERSIONS)
-    assert (list(learned["names"]), learned["runs"]) == (["large", "small"], 2)
+    assert (list(learned["names"]), learned["runs"]) == (["large", "sales", "small", "timed"], 7)
 
 
 def test_other_roles_make_another_dataset_unless_the_first_could_not_be_read(run, corpus, db):

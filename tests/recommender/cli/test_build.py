@@ -8,7 +8,7 @@ from ipt_engine.messages.errors import InputError
 from metadb import builder
 from metadb.rules.knowledge import load_knowledge
 from metadb.rules.learning import learn
-from metadb.store import SHIPPED, read_experience, read_learned, summary
+from metadb.store import read_experience, read_learned
 from recommender import suggest
 from recommender.cli.build import build
 from tests.metadb.stand_ins import PROCEDURES, VERSIONS, make_frame, make_sales, write_corpus
@@ -48,6 +48,20 @@ def test_json_goes_to_stdout_and_progress_to_stderr(corpus, tmp_path):
     run = read_experience(db, VERSIONS)[0].runs[0]
     assert (run.rows, run.evaluations) == (120, 4)
     assert "Runs added: 0" in invoke("--db", db, "--relearn").stdout
+
+
+@pytest.mark.usefixtures("stand_ins")
+def test_several_folders_are_one_corpus_whose_names_stay_distinct(corpus, tmp_path):
+    db, other = tmp_path / "meta.sqlite", write_corpus(tmp_path / "other", small=90, third=80)
+    options = [
+        "--db",
+        db,
+        *["--fresh", "--model", "knn", "--only", "small", "--only", "third", "--faults", "1"],
+    ]
+    assert "Runs added: 6" in invoke(corpus, other, *options).stdout
+    assert "Runs added: 0" in invoke(other, corpus, *options).stdout
+    rows = {t.name: t.runs[0].rows for t in read_experience(db, VERSIONS) if not t.is_copy}
+    assert rows == {"small": 100, "small#2": 90, "third": 80}
 
 
 @pytest.mark.usefixtures("stand_ins")
@@ -94,8 +108,7 @@ def test_a_database_of_only_the_new_kinds_says_that_it_has_no_rules(corpus, tmp_
     make_sales().to_csv(corpus / "sales.csv", index=False)
     (corpus / "manifest.csv").write_text("name,task,order_by\nsales,regression,day\n")
     options = "--fresh --model linear --evaluations 2 --columns 1 --copies 2"
-    printed = invoke(corpus, "--db", db, *options.split()).stdout
-    assert "tables in time: 3. They are stored, but no rules are learned from them yet." in printed
+    invoke(corpus, "--db", db, *options.split())
     assert {(t.task, t.order_by, t.runs[0].model) for t in read_experience(db)} == {
         ("regression", "day", "ridge")
     }
@@ -108,7 +121,7 @@ def test_a_database_of_only_the_new_kinds_says_that_it_has_no_rules(corpus, tmp_
             use(load_knowledge(db))
 
 
-def test_a_remembered_search_keeps_its_groups_or_its_order_and_the_rules(tmp_path):
+def test_a_remembered_search_keeps_its_groups_or_its_order(tmp_path):
     db, file = tmp_path / "mine.sqlite", tmp_path / "sales.csv"
     make_sales().to_csv(file, index=False)
     for role in (("--group", "shop"), ("--order-by", "day")):
@@ -125,13 +138,12 @@ def test_a_remembered_search_keeps_its_groups_or_its_order_and_the_rules(tmp_pat
             "--remember",
             db,
         ).stderr
-        assert "no rules are learned yet" in said
+        assert "Remembered." in said
     remembered = [table for table in read_experience(db) if table.family == "sales.csv"]
     assert {(t.task, t.group_by, t.order_by, t.runs[0].model) for t in remembered} == {
         ("regression", "shop", "", "ridge"),
         ("regression", "", "day", "ridge"),
     }
-    assert summary(db).learned_at == summary(SHIPPED).learned_at
 
 
 @pytest.mark.usefixtures("stand_ins")
