@@ -14,6 +14,7 @@ from scripts.benchmarks.systems import NAMES, find_system
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+DB = click.option("--db", type=FILE, help="A meta-database in place of the shipped one.")
 
 
 @click.group(help=__doc__, context_settings={"show_default": True, "max_content_width": 110})
@@ -59,7 +60,8 @@ def _datasets(folders: dict[str, Path | None], split: str, rows, tables, every: 
 @click.option("--every", type=click.IntRange(1), default=1, metavar="N", help="Only every Nth table.")
 @click.option("--rows", type=click.IntRange(20), help="Cut each table to this many rows.")
 @click.option("--first-split", is_flag=True, help="Only one split of each table.")
-@click.option("--db", type=FILE, help="A meta-database in place of the shipped one.")
+@click.option("--each-step", is_flag=True, help="Also leave out each of our steps in turn, at a fit each.")
+@DB
 @click.option("--jobs", type=click.IntRange(1), default=1, help="Cases at once, each on one core.")
 @click.option("--per-table", is_flag=True, help="Also list every table, with its seconds and steps.")
 @click.option("--csv", type=click.Path(dir_okay=False), help="Write a row for each split to this file.")
@@ -75,7 +77,9 @@ def skill(
         raise click.UsageError("give a folder of tables with --raw or --corpus")
     datasets = _datasets({suite: folders[suite] for suite in suites}, split, rows, tables, every)
     try:
-        chosen = [find_system(name, db) for name in dict.fromkeys(["baseline", *systems])]
+        chosen = [
+            find_system(name, db, output["each_step"]) for name in dict.fromkeys(["baseline", *systems])
+        ]
         for system in chosen:
             system.version()
     except (ValueError, PackageNotFoundError) as error:
@@ -97,23 +101,46 @@ def skill(
         print_comparison(splits, output["compare"])
 
 
-def _section(name: str, entry: str, text: str, *parameters: click.Parameter) -> None:
+def _section(name: str, entry: str, text: str, *parameters) -> None:
     """Imported when it runs: these reach into the product, and one that breaks must not stop the others."""
     module, function = entry.split(":")
 
     def run(**given) -> None:
         getattr(import_module(f"scripts.benchmarks.{module}"), function)(**given)
 
-    main.add_command(click.Command(name, callback=run, params=list(parameters), help=text))
+    for parameter in reversed(parameters):
+        parameter(run)
+    main.command(name, help=text)(run)
 
 
-QUICK = click.Option(["--quick"], is_flag=True, help="Only the smaller tables.")
-CORPUS = click.Argument(["corpus"], type=FOLDER)
+QUICK = click.option("--quick", is_flag=True, help="Only the smaller tables.")
+CORPUS = click.argument("corpus", type=FOLDER)
 _section("diagnoses", "diagnoses:main", "Name and cure planted faults.")
 _section("latency", "speed:latency", "Time suggestions.")
 _section("judging", "speed:judging", "Time the judging of candidates, against cross_val_score.", QUICK)
 _section("budgets", "speed:budgets", "Check the search's time and memory.", QUICK)
 _section("predicting", "predicting:predicting", "Time predictions, against pipelines by hand.", QUICK)
+_section(
+    "fitting",
+    "fitting:main",
+    "Time and weigh the top suggestion's pipeline, against the default's.",
+    QUICK,
+    _list_option("--models", "linear,boosting,knn,tree", f"Of {', '.join(MODELS)}.", list(MODELS)),
+    click.option("--raw", type=FOLDER, help="Also these tables, with all their rows, if they have no text."),
+    click.option("--split", type=click.Choice(["train", "test"]), default="train"),
+    click.option("--every", type=click.IntRange(1), default=6, metavar="N", help="Only every Nth of them."),
+    DB,
+)
+_section(
+    "own-corpus",
+    "own_corpus:main",
+    "Build on related tables, and score on others of their kind.",
+    _list_option("--models", "linear", f"Of {', '.join(MODELS)}.", list(MODELS)),
+    click.option("--regions", type=click.IntRange(1), default=12, help="Tables of each task to build on."),
+    click.option("--left-out", type=click.IntRange(2), default=10, help="Tables of each task to score on."),
+    DB,
+    click.option("--jobs", type=click.IntRange(1), default=1, help="Worker processes of the build."),
+)
 _section("scale", "scale:scale", "Time every operation as the table grows.", QUICK)
 _section("reading", "reading:main", "Time the reader, against pandas.")
 _section("service", "service:main", "Time the HTTP service.")

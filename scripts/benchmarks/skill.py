@@ -7,10 +7,24 @@ import numpy as np
 import pandas as pd
 
 from scripts.benchmarks.markdown import print_table
+from scripts.benchmarks.ours import RECIPES
 from scripts.benchmarks.protocol.measuring import Score
 from scripts.benchmarks.scores import Case
 
 FLOOR, HARMED = -50.0, -3.0
+LONG = 10_000
+_OPTIONAL = [
+    "error",
+    "accuracy",
+    "steps",
+    "log_loss",
+    "changed",
+    "helping",
+    "gain",
+    "expected",
+    "low",
+    "high",
+]
 _RUN = ["suite", "model", "system"]
 _SPLIT = ["suite", "model", "dataset", "split"]
 # Files of errors have five significant digits.
@@ -35,18 +49,25 @@ def by_split(scores: dict[Case, Score]) -> pd.DataFrame:
             "system": case.system.name,
             "dataset": case.dataset.name,
             "split": case.seed,
+            "rows": case.dataset.rows,
             **asdict(score),
         }
         for case, score in scores.items()
-    ).astype({"error": float, "accuracy": float, "steps": float})
-    baseline = splits[splits.system == "baseline"].set_index(_SPLIT).error.rename("baseline")
-    splits = splits.join(baseline, on=_SPLIT)
-    return splits.assign(skill=list(map(skill, splits.error, splits.baseline)))
+    ).astype(dict.fromkeys(_OPTIONAL, float))
+    baseline = splits[splits.system == "baseline"].set_index(_SPLIT)
+    splits = splits.join(baseline.error.rename("baseline"), on=_SPLIT)
+    usual_loss = splits[_SPLIT].join(baseline.log_loss, on=_SPLIT).log_loss
+    return splits.assign(
+        skill=list(map(skill, splits.error, splits.baseline)),
+        loss_change=splits.log_loss - usual_loss,
+        in_range=splits.gain.between(splits.low, splits.high).astype(float).where(splits.gain.notna()),
+    )
 
 
 def by_table(splits: pd.DataFrame) -> pd.DataFrame:
     """Means over the splits, with the first sequence and the first failure."""
-    means = {name: (name, "mean") for name in ("skill", "error", "accuracy", "seconds", "steps")}
+    figures = ("skill", "seconds", "rows", "loss_change", "in_range", *_OPTIONAL)
+    means = {name: (name, "mean") for name in figures}
     tables = splits.replace({"failure": {"": None}}).groupby([*_RUN, "dataset"], sort=False)
     return tables.agg(
         **means, failures=("failure", "count"), sequence=("sequence", "first"), failure=("failure", "first")
@@ -74,6 +95,45 @@ def summary(tables: pd.DataFrame) -> dict[str, object]:
     }
 
 
+def conduct(tables: pd.DataFrame) -> dict[str, object]:
+    """Brevity, the promised range and log loss. Each share is of the tables that have the figure."""
+
+    def share(values: pd.Series) -> str:
+        return f"{values.mean():.0%} of {values.count()}" if values.count() else ""
+
+    changes = tables.loss_change.dropna()
+    # By the same measure as for skill: a loss that is more than 3% above the baseline's.
+    worse = changes > -HARMED / 100 * (tables.log_loss - tables.loss_change).dropna()
+    return {
+        "median columns changed": _shown(tables.changed.dropna().median(), ".0%"),
+        "steps that help": share(tables.helping),
+        "gain in range": share(tables.in_range),
+        f"over {LONG:,} rows": share(tables.in_range[tables.rows > LONG]),
+        "median change in log loss": _shown(changes.median(), "+.3f"),
+        "log loss harmed": share(worse),
+    }
+
+
+def leads(tables: pd.DataFrame) -> list[dict[str, object]]:
+    """Of `suggest` over the best fixed recipe and over its own parts, table by table, on one suite."""
+    rows = []
+    for model, run in tables.groupby("model", sort=False):
+        skills = run.pivot(index="dataset", columns="system", values="skill")
+        recipes = skills.filter(RECIPES).mean().dropna().nlargest(1).index
+        for rival in skills.filter([*recipes, "evidence", "no-map"]) if "suggest" in skills else ():
+            lead = skills.suggest - skills[rival]
+            rows.append(
+                {
+                    "model": model,
+                    "over": f"{rival}, the best fixed recipe" if rival in RECIPES else rival,
+                    "lead": _shown(lead.mean(), ".1f"),
+                    "standard error": _shown(lead.sem(), ".1f"),
+                    "ahead, behind": f"{(lead > 0).sum()}, {(lead < 0).sum()}",
+                }
+            )
+    return rows
+
+
 def print_summaries(tables: pd.DataFrame) -> None:
     for suite, rows in tables.groupby("suite", sort=False):
         runs = rows.groupby(["model", "system"], sort=False)
@@ -81,6 +141,16 @@ def print_summaries(tables: pd.DataFrame) -> None:
             f"Skill on `{suite}`",
             [{"model": model, "system": system, **summary(run)} for (model, system), run in runs],
         )
+        print_table(
+            f"Brevity, range and log loss on `{suite}`",
+            [
+                {"model": model, "system": name, **conduct(run)}
+                for (model, name), run in runs
+                if name != "baseline"
+            ],
+        )
+        if found := leads(rows):
+            print_table(f"The lead of `suggest` on `{suite}`", found)
     if failures := tables.dropna(subset="failure").groupby("failure").ngroups:
         causes = tables.groupby("failure").agg(
             runs=("dataset", "size"), **{name: (name, "first") for name in (*_RUN, "dataset")}

@@ -149,7 +149,7 @@ def latency() -> None:
     from pymfe.mfe import MFE
 
     rows = []
-    for shape in ((1000, 20), (10_000, 50), (100_000, 50), (2000, 5000)):
+    for shape in ((1000, 20), (10_000, 50), (100_000, 50), (1_000_000, 50), (2000, 5000)):
         X, y = numeric(*shape)
         ours = seconds(suggest, X, y, repeats=3 if shape[1] > 100 else 15)
         rows.append({"case": f"suggest, {shape[0]:,}×{shape[1]:,}", "ms": f"{1000 * ours:.0f}"})

@@ -19,7 +19,7 @@ ROOT = HERE.parents[1]
 NAMES = ("baseline", *PEERS, *INSTANT, *(f"{name}:SECONDS" for name in BUDGETED))
 _PROTOCOL = (HERE / "protocol",)
 # The shipped database is a file of `metadb`.
-_PRODUCT = (HERE / "ours.py", ROOT / "ipt_engine", ROOT / "metadb", ROOT / "recommender")
+_PRODUCT = (HERE / "ours.py", HERE / "review.py", ROOT / "ipt_engine", ROOT / "metadb", ROOT / "recommender")
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
 _PRODUCT_LIBRARIES = ("imbalanced-learn", "minisom", "pymfe")
 
@@ -30,6 +30,7 @@ class System:
     fit: Callable[..., Fitted]
     sources: tuple[Path, ...] = _PROTOCOL
     libraries: tuple[str, ...] = _LIBRARIES
+    each_step: bool = False
 
     def version(self) -> str:
         """Of the sources as they are on disk now. Where the clone lies makes no difference."""
@@ -39,11 +40,14 @@ class System:
             for path in ([source] if source.is_file() else sorted(source.rglob("*")))
             if path == source or path.suffix in (".py", ".sql", ".sqlite")
         ]
-        return digest((files, [metadata.version(library) for library in self.libraries]))
+        return digest((files, [metadata.version(library) for library in self.libraries], self.each_step))
 
 
-def find_system(name: str, db: Path | None = None) -> System:
-    """`db` is a meta-database for our systems to use in place of the shipped one."""
+def find_system(name: str, db: Path | None = None, each_step: bool = False) -> System:
+    """`db` is a meta-database for our systems to use in place of the shipped one.
+
+    With `each_step`, they also leave out each of their steps in turn.
+    """
     if name == "baseline":
         return System(name, baseline)
     if name in PEERS:
@@ -57,4 +61,5 @@ def find_system(name: str, db: Path | None = None) -> System:
     else:
         raise ValueError(f"unknown system {name!r}; choose from {', '.join(NAMES)}")
     sources = (*_PROTOCOL, *_PRODUCT, *([db] if db else []))
-    return System(name, partial(fit, db=db), sources, (*_LIBRARIES, *_PRODUCT_LIBRARIES))
+    libraries = (*_LIBRARIES, *_PRODUCT_LIBRARIES)
+    return System(name, partial(fit, db=db, each_step=each_step), sources, libraries, each_step)
