@@ -5,15 +5,18 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from time import perf_counter
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context
 
 from ipt_engine.fitness.feature_cache import Features
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.fitness.learner import Learner, Prediction
+from ipt_engine.fitness.linear_fits import Solution
 from ipt_engine.models.scoring import (
     ROW_METRICS,
     association,
@@ -31,13 +34,17 @@ from ipt_engine.tables.target import Target
 # A candidate is dropped once it trails the leader by this many standard errors.
 RACE_ERRORS = 0.8
 _PERIODS = 3
+# To a linear solver, a filled cell of a sparse matrix costs as much as this many dense ones, and what any
+# fit costs is as much as this many.
+_SPARSE_CELL, _FIT_CELLS = 10, 60_000
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     """A sequence to measure. With a `leader`'s steering scores it races, and must win by `margin`.
 
-    No further split is begun once `allowance` seconds have passed.
+    No further split is begun once `allowance` seconds have passed. A linear model starts from the
+    solutions in `near`, one for each split.
     """
 
     sequence: Sequence
@@ -46,6 +53,7 @@ class Trial:
     margin: float = 0.0
     stand_in: bool = True
     allowance: float = math.inf
+    near: tuple[Solution | None, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +61,8 @@ class Measurement:
     """For each split finished: the terms of the score, and of the smoother score that steers the search.
 
     `seconds` is what one split would take with nothing cached. `signal` is how many standard errors
-    the predictions' association with the labels lies above chance.
+    the predictions' association with the labels lies above chance. `cells` is the work done, in a
+    unit that does not depend on the machine.
     """
 
     scores: tuple[Floats, ...] = ()
@@ -61,6 +70,8 @@ class Measurement:
     seconds: float = 0.0
     signal: float = 0.0
     failure: str | None = None
+    solutions: tuple[Solution | None, ...] = ()
+    cells: int = 0
 
     @property
     def score(self) -> float:
@@ -101,10 +112,18 @@ class Evaluator:
 
     def predict(self, plan: Plan, split: Split, stand_in: bool = True) -> tuple[Prediction, float]:
         """The prediction for the split's test rows, and the seconds that it takes with nothing cached."""
+        return self._predict(plan, split, stand_in, None)[:2]
+
+    def _predict(
+        self, plan: Plan, split: Split, stand_in: bool, near: Solution | None
+    ) -> tuple[Prediction, float, int]:
         blocks, y = self._features.prepare(plan, split)
         start = perf_counter()
-        prediction = self.learner.predict(plan, blocks, y, stand_in)
-        return prediction, perf_counter() - start + sum(block.seconds for block in blocks)
+        prediction = self.learner.predict(plan, blocks, y, stand_in, near)
+        seconds = perf_counter() - start + sum(block.seconds for block in blocks)
+        cells = sum(b.train.size * (_SPARSE_CELL if sparse.issparse(b.train) else 1) for b in blocks)
+        outputs = self.folds.target.outputs
+        return prediction, seconds, _FIT_CELLS + cells * (outputs if outputs > 2 else 1)
 
     def measure(self, trial: Trial) -> Measurement:
         """Never raises for the candidate's own sake: a failure comes back with its reason."""
@@ -117,9 +136,11 @@ class Evaluator:
     def _measure(self, trial: Trial) -> Measurement:
         plan, start = trial.sequence.plan(), perf_counter()
         scores, steering, signals, seconds = [], [], [], 0.0
-        for split in trial.splits:
-            prediction, spent = self.predict(plan, split, trial.stand_in)
-            seconds += spent
+        solutions, cells = [], 0
+        for split, near in zip(trial.splits, chain(trial.near, repeat(None)), strict=False):
+            prediction, spent, worked = self._predict(plan, split, trial.stand_in, near)
+            seconds, cells = seconds + spent, cells + worked
+            solutions.append(prediction.solution)
             tested = self.folds.target.take(self.folds.rows(split)[1])
             y = tested.y
             scores.append(self._scores(tested, prediction))
@@ -138,7 +159,15 @@ class Evaluator:
         terms = np.concatenate(signals)
         independent = min(self.folds.independent_rows / len(self.folds.target), 1.0)
         signal = terms.sum() / np.sqrt(terms @ terms / independent + 1e-12)
-        return Measurement(tuple(scores), tuple(steering), seconds / len(scores), float(signal))
+        return Measurement(
+            tuple(scores),
+            tuple(steering),
+            seconds / len(scores),
+            float(signal),
+            None,
+            tuple(solutions),
+            cells,
+        )
 
     def _scores(self, tested: Target, prediction: Prediction) -> Floats:
         if self._scoring.scorer is None:

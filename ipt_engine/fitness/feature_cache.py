@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from time import perf_counter
 
 import numpy as np
@@ -10,7 +11,8 @@ from cachetools import LRUCache
 from scipy import sparse
 
 from ipt_engine.fitness.folds import Folds, Split
-from ipt_engine.methods import CATEGORIES, Stage
+from ipt_engine.fitness.shortcuts import one_hot, standardised
+from ipt_engine.methods import CATEGORIES, NUMBERS, Stage
 from ipt_engine.methods.owners import owners
 from ipt_engine.methods.step import Step, Steps
 from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
@@ -21,19 +23,32 @@ from ipt_engine.pipeline.joined_columns import SPARSE_BELOW
 from ipt_engine.pipeline.plan import Branch, Construction, Plan
 from ipt_engine.tables import Kind, Schema
 from ipt_engine.tables.facts import has_gaps
+from ipt_engine.tables.typed_columns import LARGEST_MAGNITUDE
 
 CACHE_BYTES = 160_000_000
 # Joining is quicker with dense blocks, so a sparse one stays sparse only if it is wider than this.
 _DENSE_WIDTH = 32
 
+# A column's name, the method that added features beside it if one did, and the number of features.
+Part = tuple[str, str, int]
+
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Some columns of the training and the test rows, and the seconds that they took to make."""
+    """Some columns of the training and the test rows, and the seconds that they took to make.
+
+    `parts` says, from left to right, what its columns were made from and how many each source gave.
+    """
 
     train: Matrix
     test: Matrix
     seconds: float = 0.0
+    parts: tuple[Part, ...] = ()
+
+    @cached_property
+    def tame(self) -> tuple[Matrix, Matrix]:
+        """The training and the test rows, within the pipeline's bounds."""
+        return bounded(self.train), bounded(self.test)
 
     @property
     def size(self) -> int:
@@ -111,7 +126,8 @@ class Features:
             source = self._with_derived(source, column)
         if not (plan.matrix or plan.table):
             first, *others = self._blocks(source, plan)
-            return [replace(first, seconds=first.seconds + source.seconds), *others], source.y
+            first = replace(first, seconds=first.seconds + source.seconds) if source.seconds else first
+            return [first, *others], source.y
         whole = self._whole(source, plan)
         return [whole.block], whole.y
 
@@ -166,8 +182,17 @@ class Features:
     def _with_derived(self, source: _Source, column: Derived) -> _Source:
         recipe = (column, *(source.recipes.get(name) for name in column.inputs))
         if not isinstance(made := self._cache.get(key := (source.key, recipe)), _Source):
-            tables = _run(column.build(), source.typed(column.inputs), source.y)[0]
-            made = self._source_of(key, tables, source.y, {column.name: column.kind})
+            inputs = source.typed(column.inputs)
+            if block := _tame_numbers(column, inputs, source.y):
+                self._keep(
+                    key,
+                    made := _Source(
+                        key, {column.name: replace(block, seconds=0.0)}, {}, source.y, block.seconds
+                    ),
+                )
+            else:
+                tables = _run(column.build(), inputs, source.y)[0]
+                made = self._source_of(key, tables, source.y, {column.name: column.kind})
         columns, levels = source.columns | made.columns, source.levels | made.levels
         recipes = source.recipes | {column.name: recipe}
         return _Source(source.key, columns, levels, source.y, source.seconds + made.seconds, recipes)
@@ -182,8 +207,13 @@ class Features:
                 *(its for name, its in source.recipes.items() if name in branch.columns),
             )
             if not isinstance(block := self._cache.get(key), Block):
-                block = join(self._columns(source, branch.columns, branch.steps))
-                self._keep(key, block)
+                columns = self._columns(source, branch.columns, branch.steps)
+                added = "".join(s.method for s in branch.steps if s.declaration.stage is Stage.BESIDE)
+                widths = (each.train.shape[1] for each in columns)
+                parts = tuple(
+                    (name, added, width) for name, width in zip(branch.columns, widths, strict=True)
+                )
+                self._keep(key, block := replace(join(columns), parts=parts))
             blocks.append(block)
         return blocks
 
@@ -219,7 +249,7 @@ class Features:
             self._keep(key, block := _run(first.build(), block, source.y)[0])
         for step in weights:
             block = _run(step.build(), block, source.y)[0]
-        return block
+        return replace(block, parts=(("", first.method, block.train.shape[1]),))
 
 
 def join(blocks: list[Block]) -> Block:
@@ -252,6 +282,16 @@ def _cut(cells: dict[str, Matrix], train: Integers, test: Integers) -> dict[str,
     return {name: Block(values[train, None], values[test, None]) for name, values in cells.items()}
 
 
+def _tame_numbers(column: Derived, inputs: Block, y: Integers) -> Block | None:
+    """A derived column that needs no typing, which costs more than most such columns do."""
+    if column.kind not in NUMBERS:
+        return None
+    made = _run(column.step.build(), inputs, y)[0]
+    train, test = (np.asarray(part, dtype=float).reshape(-1, 1) for part in (made.train, made.test))
+    wild = any((np.abs(part) > LARGEST_MAGNITUDE).any() for part in (train, test))
+    return None if wild else Block(train, test, made.seconds)
+
+
 def _has_gaps(block: Block) -> bool:
     return bool(np.isnan(block.train.sum() + block.test.sum()))
 
@@ -260,6 +300,8 @@ def _run(estimator: Estimator, block: Block, y: Integers) -> tuple[Block, Intege
     start = perf_counter()
     if hasattr(estimator, "fit_resample"):
         (train, y), test = estimator.fit_resample(block.train, y), block.test
+    elif scaled := standardised(estimator, block.train, block.test):
+        train, test = scaled
     else:
         train, test = estimator.fit_transform(block.train, y), estimator.transform(block.test)
     return Block(train, test, block.seconds + perf_counter() - start), y
@@ -267,7 +309,11 @@ def _run(estimator: Estimator, block: Block, y: Integers) -> tuple[Block, Intege
 
 def _run_together(step: Step, inputs: list[Block], y: Integers) -> list[Block]:
     """One call for many columns, and its output cut up again by the column that it came from."""
-    estimator = step.build()
+    estimator, start = step.build(), perf_counter()
+    encoded = [one_hot(estimator, block.train, block.test, _DENSE_WIDTH) for block in inputs]
+    if all(encoded):
+        seconds = (perf_counter() - start + sum(block.seconds for block in inputs)) / len(inputs)
+        return [Block(train, test, seconds) for train, test in filter(None, encoded)]
     whole = _run(estimator, join(inputs), y)[0]
     widths = [block.train.shape[1] for block in inputs]
     if len(inputs) == 1:

@@ -1,6 +1,6 @@
 """Fitting the user's model on prepared features, by the quickest route that gives its answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -9,15 +9,14 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from ipt_engine.fitness.feature_cache import Block, join
+from ipt_engine.fitness.linear_fits import LinearFits, Solution
 from ipt_engine.models.boosters import silence
 from ipt_engine.models.catalogue import Model
-from ipt_engine.models.logistic_solver import Solver
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
 from ipt_engine.pipeline.construction import finishing_steps, model_settings, with_target_step
 from ipt_engine.pipeline.guards import bounded
 from ipt_engine.pipeline.plan import Plan
 from ipt_engine.pipeline.table_pipeline import TablePipeline
-from ipt_engine.pipeline.unbiased_target import Smearing
 from ipt_engine.tables.target import Target
 
 # These predict the class that they score highest, so one pass over the test rows gives both.
@@ -42,6 +41,7 @@ class Prediction:
     support: Floats
     fitted: Estimator = None
     test: Matrix = None
+    solution: Solution | None = None
 
 
 class Learner:
@@ -67,21 +67,22 @@ class Learner:
             estimator.set_params(n_jobs=1)
         silence(estimator)
         solvable = self._plain or (target.is_quantity and not whole)
-        self._solver = model.family.solver(estimator) if solvable else None
+        solver = model.family.solver(estimator) if solvable else None
+        self._linear = LinearFits(solver) if solver else None
         self._stand_in = model.family.stand_in(estimator, self._plain)
         self.stand_in_speedup = self._stand_in.speedup if self._stand_in else 1.0
 
-    def predict(self, plan: Plan, blocks: list[Block], y: Any, stand_in: bool = False) -> Prediction:
-        if self._solver and not plan.native:
-            train, test = (
-                [bounded(block.train) for block in blocks],
-                [bounded(block.test) for block in blocks],
-            )
+    def predict(
+        self, plan: Plan, blocks: list[Block], y: Any, stand_in: bool = False, near: Solution | None = None
+    ) -> Prediction:
+        """`near` is the solution of a similar plan on the same rows, from which a solver starts."""
+        if self._linear and not plan.native:
             if self._classes is None:
-                numbers = _solved(self._solver, plan, train, y, test)
-                return Prediction(numbers, numbers[:, None])
+                numbers, solution = self._linear.numbers(blocks, y, plan.target, near)
+                return Prediction(numbers, numbers[:, None], solution=solution)
             if len(present := np.flatnonzero(np.bincount(y))) > 1:
-                return self._spread(self._solver(train, present.searchsorted(y), test), present)
+                support, solution = self._linear.probabilities(blocks, present.searchsorted(y), near)
+                return replace(self._spread(support, present), solution=solution)
         block = join(blocks)
         train, test = (part if plan.native else bounded(part) for part in (block.train, block.test))
         for _, step in finishing_steps(plan, self._model):
@@ -123,15 +124,6 @@ class Learner:
         full = np.zeros((len(support), self._outputs))
         full[:, present] = support
         return Prediction(full.argmax(axis=1), full)
-
-
-def _solved(solver: Solver, plan: Plan, train: list[Matrix], y: Floats, test: list[Matrix]) -> Floats:
-    if plan.target is None:
-        return solver(train, y, test)
-    scale, held = plan.target.build(), np.arange(len(y)) % 3 == 1
-    z = np.ravel(scale.fit_transform(y[:, None]))
-    trial = solver([part[~held] for part in train], z[~held], [part[held] for part in train])
-    return Smearing(scale, y, np.flatnonzero(held), trial)(solver(train, z, test))
 
 
 def _support(classifier: Estimator, test: Matrix) -> Floats:

@@ -6,8 +6,10 @@ from importlib import import_module
 from typing import Any
 
 from ipt_engine.methods import Method, Stage
-from ipt_engine.models.logistic_solver import Solver, logistic_solver
+from ipt_engine.models.linear_weights import Solver
+from ipt_engine.models.logistic_solver import logistic_solver
 from ipt_engine.models.ridge_solver import ridge_solver
+from ipt_engine.models.short_boosting import short_boosting
 from ipt_engine.models.small_forest import StandIn, small_forest
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.tables.target import Task
@@ -142,6 +144,7 @@ BOOSTING = ModelFamily(
     price_of_work=FOREST.price_of_work,
     order_only=True,
     native=True,
+    stand_in=short_boosting,
     sketch={
         "max_iter": 30,
         "learning_rate": 0.25,

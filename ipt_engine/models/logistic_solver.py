@@ -1,8 +1,6 @@
 """The optimum that scikit-learn's L2 LogisticRegression finds, reached in far fewer and cheaper steps."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -10,18 +8,15 @@ from scipy.linalg import lapack
 from scipy.optimize import fmin_l_bfgs_b
 from scipy.special import expit
 
+from ipt_engine.models.linear_weights import Solver, parted, weighted_sums
 from ipt_engine.numerics.arrays import Estimator, Floats, Integers, Matrix
-from ipt_engine.numerics.matrices import inverse_root, moments
+from ipt_engine.numerics.matrices import inverse_root
 
 # Up to these widths, Newton's method and whitening each cost less than the iterations that they save.
 _NEWTON_WIDTH = 120
 _WHITENED_WIDTH = 900
 # The fit stops when a step improves the loss, summed over the rows, by less than this.
 _TOLERANCE = 0.01
-
-
-# From blocks of training columns, their target and blocks of test columns to the predictions.
-Solver: TypeAlias = Callable[[list[Matrix], Any, list[Matrix]], Floats]
 
 
 def logistic_solver(estimator: Estimator) -> Solver | None:
@@ -36,47 +31,50 @@ def logistic_solver(estimator: Estimator) -> Solver | None:
         and settings["solver"] != "liblinear"
         and settings["C"] <= 1e4
     )
-    return partial(logistic_probabilities, C=settings["C"]) if is_plain else None
+    return partial(logistic_weights, C=settings["C"]) if is_plain else None
 
 
 def logistic_probabilities(train: list[Matrix], y: Integers, test: list[Matrix], C: float) -> Floats:
     """Fit on the blocks of `train` side by side and classes 0..k-1, and predict for those of `test`."""
-    classes = int(y.max()) + 1
-    solid, thin = parted(train)
-    mean = solid.mean(axis=0)
-    solid = solid - mean
-    if classes == 2 and not thin.shape[1] and solid.shape[1] <= _NEWTON_WIDTH:
-        weights = _newton(solid, y, C)[:, None]
-    else:
-        weights = _whitened_lbfgs(solid, thin, y, classes, C)
-    solid, thin = parted(test)
-    logits = weights[0] + (solid - mean) @ weights[1 : 1 + len(mean)]
-    if thin.shape[1]:
-        logits += thin @ weights[1 + len(mean) :]
-    logits = np.hstack([np.zeros_like(logits), logits]) if classes == 2 else logits
+    return probabilities(weighted_sums(test, logistic_weights(train, y, None, C)))
+
+
+def probabilities(logits: Floats) -> Floats:
+    """Two classes have a single column of logits."""
+    if logits.shape[1] == 1:
+        return np.asarray(expit(np.hstack([-logits, logits])))
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
-def parted(blocks: list[Matrix]) -> tuple[Floats, Matrix]:
-    """The dense blocks side by side, and the sparse ones."""
-    nothing = np.empty((blocks[0].shape[0], 0))
-    solid = [block for block in blocks if not sparse.issparse(block)] or [nothing]
-    thin = [block for block in blocks if sparse.issparse(block)]
-    return (
-        solid[0] if len(solid) == 1 else np.concatenate([block.T for block in solid]).T,
-        sparse.hstack(thin, format="csr") if thin else nothing,
-    )
+def logistic_weights(train: list[Matrix], y: Integers, guess: Floats | None, C: float) -> Floats:
+    prior = np.bincount(y) / len(y)
+    solid, thin = parted(train, _NEWTON_WIDTH if len(prior) == 2 else 0)
+    start = np.zeros((1 + solid.shape[1] + thin.shape[1], 1 if len(prior) == 2 else len(prior)))
+    start[0] = np.log(prior[1] / prior[0]) if len(prior) == 2 else np.log(prior)
+    # A typical p(1 - p) near the optimum, where most rows are classified with some confidence.
+    curvature = np.full(len(y), 0.3 * (1 - prior @ prior) / len(prior))
+    if guess is not None:
+        chances = probabilities(weighted_sums([solid, thin], guess))
+        if np.log(chances[np.arange(len(y)), y] + 1e-300).mean() > prior @ np.log(prior):
+            doubt = (1 - np.einsum("ij,ij->i", chances, chances)) / max(len(prior) - 1, 2)
+            start, curvature = guess.copy(), doubt + curvature / 100
+    mean = curvature @ solid / curvature.sum()
+    start[0] += mean @ start[1 : 1 + len(mean)]
+    if len(prior) == 2 and not thin.shape[1] and solid.shape[1] <= _NEWTON_WIDTH:
+        weights = _newton(solid - mean, y, start[:, 0], C)[:, None]
+    else:
+        weights = _whitened_lbfgs(solid - mean, thin, y, start, curvature, C)
+    weights[0] -= mean @ weights[1 : 1 + len(mean)]
+    return weights
 
 
-def _newton(X: Floats, y: Integers, C: float) -> Floats:
+def _newton(X: Floats, y: Integers, weights: Floats, C: float) -> Floats:
     design = np.concatenate([np.ones((1, len(X))), X.T])
     penalty = np.full(len(design), 1 / C)
     penalty[0] = 1e-9
-    weights, signs = np.zeros(len(design)), 1.0 - 2 * y
-    weights[0] = np.log(y.mean() / (1 - y.mean()))
-    logits = np.full(len(y), weights[0])
-    loss = np.logaddexp(0, signs * logits).sum()
+    logits, signs = weights @ design, 1.0 - 2 * y
+    loss = _log_loss(signs * logits) + penalty @ weights**2 / 2
     for _ in range(50):
         chances = expit(logits)
         gradient = design @ (chances - y) + penalty * weights
@@ -89,39 +87,47 @@ def _newton(X: Floats, y: Integers, C: float) -> Floats:
         for _ in range(30):
             tried = weights - step
             logits = tried @ design
-            if (tried_loss := np.logaddexp(0, signs * logits).sum() + penalty @ tried**2 / 2) < loss:
+            if (tried_loss := _log_loss(signs * logits) + penalty @ tried**2 / 2) < loss:
                 break
             step /= 2
         weights, loss = tried, tried_loss
     return weights
 
 
-def _whitened_lbfgs(solid: Floats, thin: Matrix, y: Integers, classes: int, C: float) -> Floats:
+def _log_loss(margins: Floats) -> float:
+    # The same as logaddexp(0, margins), in a fifth of its time.
+    return float((np.maximum(margins, 0) + np.log(1 + np.exp(-np.abs(margins)))).sum())
+
+
+def _whitened_lbfgs(
+    solid: Floats, thin: Matrix, y: Integers, start: Floats, curvature: Floats, C: float
+) -> Floats:
     """L-BFGS in coordinates in which the loss is nearly round: centred, and whitened or at least scaled."""
-    rows, width = solid.shape
-    outputs = 1 if classes == 2 else classes
-    prior = np.bincount(y) / rows
-    # A typical p(1 - p) near the optimum, where most rows are classified with some confidence.
-    curvature = 0.3 * (1 - prior @ prior) / classes
+    (rows, width), outputs = solid.shape, start.shape[1]
+    classes, mass = max(outputs, 2), curvature.sum()
     solid = solid.astype(np.float32)
+    scaled = solid * np.sqrt(curvature, dtype=np.float32)[:, None]
     if 0 < width <= _WHITENED_WIDTH:
-        gram = (solid.T @ solid).astype(float) * curvature
+        gram = (scaled.T @ scaled).astype(float)
         gram.flat[:: width + 1] = gram.diagonal() * (1 + 1e-4) + 1 / C
         whitener = inverse_root(gram).T
     else:
-        whitener = sparse.diags((np.einsum("ij,ij->j", solid, solid) * curvature + 1 / C) ** -0.5)
-    thin_mean, thin_variance = moments(thin)
-    thin_scale = ((thin_variance * rows * curvature + 1 / C) ** -0.5)[:, None]
+        whitener = sparse.diags((np.einsum("ij,ij->j", scaled, scaled) + 1 / C) ** -0.5)
+    del scaled
     thin = thin.astype(np.float32)
-    thin_transposed, intercept_scale = thin.T, (rows * curvature) ** -0.5
-    start = np.log(prior[1:] / prior[0]) if classes == 2 else np.log(prior)
+    thin_transposed, intercept_scale = thin.T, mass**-0.5
+    thin_mean = thin_transposed @ curvature / mass
+    squares = thin_transposed.power(2) @ curvature if thin.shape[1] else thin_mean
+    thin_scale = ((np.maximum(squares - mass * thin_mean**2, 0) + 1 / C) ** -0.5)[:, None]
     truth = (np.arange(classes)[-outputs:, None] == y).astype(np.float32)
+    own_cells = y * rows + np.arange(rows)
 
     def weights_at(point: Floats) -> Floats:
         point = point.reshape(-1, outputs)
         thin_weights = point[1 + width :] * thin_scale
-        intercept = start + point[0] * intercept_scale - thin_mean @ thin_weights
-        return np.concatenate([intercept[None], whitener @ point[1 : 1 + width], thin_weights])
+        intercept = point[0] * intercept_scale - thin_mean @ thin_weights
+        change = np.concatenate([intercept[None], whitener @ point[1 : 1 + width], thin_weights])
+        return np.asarray(start + change)
 
     def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
         weights = weights_at(point)
@@ -133,7 +139,7 @@ def _whitened_lbfgs(solid: Floats, thin: Matrix, y: Integers, classes: int, C: f
         logits -= top
         odds = np.exp(np.maximum(logits, -40))
         total = odds[0] + np.exp(-np.minimum(top, 40)) if classes == 2 else odds.sum(axis=0)
-        own = np.where(y, logits[0], -top) if classes == 2 else logits[y, np.arange(rows)]
+        own = np.where(y, logits[0], -top) if classes == 2 else logits.take(own_cells)
         errors = odds / total - truth
         sums = errors.sum(axis=1)
         gradient = [

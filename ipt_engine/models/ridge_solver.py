@@ -1,13 +1,18 @@
-"""The optimum that scikit-learn's Ridge finds, without making sparse columns dense or dense ones sparse."""
+"""The optimum that scikit-learn's Ridge finds, without making wide sparse blocks dense."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
-from ipt_engine.models.logistic_solver import Solver, parted
+from ipt_engine.models.linear_weights import Solver, parted
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
+from ipt_engine.numerics.matrices import inverse_root
+
+# Up to this width, making sparse columns dense costs less than iterating over them.
+_DIRECT_WIDTH = 130
 
 
 def ridge_solver(estimator: Estimator) -> Solver | None:
@@ -15,35 +20,43 @@ def ridge_solver(estimator: Estimator) -> Solver | None:
     is_plain = type(estimator).__name__ == "Ridge" and estimator.fit_intercept and not estimator.positive
     if not is_plain or np.ndim(estimator.alpha) or estimator.alpha < 1e-4:
         return None
-    return partial(ridge_predictions, alpha=estimator.alpha)
+    return partial(ridge_weights, alpha=estimator.alpha)
 
 
-def ridge_predictions(train: list[Matrix], y: Floats, test: list[Matrix], alpha: float) -> Floats:
-    """Fit on the blocks of `train` side by side, and predict for those of `test`."""
-    (solid, thin), (new_solid, new_thin) = parted(train), parted(test)
-    if solid.shape[1] > len(y) and not thin.shape[1]:
+def ridge_weights(train: list[Matrix], y: Floats, guess: Floats | None, alpha: float) -> Floats:
+    solid, thin = parted(train, _DIRECT_WIDTH)
+    left, width = y - y.mean(), thin.shape[1]
+    if solid.shape[1] > len(y) and not width:
         mean = solid.mean(axis=0)
         centred = solid - mean
-        dual = linalg.solve(centred @ centred.T + alpha * np.eye(len(y)), y - y.mean(), assume_a="sym")
-        return np.asarray(y.mean() + (new_solid - mean) @ (centred.T @ dual))
-    solid, new_solid = (np.column_stack([np.ones(len(each)), each]) for each in (solid, new_solid))
-    gram = solid.T @ solid
-    gram[np.diag_indices_from(gram)] = gram.diagonal() * (1 + 1e-12) + alpha * (np.arange(len(gram)) > 0)
-    factor, left = linalg.cho_factor(gram, check_finite=False), y - y.mean()
-    solve = partial(linalg.cho_solve, factor, check_finite=False)
-    predictions = np.full(len(new_solid), y.mean())
-    if width := thin.shape[1]:
+        weights = linalg.solve(centred @ centred.T + alpha * np.eye(len(y)), left, assume_a="sym") @ centred
+        return np.append(y.mean() - mean @ weights, weights)[:, None]
+    design = np.concatenate([np.ones((1, len(y))), solid.T])
+    gram = design @ design.T
+    gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-12) + alpha * (np.arange(len(gram)) > 0)
+    root = inverse_root(gram)
+    explained = root @ (design @ left)
+    sparse_weights: Floats = np.empty(0)
+    if width:
         # The dense columns are solved exactly, and the sparse ones by conjugate gradients on what is left.
-        turned = thin.T.tocsr()
-        across, scale = turned @ solid, np.ravel(turned.multiply(turned).sum(axis=1)) + alpha
-        system = LinearOperator(
-            (width, width),
-            lambda v: turned @ (thin @ v) + alpha * v - across @ solve(v @ across),
-            dtype=float,
+        turned = thin.T
+        across = turned @ design.T
+        sparse_weights = _conjugate_gradients(
+            lambda v: turned @ (thin @ v) + alpha * v - across @ (root @ (v @ across) @ root),
+            turned @ left - across @ (explained @ root),
+            np.bincount(thin.indices, thin.data**2, width) + alpha,
+            np.zeros(width) if guess is None else guess[-width:, 0],
         )
-        scaling = LinearOperator((width, width), lambda v: v / scale, dtype=float)
-        weights = cg(system, turned @ left - across @ solve(left @ solid), rtol=1e-4, maxiter=200, M=scaling)[
-            0
-        ]
-        left, predictions = left - thin @ weights, predictions + new_thin @ weights
-    return np.asarray(predictions + new_solid @ solve(left @ solid))
+        explained -= root @ (sparse_weights @ across)
+    weights = np.append(explained @ root, sparse_weights)
+    weights[0] += y.mean()
+    return weights[:, None]
+
+
+def _conjugate_gradients(
+    times: Callable[[Floats], Floats], right: Floats, diagonal: Floats, start: Floats
+) -> Floats:
+    shape = (len(right), len(right))
+    system = LinearOperator(shape, times, dtype=float)
+    scaling = LinearOperator(shape, lambda v: v / diagonal, dtype=float)
+    return np.asarray(cg(system, right, start, rtol=1e-4, maxiter=200, M=scaling)[0])

@@ -146,7 +146,8 @@ class Exploration:
             return Trial(sequence, round.splits), None
         leader = round.leader
         margin = self.penalty(sequence) - self.penalty(leader)
-        return Trial(sequence, round.splits, round.measurements[leader].steering, margin), leader
+        led = round.measurements[leader]
+        return Trial(sequence, round.splits, led.steering, margin, near=led.solutions), leader
 
     def _tell(
         self, candidate: Sequence, leader: Sequence | None, trial: Trial, measurement: Measurement
@@ -186,6 +187,8 @@ class Exploration:
             len(queue.fitted | {trial.sequence for trial in queue.pending}) + reserved
             >= queue.max_evaluations
         ):
+            return True
+        if queue.cells >= queue.max_cells:
             return True
         stalled = self._since_lead >= PATIENCE and queue.max_evaluations == math.inf
         return (stalled and round.splits[0].rows >= self._next_rows()) or queue.elapsed >= self._deadline()

@@ -1,11 +1,18 @@
 """The standings on one set of splits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from ipt_engine.fitness.evaluator import Measurement
 from ipt_engine.fitness.folds import Split
 from ipt_engine.models.scoring import Difference, difference
 from ipt_engine.sequences.sequence import Sequence
+
+
+def fittest_first(fitness: Mapping[Sequence, float]) -> list[Sequence]:
+    # By items, because looking a sequence up hashes all its steps.
+    return [sequence for sequence, _ in sorted(fitness.items(), key=itemgetter(1), reverse=True)]
 
 
 @dataclass
@@ -24,7 +31,7 @@ class Round:
 
     @property
     def leader(self) -> Sequence:
-        return max(self.fitness, key=self.fitness.__getitem__)
+        return fittest_first(self.fitness)[0]
 
     @property
     def leading(self) -> Measurement:
@@ -35,7 +42,7 @@ class Round:
         return len(self.splits) * (self.leading.seconds + (2 * stand_in_speedup - 1) * self.baseline.seconds)
 
     def ranked(self) -> list[Sequence]:
-        return sorted(self.fitness, key=self.fitness.__getitem__, reverse=True)
+        return fittest_first(self.fitness)
 
     def lead(self, new: Measurement, old: Measurement) -> Difference:
         """In the steering score."""

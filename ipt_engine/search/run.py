@@ -52,12 +52,12 @@ def run_search(
     table, lent = question.table, evaluator is not None
     evaluator = evaluator or Evaluator(question, make_folds(question, settings.seed))
     folds, jobs = evaluator.folds, effective_n_jobs(settings.n_jobs)
-    space = Space(question, gather_facts(folds.frame, folds.target, table.schema), leads)
+    space = Space(question, gather_facts(folds.frame, folds.target, table.schema), leads, settings.frugal)
     seeds = [question.constraints.impose(seed).without_disabled() for seed in seeds] or [space.start]
     strategy = STRATEGIES[settings.strategy](
         space, OPTIMISERS[settings.optimiser], Random(int(settings.seed))
     )
-    strategy.enqueue([seeds[0], space.start, *seeds[1:]])
+    strategy.enqueue([seeds[0], space.start, *(s for s in seeds[1:] if space.affords(step for _, step in s))])
 
     check, interrupted = None, False
     with closing(start_workers(evaluator, jobs, timed=settings.time_budget is not None)) as workers:

@@ -17,7 +17,9 @@ from ipt_engine.search.strategies import STRATEGIES
 class SearchSettings:
     """With no `time_budget`, the result depends only on the data and these settings, `n_jobs` apart.
 
-    Setting `stop`, from any thread, ends the search with the best so far.
+    Setting `stop`, from any thread, ends the search with the best so far. A `frugal` search takes
+    a costly step only where its first seed or the evidence's leads have it. Once the fits have read
+    `max_cells` cells no more candidates are proposed, which bounds the work without a clock.
     """
 
     time_budget: float | None = 10
@@ -27,6 +29,8 @@ class SearchSettings:
     n_jobs: int = 1
     seed: int = 0
     stop: Event | None = None
+    frugal: bool = False
+    max_cells: float = math.inf
 
     @classmethod
     def of(

@@ -1,7 +1,7 @@
 """The sequences that a search may try, and the moves between them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from random import Random
 
@@ -30,19 +30,41 @@ _PROMISE_OF_METHOD |= dict.fromkeys(("hour", "weekday", "month", "trend", "lates
 _MANY_COLUMNS = 30
 # Selection then starts with this many subsets of this share. Smaller subsets showed more of each column.
 _SCREENS, _SCREEN_SHARE = 100, 0.08
-
-
+# These make a feature of every level, or take many times as long to fit as the model.
+_COSTLY = ("codes", "add_codes", "pair", "places", "yeo_johnson")
+# A frugal search widens at most this many columns in one move.
+_FRUGAL_COLUMNS = 3
 # The shares of mutations that follow a lead, and that add a derived column at random.
 _FROM_EVIDENCE, _DERIVING = 0.35, 0.08
+# Where each fit is slow there are few candidates, and fewer of them can be left to chance.
+_FROM_EVIDENCE_IF_SLOW = 0.6
+
+
+def _is_on_the_table(method: Method) -> bool:
+    """Such a step is fitted anew for every candidate that has it."""
+    return not method.is_local and method.stage not in (Stage.DERIVED, Stage.TARGET)
+
+
+def _is_costly(method: Method) -> bool:
+    return _is_on_the_table(method) or method.reads_words or method.name in _COSTLY
 
 
 class Space:
-    """`leads` are changes that the evidence favours, the likeliest first. They steer the mutations."""
+    """`leads` are changes that the evidence favours, the likeliest first. They steer the mutations.
+
+    A `frugal` space draws no costly step at random.
+    """
 
     def __init__(
-        self, question: Question, facts: Mapping[str | None, Facts], leads: tuple[Change, ...] = ()
+        self,
+        question: Question,
+        facts: Mapping[str | None, Facts],
+        leads: tuple[Change, ...] = (),
+        frugal: bool = False,
     ) -> None:
-        self.leads = leads
+        self._frugal = frugal
+        self.leads = tuple(lead for lead in leads if self.affords(lead.methods))
+        self.from_evidence = _FROM_EVIDENCE if question.model.quick is not None else _FROM_EVIDENCE_IF_SLOW
         schema, constraints = question.table.schema, question.constraints
         favours_balance = question.scoring.nearest(question.task) == "balanced_accuracy"
         self.constraints = constraints
@@ -50,7 +72,7 @@ class Space:
         self.places: dict[str, tuple[str | None, ...]] = {}
         self._methods: list[Method] = []
         for method in all_methods():
-            if not question.admits(method):
+            if not question.admits(method) or (frugal and _is_costly(method)):
                 continue
             candidates: list[str | None] = [] if method.stage is Stage.DERIVED else [None]
             if method.is_local:
@@ -69,7 +91,9 @@ class Space:
         self._inputs = {
             method.name: inputs
             for method in all_methods()
-            if method.stage is Stage.DERIVED and question.admits(method)
+            if method.stage is Stage.DERIVED
+            and question.admits(method)
+            and not (frugal and _is_costly(method))
             if all(
                 inputs := [[name for name in ranked if schema.kinds[name] in kinds] for kinds in method.takes]
             )
@@ -113,6 +137,13 @@ class Space:
         free = [replace(g, columns=tuple(c for c in g.columns if c not in pinned)) for g in genes(sequence)]
         return [gene for gene in free if gene.columns]
 
+    def affords(self, steps: Iterable[Step]) -> bool:
+        return not self._frugal or not any(_is_on_the_table(step.declaration) for step in steps)
+
+    def tunes(self, gene: Gene) -> bool:
+        spared = self._frugal and _is_costly(gene.step.declaration)
+        return gene.step.enabled and not gene.derived and not spared
+
     def admits(self, sequence: Sequence) -> bool:
         dropped = {column for column, step in sequence if step.method == "drop"}
         return len(dropped) < len(sequence.kinds)
@@ -120,7 +151,14 @@ class Space:
     def openings(self) -> list[Gene]:
         """Each method at its defaults wherever it applies, the most promising first."""
         ranked = sorted(zip(self._promise, self._methods, strict=True), key=lambda pair: -pair[0])
-        return [Gene(Step.of(method.name), self.places[method.name]) for _, method in ranked]
+        return [
+            Gene(Step.of(method.name), self.places[method.name])
+            for _, method in ranked
+            if len(self.places[method.name]) <= self._most_columns(method)
+        ]
+
+    def _most_columns(self, method: Method) -> float:
+        return _FRUGAL_COLUMNS if self._frugal and method.width else math.inf
 
     def single_genes(self) -> list[Gene]:
         """The openings, then each of them on one column at a time."""
@@ -138,6 +176,8 @@ class Space:
     def random_gene(self, random: Random) -> Gene:
         method = random.choices(self._methods, self._promise)[0]
         places = self.places[method.name]
+        if len(places) > self._most_columns(method):
+            places = tuple(random.sample(places, _FRUGAL_COLUMNS))
         if method.name != "drop" and method.stage is not Stage.WEIGHT and random.random() < 0.4:
             return Gene(self.random_step(method, random), places)
         return Gene(self.random_step(method, random), self._some(places, random))
@@ -156,7 +196,7 @@ class Space:
     def mutated(self, sequence: Sequence, random: Random) -> Sequence:
         """One change of structure: add, remove, narrow, swap, reorder, or switch a step off or on."""
         free = self.free_genes(sequence)
-        if self.leads and random.random() < _FROM_EVIDENCE:
+        if self.leads and random.random() < self.from_evidence:
             return self.leads[int(len(self.leads) * random.random() ** 2)].applied(sequence)
         if self._inputs and (not self._methods or random.random() < _DERIVING):
             return self._with_a_derived_column(sequence, random)
@@ -177,6 +217,7 @@ class Space:
             method
             for method in self._methods
             if method.family == gene.step.declaration.family
+            and len(gene.columns) <= self._most_columns(method)
             and set(gene.columns) <= set(self.places[method.name])
         ]
         return replaced(sequence, gene, self.random_step(random.choice(kin), random)) if kin else sequence

@@ -7,6 +7,7 @@ from itertools import combinations, product
 from random import Random
 
 from ipt_engine.search.optimisers import Optimiser, Tried, accepts
+from ipt_engine.search.rounds import fittest_first
 from ipt_engine.search.space import Space
 from ipt_engine.sequences.genes import Gene, added, replaced
 from ipt_engine.sequences.sequence import Sequence
@@ -59,14 +60,14 @@ class Strategy:
 
     @property
     def best(self) -> Sequence:
-        return max(self.fitness, key=self.fitness.__getitem__, default=self.space.start)
+        return next(iter(fittest_first(self.fitness)), self.space.start)
 
     def _propose(self) -> Sequence | None:
         raise NotImplementedError
 
     def _axes(self, sequence: Sequence) -> tuple[Hashable, list[tuple[Gene, str]]]:
         """What stays fixed while parameters are tuned, and those parameters."""
-        live = [gene for gene in self.space.free_genes(sequence) if gene.step.enabled and not gene.derived]
+        live = [gene for gene in self.space.free_genes(sequence) if self.space.tunes(gene)]
         structure = tuple((gene.step.method, gene.columns) for gene in live)
         return structure, [(gene, name) for gene in live for name, _ in gene.step.parameters]
 
@@ -106,14 +107,14 @@ class Genetic(Strategy):
         if self.space.selects_among_many and self.random.random() < 0.85:
             return self.space.reselected(self.fitness, self.random)
         chance = self.random.random()
-        if self._leads and self.random.random() < 0.5:
+        if self._leads and self.random.random() < self.space.from_evidence + 0.15:
             return self._leads.popleft().applied(self.best)
         if self._openings and (len(self.fitness) < self.POPULATION or chance < 0.3):
             on_top = len(self.fitness) >= self.POPULATION
             return added(self.best if on_top else self.space.start, self._openings.popleft())
         if chance > 0.95 or not self.fitness:
             return self.space.random_sequence(self.random)
-        population = sorted(self.fitness, key=self.fitness.__getitem__, reverse=True)[: self.POPULATION]
+        population = fittest_first(self.fitness)[: self.POPULATION]
         if chance > 0.75:
             return self.space.crossed(self._parent(population), self.random.choice(population), self.random)
         return self.neighbour(self._parent(population))

@@ -34,6 +34,7 @@ class TrialQueue:
     ) -> None:
         self.budget = settings.time_budget or math.inf
         self.max_evaluations = settings.max_evaluations or math.inf
+        self.max_cells, self.cells = settings.max_cells, 0
         self.history: list[Evaluation] = []
         self.fitted: set[Sequence] = set()
         self.pending: deque[Trial] = deque()
@@ -62,6 +63,7 @@ class TrialQueue:
             if trial in self._ended:
                 self.pending.remove(trial)
                 self.fitted.add(trial.sequence)
+                self.cells += self._ended[trial].cells
                 return trial, self._ended.pop(trial)
             if self.elapsed >= until:
                 return None

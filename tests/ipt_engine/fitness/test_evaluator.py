@@ -76,3 +76,12 @@ def test_a_clear_loser_is_dropped_after_one_split_and_a_winner_is_not():
 def test_a_score_that_is_not_a_number_is_a_failure():
     measured = evaluator(scoring=lambda model, X, y: np.nan).measure(Trial(Sequence(TABLE.schema), SPLITS))
     assert "not a finite number" in measured.failure
+
+
+@pytest.mark.parametrize("steps", [["splines"], ["target", "missing_indicator"], ["products"], ["pca"]])
+def test_starting_from_another_candidates_solution_gives_the_same_score(steps):
+    judge, sequence = evaluator(scoring="neg_log_loss"), everywhere(TABLE.schema, *steps)
+    near = judge.measure(Trial(everywhere(TABLE.schema, "quantile"), SPLITS)).solutions
+    assert all(near)
+    warm, cold = (judge.measure(Trial(sequence, SPLITS, near=each)).score for each in (near, ()))
+    assert warm == pytest.approx(cold, abs=1e-3)

@@ -3,7 +3,8 @@ import pytest
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from ipt_engine.models.logistic_solver import logistic_probabilities
+from ipt_engine.models.linear_weights import weighted_sums
+from ipt_engine.models.logistic_solver import logistic_probabilities, logistic_weights, probabilities
 
 
 @pytest.mark.filterwarnings("ignore:divide by zero encountered in remainder")
@@ -27,6 +28,12 @@ def test_the_fast_solver_finds_scikit_learns_optimum(solid, thin, C, classes):
         [each[:150] for each in blocks], y[:150], [each[150:] for each in blocks], C
     )
     reference = LogisticRegression(C=C, solver="newton-cg", tol=1e-8).fit(X[:150], y[:150])
-    errors = np.abs(ours - reference.predict_proba(X[150:]))
-    assert errors.mean() < 0.005
-    assert errors.max() < 0.05
+    train, test = [each[:150] for each in blocks], [each[150:] for each in blocks]
+    near = logistic_weights(train, y[:150], None, C)
+    near[1:3] = 0
+    guesses = (near, random.normal(0, 30, near.shape))
+    guessed = [probabilities(weighted_sums(test, logistic_weights(train, y[:150], g, C))) for g in guesses]
+    for each in (ours, *guessed):
+        errors = np.abs(each - reference.predict_proba(X[150:]))
+        assert errors.mean() < 0.005
+        assert errors.max() < 0.05

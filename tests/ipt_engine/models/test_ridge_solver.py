@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.linear_model import Lasso, Ridge
 
+from ipt_engine.models.linear_weights import weighted_sums
 from ipt_engine.models.ridge_solver import ridge_solver
 from ipt_engine.numerics.matrices import dense
 
@@ -23,7 +24,10 @@ def test_it_predicts_what_ridge_does(numbers, levels, alpha):
     train, test = [block[:200] for block in blocks], [block[200:] for block in blocks]
     # Sparse columns are solved by iteration.
     tolerance = y.std() * (5e-3 if levels else 1e-7)
-    assert_allclose(ridge_solver(Ridge(alpha))(train, y[:200], test), expected, atol=tolerance, rtol=0)
+    weights = ridge_solver(Ridge(alpha))(train, y[:200], None)
+    assert_allclose(weighted_sums(test, weights)[:, 0], expected, atol=tolerance, rtol=0)
+    again = ridge_solver(Ridge(alpha))(train, y[:200], weights * random.uniform(0.9, 1.1, weights.shape))
+    assert_allclose(weighted_sums(test, again)[:, 0], expected, atol=tolerance, rtol=0)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ from ipt_engine.fitness.feature_cache import Features, join
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.methods import CATEGORIES, Method, Stage, register, unregister
 from ipt_engine.methods.target_encoding import LenientFolds
-from ipt_engine.pipeline.derived import AddColumn
 from ipt_engine.sequences.constraints import Constraints
 from ipt_engine.tables import Kind
 from recommender import Derived, InputError, Sequence, Step, search, suggest
@@ -92,8 +91,8 @@ def test_a_method_may_read_categories_give_one_or_learn(build, kind, before):
 
 
 def test_the_cache_makes_a_column_once_and_tells_namesakes_apart(monkeypatch):
-    rows, fits, fit = np.arange(len(TABLE)), [], AddColumn.fit_transform
-    monkeypatch.setattr(AddColumn, "fit_transform", lambda *given: fits.append(1) or fit(*given))
+    rows, fits, fit = np.arange(len(TABLE)), [], Step.build
+    monkeypatch.setattr(Step, "build", lambda step: fits.append(step.method) or fit(step))
     folds = Folds(TABLE.typed(), TABLE.target, rows, len(rows), ((rows[:60], rows[60:]),))
     shared = Features(folds, TABLE.schema)
 
@@ -101,7 +100,7 @@ def test_the_cache_makes_a_column_once_and_tells_namesakes_apart(monkeypatch):
         return join(features.prepare(sequence.plan(), Split(0, 0, len(rows)))[0]).test
 
     output(shared, LOGGED), output(shared, DEFAULT.with_derived(RATIO))
-    assert len(fits) == 1
+    assert fits.count("ratio") == 1
     for method in ("sum", "product"):
         first = Derived("first", Step.of(method), RATIO.inputs)
         second = Derived("second", Step.of("ratio"), ("first", "size"))

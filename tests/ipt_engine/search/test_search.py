@@ -17,6 +17,9 @@ from sklearn.svm import SVC
 from ipt_engine.messages.errors import InputError
 from ipt_engine.methods.step import Step
 from ipt_engine.problems import planted_faults
+from ipt_engine.question import pose
+from ipt_engine.search.run import run_search
+from ipt_engine.search.settings import SearchSettings
 from ipt_engine.search.strategies import STRATEGIES
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import make_table
@@ -269,3 +272,15 @@ def test_a_classifier_that_cannot_take_the_default_is_an_error_with_its_reason()
 def test_bad_options_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         cold(**options)
+
+
+def test_a_frugal_search_leaves_the_whole_table_alone_and_stops_at_its_cells():
+    question = pose(X, Y)
+    costly = Sequence(question.table.schema).with_steps({None: [Step.of("pca")]})
+    seeds = [Sequence(question.table.schema), costly]
+    short, long = (
+        run_search(question, SearchSettings(None, 500, frugal=True, max_cells=cells), seeds)
+        for cells in (3e6, 9e6)
+    )
+    assert 5 < short.evaluations < long.evaluations < 100
+    assert not any(entry.sequence.global_steps for entry in long.history)
