@@ -75,10 +75,6 @@ class Notes:
                 "classes."
             )
             return Finding((), "imbalance", text)
-        if change.kind == "unequal":
-            return Finding(
-                (), "unequal", "Some columns tell far more than others, yet all count alike in distances."
-            )
         if change.derived and change.derived.step.method in ("product", "rank_product"):
             return self._survey.explain(change.kind, columns, change.derived.name)
         if derived := change.derived:

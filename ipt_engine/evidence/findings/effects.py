@@ -166,6 +166,19 @@ def uninformative(sample: Sample, name: str) -> str:
     return sentences("adds nothing measurable to the other columns", figures)
 
 
+def telling(sample: Sample, name: str) -> str:
+    return sentences("it tells more than its share of the distances between rows", _range(sample, name))
+
+
+def faint(sample: Sample, name: str) -> str:
+    said = "beside the other columns, it tells less than its share of the distances between rows"
+    return sentences(said, _range(sample, name))
+
+
+def _range(sample: Sample, name: str) -> str:
+    return (curve_ends if sample.kinds[name] in NUMBERS else between_levels)(sample, name)
+
+
 def interaction(sample: Sample, names: tuple[str, ...], derived: str, values: Floats | None) -> str:
     opening = f"{derived or 'The pair'} tells more than either column alone"
     if values is None and all(sample.kinds[name] in NUMBERS for name in names):

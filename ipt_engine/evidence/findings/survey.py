@@ -20,6 +20,8 @@ _OF_ONE_COLUMN: dict[str, Callable[[Sample, str], str]] = {
     "curve": effects.curve,
     "codes": effects.codes,
     "uninformative": effects.uninformative,
+    "telling": effects.telling,
+    "faint": effects.faint,
     "many-levels": words.many_levels,
     "text": words.text,
     "ordered-words": words.ordered_words,

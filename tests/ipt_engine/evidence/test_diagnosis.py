@@ -100,9 +100,9 @@ def test_neighbours_are_freed_of_noise():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(1500, 12))).add_prefix("x")
     y = X["x0"] + X["x1"] + random.normal(0, 0.3, 1500)
-    dropped = {column for column, method in steps(diagnosed(X, y, "knn")) if method == "drop"}
-    assert len(dropped) >= 7
-    assert not dropped & {"x0", "x1"}
+    sequence = diagnosed(X, y, "knn").prescriptions[0].sequence
+    factors = {column: dict(step.parameters).get("factor", 0) for column, step in sequence}
+    assert min(factors.pop("x0"), factors.pop("x1")) >= 5 * max([1, *factors.values()])
 
 
 def test_a_few_extreme_rows_do_not_decide():
