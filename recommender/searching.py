@@ -114,7 +114,7 @@ def search_for(
     outcome = run_search(
         question, settings, seeds, progress, started, None, resumed, advice.leads if advice else ()
     )
-    if not outcome.measured and advice and advice.proposals[0].sequence == outcome.sequence:
+    if not outcome.comparison and advice and advice.proposals[0].sequence == outcome.sequence:
         outcome = replace(outcome, reasons=advice.proposals[0].reasons)
     elif advice:
         outcome = replace(outcome, reasons=tuple(_with_finding(each, advice) for each in outcome.reasons))

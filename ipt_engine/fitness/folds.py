@@ -25,11 +25,19 @@ ENOUGH_TEST_ROWS = 2500
 
 
 class Split(NamedTuple):
-    """One fold of one shuffle of the sample, training on at most `rows` rows."""
+    """One fold of one shuffle of the sample, training on at most `rows` rows.
+
+    `tested` limits its test rows, where that limit should not follow from the training rows.
+    """
 
     shuffle: int
     fold: int
     rows: int
+    tested: int = 0
+
+    @property
+    def most_tested(self) -> int:
+        return self.tested or max(1500, self.rows // 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +85,7 @@ class Folds:
             train, test = self.given[split.fold] if self.given else self._deal(split)
             self._made[split] = (
                 train[self.target.take(train).sample(split.rows, split.fold)],
-                test[self.target.take(test).sample(max(1500, split.rows // 2), split.fold)],
+                test[self.target.take(test).sample(split.most_tested, split.fold)],
             )
         return self._made[split]
 

@@ -96,6 +96,8 @@ def _serve(connection: Any, lifeline: Any, setup: Setup | bytes) -> None:
     # The parent's standard output may be JSON, and warnings quote cells and column names.
     with suppress(OSError):
         os.dup2(2, 1)
+    # A notebook's streams are objects of its own, which write to neither descriptor.
+    sys.stdout = sys.stderr
     warnings.simplefilter("ignore")
     perform = (setup if callable(setup) else cloudpickle.loads(setup))()
     with suppress(EOFError, OSError):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ipt_engine.fitness.evaluator import Measurement, Trial
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.messages.errors import InputError
+from ipt_engine.search.full_size import FullSize
 from ipt_engine.search.penalty import Penalty
 from ipt_engine.search.rounds import Round
 from ipt_engine.search.strategies import Strategy
@@ -39,7 +40,7 @@ class Exploration:
         strategy: Strategy,
         anchor: Sequence,
         jobs: int,
-        stand_in_speedup: float,
+        full_size: FullSize,
     ) -> None:
         self.rounds: list[Round] = []
         self.penalty = Penalty(anchor, len(folds.target), strategy.space.selects_only)
@@ -49,7 +50,7 @@ class Exploration:
         self._default = Sequence(anchor.schema)
         self._timed = queue.budget < math.inf
         self._window = jobs if self._timed else _UNTIMED_WINDOW
-        self._stand_in_speedup = stand_in_speedup
+        self._full_size = full_size
         self._since_lead = 0
 
     def run(self) -> None:
@@ -176,8 +177,11 @@ class Exploration:
     def _deadline(self) -> float:
         """When to stop asking, so that the final check still fits in the budget."""
         round = self.rounds[-1]
-        needed = 1.8 * round.check_seconds(self._stand_in_speedup)
-        return self._queue.budget - min(needed + 0.1, 0.3 * self._queue.budget) if self._timed else math.inf
+        if not self._timed:
+            return math.inf
+        budget, reserved = self._queue.budget, self._full_size.reserve(round)
+        needed = 1.8 * round.check_seconds(1 if reserved else self._full_size.stand_in_speedup)
+        return budget - reserved - min(needed + 0.1, (0.2 if reserved else 0.3) * budget)
 
     def _is_spent(self) -> bool:
         queue, round = self._queue, self.rounds[-1]

@@ -12,6 +12,8 @@ from ipt_engine.fitness.folds import Folds
 from ipt_engine.methods.step import Step
 from ipt_engine.models.scoring import Difference
 from ipt_engine.pipeline.derived import Derived
+from ipt_engine.search.full_size import FullSize
+from ipt_engine.search.outcome import Comparison
 from ipt_engine.search.penalty import Penalty
 from ipt_engine.search.rounds import Round
 from ipt_engine.search.space import Space
@@ -35,19 +37,23 @@ OPTIMISM_ERRORS, SUGGESTED_OPTIMISM_ERRORS = 1.1, 0.65
 # A winner has passed its checks, so not all of its gain is put down to luck.
 _LEAST_KEPT = 0.25
 
-_Comparison = Callable[[Round, Measurement, Measurement], Difference]
+_Lead = Callable[[Round, Measurement, Measurement], Difference]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`contributions` say what the score loses without each step."""
+    """`contributions` say what the score loses without each step.
+
+    `in_full` says that the `comparison` holds for the user's model on all the rows. `weighed_on` has the
+    training rows behind the contributions, if those do not.
+    """
 
     sequence: Sequence
-    score: float | None = None
-    baseline_score: float | None = None
-    error: float | None = None
+    comparison: Comparison | None = None
+    in_full: bool = False
     contributions: Mapping[tuple[Step, Derived | None], Difference] = field(default_factory=dict)
     notice: str = ""
+    weighed_on: int | None = None
 
 
 def _clears(lead: Difference, errors: float) -> bool:
@@ -72,9 +78,10 @@ class FinalCheck:
         space: Space,
         rounds: list[Round],
         penalty: Penalty,
+        full_size: FullSize,
         resumed: bool,
     ) -> None:
-        self._resumed = resumed
+        self._full_size, self._resumed = full_size, resumed
         self._queue, self._folds, self._space, self._penalty = queue, folds, space, penalty
         self._rounds = rounds
         # A round cut short before the survivors were measured again knows less than the one before it.
@@ -84,10 +91,11 @@ class FinalCheck:
         self._default = Sequence(space.start.schema)
         self._contributions: dict[tuple[Step, Derived | None], Difference] = {}
         self._unseen, self._stand_in, self._suggested = False, True, False
-        self._has_stand_in = False
+        self._has_stand_in = full_size.stand_in_speedup > 1
+        self._enlarged, self._holds, self._notice = False, False, ""
+        self._weighed_on: int | None = None
 
     def run(self, stand_in_speedup: float) -> None:
-        self._has_stand_in = stand_in_speedup > 1
         if self._winner == self._default and self._penalty.anchor in self._round.fitness:
             # One round's luck must not decide against it: the verdict weighs them all.
             self._winner = self._penalty.anchor
@@ -99,11 +107,34 @@ class FinalCheck:
             while before != self._winner:
                 before = self._winner
                 self._prune()
+        if not self._full_size.covers(self._round, self._stand_in):
+            self._enlarge()
+
+    @property
+    def _until(self) -> float:
+        return self._queue.budget - self._full_size.reserve(self._round, self._stand_in)
+
+    def _enlarge(self) -> None:
+        """Measure the answer once more, as the user will fit it."""
+        start = self._space.start
+        if self._winner not in self._round.measurements:
+            return
+        doubt = self._doubt()
+        winner, pinned = start if doubt else self._winner, [start] * (start in self._queue.fitted)
+        entrants = list(dict.fromkeys([self._default, *pinned, winner]))
+        if full := self._full_size.measure(entrants, self._round, self._stand_in, len(self._rounds) + 1):
+            self._weighed_on = self._rows(self._round)
+            self._round, self._winner, self._notice, self._stand_in = full, winner, doubt, False
+            self._enlarged, self._unseen = True, self._folds.searched < self._folds.count
+            self._holds = self._full_size.tests_enough(full) and self._full_size.has_levelled_off(full)
+
+    def _rows(self, round: Round) -> int:
+        return max(len(self._folds.rows(split)[0]) for split in round.splits)
 
     def _compare_afresh(self, stand_in_speedup: float) -> None:
         queue, searched = self._queue, self._round
         splits = self._folds.for_check(len(self._rounds), searched.splits[0].rows)
-        left = queue.budget - queue.elapsed
+        left = self._until - queue.elapsed
         stand_in = 1.2 * searched.check_seconds(stand_in_speedup) >= left
         cost = searched.check_seconds(1 if stand_in else stand_in_speedup)
         if 1.1 * cost > left:
@@ -115,7 +146,7 @@ class FinalCheck:
         # With pinned steps the winner's rival is those steps alone, and not the default.
         pinned = [self._space.start] if self._space.start in queue.fitted else []
         entrants = dict.fromkeys((self._default, *finalists, *pinned))
-        ended = queue.measure([Trial(each, splits, stand_in=stand_in) for each in entrants], queue.budget)
+        ended = queue.measure([Trial(each, splits, stand_in=stand_in) for each in entrants], self._until)
         ended = {sequence: each for sequence, each in ended.items() if not each.failure}
         if self._default not in ended or self._winner not in ended:
             return
@@ -149,7 +180,9 @@ class FinalCheck:
                 if without not in queue.fitted and len(queue.fitted) >= queue.max_evaluations:
                     return
                 trial = Trial(without, round.splits, stand_in=self._stand_in)
-                if not (measurement := queue.measure([trial], queue.budget).get(without)):
+                if queue.elapsed >= self._until:
+                    return
+                if not (measurement := queue.measure([trial], self._until).get(without)):
                     return
                 queue.record(without, measurement, round)
                 if measurement.failure:
@@ -170,19 +203,19 @@ class FinalCheck:
         round, start = self._round, self._space.start
         baseline = round.baseline.score
         winner = round.measurements.get(self._winner)
-        doubt = self._doubt() if self._winner != start else ""
-        if doubt or not winner:
+        doubt = self._doubt()
+        if doubt or not winner or self._winner.plan() == start.plan():
             # Pinned steps stay whatever they are worth.
             pinned = next((each for each in (round, *self._rounds) if start in each.measurements), None)
             gain = pinned.gain(pinned.measurements[start], pinned.baseline).mean if pinned else 0.0
-            return Verdict(start, baseline + gain, baseline, 0.0, notice=doubt)
+            return self._verdict(start, baseline + gain, baseline, 0.0, doubt or self._notice)
         measured = self._over(round.baseline, Round.gain)
         error = measured.error if math.isfinite(measured.error) else 0.0
         errors = SUGGESTED_OPTIMISM_ERRORS if self._suggested else OPTIMISM_ERRORS
         if self._unseen:
             # The search never scored on these rows, but the evidence may have drawn some of them.
             errors = SUGGESTED_OPTIMISM_ERRORS * min(EVIDENCE_ROWS / len(self._folds.target), 1)
-        optimism = 0.0 if self._winner == start else errors * error
+        optimism = errors * error
         gain = min(measured.mean, max(measured.mean - optimism, _LEAST_KEPT * measured.mean))
         rounds = self._pooled_rounds()
         baseline = _mean_over(rounds, lambda each: each.baseline.score)
@@ -191,24 +224,26 @@ class FinalCheck:
             winner.score, *(each.measurements.get(self._penalty.anchor, winner).score for each in rounds)
         )
         luck = f"The winner measured a gain of {measured.mean:+.4g}, but much of that may be luck."
-        return Verdict(
-            self._winner,
-            min(baseline + gain, max(highest, baseline)),
-            baseline,
-            error,
-            self._contributions,
-            luck if 0 < gain < measured.mean / 2 else "",
-        )
+        score = min(baseline + gain, max(highest, baseline))
+        verdict = self._verdict(self._winner, score, baseline, error, luck * (0 < gain < measured.mean / 2))
+        weighed_on = self._weighed_on or (None if verdict.in_full else self._rows(round))
+        return replace(verdict, contributions=self._contributions, weighed_on=weighed_on)
+
+    def _verdict(self, answer: Sequence, score: float, baseline: float, error: float, notice: str) -> Verdict:
+        round, stand_in = self._round, self._stand_in and self._has_stand_in
+        comparison = Comparison(score, baseline, error, self._rows(round), len(round.splits), stand_in)
+        in_full = self._holds or self._full_size.covers(round, stand_in)
+        return Verdict(answer, comparison, in_full, notice=notice)
 
     def _pooled_rounds(self) -> list[Round]:
         """The search did not choose the suggestion, so every round on as many rows counts for it."""
         last, anchor = self._round, self._penalty.anchor
-        if not self._suggested or (self._has_stand_in and not self._stand_in):
+        if not self._suggested or self._enlarged or (self._has_stand_in and not self._stand_in):
             return [last]
         others = (each for each in self._rounds if each.splits != last.splits and anchor in each.measurements)
         return [last, *(each for each in others if each.splits[0].rows == last.splits[0].rows)]
 
-    def _over(self, rival: Measurement, compare: _Comparison) -> Difference:
+    def _over(self, rival: Measurement, compare: _Lead) -> Difference:
         """How far the winner is ahead of `rival`."""
         last, rounds = self._round, self._pooled_rounds()
         found = compare(last, last.measurements[self._winner], rival)
@@ -222,11 +257,17 @@ class FinalCheck:
 
     def _doubt(self) -> str:
         round = self._round
+        if self._winner == self._space.start:
+            return ""
         winner = round.measurements[self._winner]
+        rival = round.measurements.get(self._space.start, round.baseline)
+        if self._enlarged:
+            # It has passed its checks, on more folds than these, and need only stay ahead.
+            gone = "The best sequence gained nothing when measured in full, so the default is kept."
+            return gone * (round.gain(winner, rival).mean <= 0)
         early = list(self._rounds[0].measurements.values())[:4]
         if max(each.signal for each in early) < EARLY_SIGNAL and winner.signal < WINNER_SIGNAL:
             return "Nothing predicted the target better than chance, so the default is kept."
-        rival = round.measurements.get(self._space.start, round.baseline)
         needed = SUGGESTED_WINNER_ERRORS if self._suggested else WINNER_ERRORS
         if not _clears(self._over(rival, Round.lead), needed) or self._over(rival, Round.gain).mean <= 0:
             return "No sequence beat the default by more than the noise, so the default is kept."

@@ -37,10 +37,26 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """The answer beside the default, on `folds` splits that each trained on at most `rows` rows.
+
+    `stand_in` says that a smaller model of the same kind was fitted, and not the user's own.
+    """
+
+    score: float
+    baseline_score: float
+    gain_error: float
+    rows: int
+    folds: int
+    stand_in: bool
+
+
+@dataclass(frozen=True)
 class Outcome:
     """`score` is what to expect on new rows, and `baseline_score` the default's on the same splits.
 
-    Both are None if nothing could be measured in time. `evaluations` counts distinct candidates fitted.
+    Both are for the user's model trained on all the rows, and are None if that could not be measured.
+    `comparison` is what was measured, if anything was. `evaluations` counts distinct candidates fitted.
     """
 
     question: Question
@@ -55,6 +71,7 @@ class Outcome:
     seconds: float
     interrupted: bool
     notices: tuple[str, ...]
+    comparison: Comparison | None = field(default=None, kw_only=True)
 
     @property
     def measured(self) -> bool:

@@ -16,6 +16,7 @@ from ipt_engine.messages.gains import amount, with_unit
 from ipt_engine.question import Question
 from ipt_engine.search.exploration import Exploration
 from ipt_engine.search.final_check import FinalCheck, Verdict
+from ipt_engine.search.full_size import FullSize
 from ipt_engine.search.optimisers import OPTIMISERS
 from ipt_engine.search.outcome import Outcome, Progress
 from ipt_engine.search.settings import SearchSettings
@@ -44,7 +45,7 @@ def run_search(
 
     Ctrl-C or `settings.stop` ends the search with the best so far. A caller
     who has already measured on this table can lend its `evaluator`, and with it the cache;
-    the final check then keeps to the stand-ins that such a caller measures with. `resumed` says
+    the final check then keeps to the stand-ins and rows that the search used. `resumed` says
     that the first seed is an earlier search's winner. `leads` are the changes that the evidence favours.
     """
     started = time.monotonic() if started is None else started
@@ -62,11 +63,14 @@ def run_search(
     check, interrupted = None, False
     with closing(start_workers(evaluator, jobs, timed=settings.time_budget is not None)) as workers:
         queue = TrialQueue(workers, settings, started, space.start, report)
-        exploration = Exploration(queue, folds, strategy, seeds[0], jobs, evaluator.learner.stand_in_speedup)
+        full_size = FullSize(queue, folds, len(table), evaluator.learner.stand_in_speedup, wanted=not lent)
+        exploration = Exploration(queue, folds, strategy, seeds[0], jobs, full_size)
         try:
             exploration.run()
             if exploration.rounds:
-                check = FinalCheck(queue, folds, space, exploration.rounds, exploration.penalty, resumed)
+                check = FinalCheck(
+                    queue, folds, space, exploration.rounds, exploration.penalty, full_size, resumed
+                )
                 check.run(math.inf if lent else evaluator.learner.stand_in_speedup)
             # A short search may end before its second report is due.
             queue.report_progress()
@@ -77,7 +81,9 @@ def run_search(
         seeds[0], notice="Not even the default could be measured in the time, so this answer is unmeasured."
     )
     if exploration.rounds:
-        check = check or FinalCheck(queue, folds, space, exploration.rounds, exploration.penalty, resumed)
+        check = check or FinalCheck(
+            queue, folds, space, exploration.rounds, exploration.penalty, full_size, resumed
+        )
         verdict = check.verdict()
         if all(entry.sequence != verdict.sequence or entry.failure for entry in queue.history):
             unreached = "The budget did not reach to the pinned steps, so this answer is unmeasured."
@@ -88,14 +94,17 @@ def run_search(
             raise InputError(f"All {len(failures)} candidates failed. The first: {failures[0]}")
         notices.append(f"{len(failures)} of the candidates failed; the history has their reasons.")
     if folds.independent_rows < len(folds.target):
-        notices.append("Some rows are copies of others. No row was scored by a model that had seen its copy.")
+        notices.append(
+            "Some rows are copies or near copies of others. None was scored by a model that saw its copy."
+        )
     levels = count_levels(table, folds.frame.iloc[folds.target.sample(300)].nunique().to_dict())
+    full = verdict.comparison if verdict.in_full else None
     return Outcome(
         question,
         verdict.sequence,
-        verdict.score,
-        verdict.baseline_score,
-        verdict.error,
+        full.score if full else None,
+        full.baseline_score if full else None,
+        full.gain_error if full else None,
         tuple(_reasons(verdict, question.scoring.name)),
         output_width(verdict.sequence, levels, table.target.outputs),
         tuple(queue.history),
@@ -103,6 +112,7 @@ def run_search(
         queue.elapsed,
         interrupted,
         (*question.notices, *notices),
+        comparison=verdict.comparison,
     )
 
 
@@ -111,5 +121,6 @@ def _reasons(verdict: Verdict, metric: str) -> Iterator[Reason]:
         text, found = gene.step.declaration.summary, verdict.contributions.get((gene.step, gene.derived))
         if found:
             change = f"{with_unit(-found.mean, metric)} (± {amount(found.error, metric)})"
-            text += f" Leaving it out gives {change}."
+            trial = f", in a trial on {verdict.weighed_on:,} training rows" if verdict.weighed_on else ""
+            text += f" Leaving it out gives {change}{trial}."
         yield Reason(tuple(filter(None, gene.columns)), gene.step, text, found.mean if found else None)

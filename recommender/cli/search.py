@@ -120,7 +120,7 @@ def _print(result: SearchResult, as_json: bool, in_full: bool) -> None:
 
 
 def _remember(result: SearchResult, db: Path, file: Path) -> None:
-    if result.interrupted or not result.measured:
+    if result.interrupted or not result.comparison:
         note(f"The search did not finish, so nothing was added to {db}.")
         return
     from metadb.builder import remember

@@ -1,6 +1,6 @@
 """The shapes of the JSON answers. `documents` fills them, and the service describes them."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 # pydantic can read the standard library's TypedDict only from Python 3.12.
 from typing_extensions import TypedDict
@@ -116,11 +116,26 @@ class EvaluationDocument(TypedDict):
     failure: str | None
 
 
+class ComparisonDocument(TypedDict):
+    """The answer beside the default, on `folds` splits that each trained on at most `rows` rows.
+
+    With `stand_in`, a smaller model of the same kind was fitted.
+    """
+
+    score: float
+    baseline_score: float
+    gain_error: float
+    rows: int
+    folds: int
+    stand_in: bool
+
+
 class SearchDocument(QuestionFields, SequenceFields):
-    """`score` is what to expect on new rows. The scores are null if nothing could be measured in time.
+    """`score` is what to expect on new rows. The scores are null unless the model could be measured
+    on all the rows, and `comparison` is what was measured.
 
     A long `history` is thinned, keeping the candidates that took the lead. A result that version 0.1.0
-    stored has no `findings` in its list.
+    stored has no `findings` in its list, and no `comparison`.
     """
 
     measured: bool
@@ -128,6 +143,7 @@ class SearchDocument(QuestionFields, SequenceFields):
     baseline_score: float | None
     gain: float | None
     gain_error: float | None
+    comparison: NotRequired[ComparisonDocument | None]
     width: int
     warm_start: bool
     evaluations: int

@@ -59,6 +59,7 @@ def search_document(result: AdvisedOutcome) -> shapes.SearchDocument:
         **_question(result.question, result.notices, result.findings),
         **_sequence(result.sequence, result.reasons, result.question),
         history=_history(result.history),
+        comparison=result.comparison and _filled(shapes.ComparisonDocument, result.comparison),
     )
 
 

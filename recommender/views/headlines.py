@@ -11,7 +11,7 @@ from ipt_engine.sequences.sequence import Sequence
 
 if TYPE_CHECKING:
     from ipt_engine.question import Question
-    from ipt_engine.search.outcome import Outcome
+    from ipt_engine.search.outcome import Comparison, Outcome
     from metadb.advice.proposals import Advice, Proposal
 
 # A smaller share of the error would print as 0%.
@@ -58,6 +58,8 @@ def advice_headline(advice: Advice[Proposal]) -> Headline:
 def search_headline(result: Outcome) -> Headline:
     task, metric = _task(result.question), result.question.scoring.name
     if result.score is None or result.baseline_score is None:
+        if result.comparison:
+            return _partial_headline(result, result.comparison)
         return Headline(f"{task}: nothing was measured.", "Give the search more time.")
     expected = f"Expected {metric_name(metric)} on new rows is {score(result.score, metric)}"
     expected += f", against the default's {score(result.baseline_score, metric)}."
@@ -68,6 +70,17 @@ def search_headline(result: Outcome) -> Headline:
     count = len(list(result.sequence))
     return Headline(
         f"{task}: {counted(count, 'change')} {'gives' if count == 1 else 'give'} {gain}.", expected
+    )
+
+
+def _partial_headline(result: Outcome, made: Comparison) -> Headline:
+    metric, changes = result.question.scoring.name, counted(len(list(result.sequence)), "change")
+    found = "confirmed no gain over the default" if result.sequence.is_default else f"chose {changes}"
+    scores = f"{score(made.score, metric)}, against the default's {score(made.baseline_score, metric)}"
+    return Headline(
+        f"{_task(result.question)}: the search {found}, but could not measure the result in full.",
+        f"With {'a smaller model trained' if made.stand_in else 'training'} on {made.rows:,} rows in "
+        f"{counted(made.folds, 'fold')}, {metric_name(metric)} was {scores}. That is no forecast.",
     )
 
 

@@ -183,10 +183,22 @@ def test_copies_in_different_groups_are_not_scored_on_each_other(cv):
     assert cold(features, y, 1, model="knn", groups=random.integers(0, 30, 300), cv=cv).score < 0.65
 
 
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_jittered_copies_of_random_labels_score_what_new_rows_do(task):
+    random = np.random.default_rng(0)
+    features, y = random.normal(size=(1200, 5)), random.integers(0, 2, 1200)
+    rows = np.tile(np.arange(200), 3)
+    seen = features[rows] + random.normal(scale=0.001, size=(600, 5)), y[rows]
+    result = cold(*seen, 4, model="tree", task=task)
+    new = result.sequence.to_pipeline("tree").fit(*seen).score(features[200:], y[200:])
+    assert result.score == pytest.approx(new, abs=0.1 if task == "classification" else 0.3)
+    assert any("near copies" in notice for notice in result.notices)
+
+
 def test_groups_stop_a_model_from_recognising_the_group():
     random = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), 6)
-    features = random.normal(size=(40, 3))[groups] + random.normal(scale=0.01, size=(240, 3))
+    features = random.normal(size=(40, 3))[groups] + random.normal(scale=0.08, size=(240, 3))
     y = random.integers(0, 2, 40)[groups]
     assert cold(features, y, 1, model="knn").score > 0.9
     for cv in (None, GroupKFold(4), np.int64(4)):

@@ -158,6 +158,15 @@ def test_a_stop_event_ends_the_search_with_the_best_so_far():
     assert (result.interrupted, result.measured) == (True, True)
 
 
+def test_a_worker_keeps_off_a_notebooks_own_standard_output(own, monkeypatch, tmp_path):
+    chatty = own("chatty", lambda values: print("chatter", flush=True) or values)
+    with (tmp_path / "cell").open("w") as cell, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", cell)
+        result = cold(methods=[chatty], n_jobs=2, max_evaluations=2)
+    assert next(entry.failure for entry in result.history if "chatty" in str(entry.sequence)) is None
+    assert (tmp_path / "cell").read_text() == ""
+
+
 def test_an_error_in_the_progress_callback_is_not_swallowed():
     with pytest.raises(ArithmeticError, match="no such luck"):
         cold(n_jobs=2, progress=refuse)
