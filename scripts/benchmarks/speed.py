@@ -117,7 +117,7 @@ def _took(result) -> dict[str, object]:
     return {
         "seconds": f"{result.seconds:.1f}",
         "evaluations": result.evaluations,
-        "gain": f"{100 * (result.gain or 0):+.1f}",
+        "gain": "not measured in full" if result.gain is None else f"{100 * result.gain:+.1f}",
     }
 
 
