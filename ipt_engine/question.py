@@ -14,6 +14,9 @@ from ipt_engine.models.catalogue import Model, resolve_model
 from ipt_engine.models.scoring import Scoring, resolve_scoring, scoring_for
 from ipt_engine.numerics.arrays import Estimator, Integers, Matrix
 from ipt_engine.sequences.constraints import Constraints, Pins
+from ipt_engine.sequences.origin import Decided, Origin
+from ipt_engine.sequences.reasons import Reason
+from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import ReadOptions, Schema, Table, make_table
 from ipt_engine.tables.assembly import for_task
 from ipt_engine.tables.kinds import NUMBERS
@@ -59,6 +62,21 @@ class Question:
     @property
     def split_as_asked(self) -> bool:
         return any(each is not None for each in (self.groups, self.order, self.cv))
+
+    def answered_by(self, sequence: Sequence, reasons: tuple[Reason, ...]) -> Sequence:
+        """The sequence, remembering for its script the metric, the findings and what its methods decide."""
+        own_splits = self.cv is not None or (self.groups is not None and not self.table.schema.group)
+        return replace(
+            sequence, origin=Origin.of(self.scoring.name, own_splits, reasons, self._decisions(sequence))
+        )
+
+    def _decisions(self, sequence: Sequence) -> Iterator[Decided]:
+        schema = self.table.schema
+        for name, step in sequence:
+            if (decides := step.declaration.decides) and name and name in schema.kinds:
+                typing = replace(schema, features=((name, schema.kinds[name]),)).transformer()
+                if value := decides(typing.transform(self.table.raw)[name].dropna().unique()):
+                    yield Decided(name, step.method, value)
 
     def check_measurable(self) -> None:
         if self.scoring.name == "neg_log_loss" and not hasattr(self.model.build(), "predict_proba"):

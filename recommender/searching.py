@@ -118,6 +118,7 @@ def search_for(
         outcome = replace(outcome, reasons=advice.proposals[0].reasons)
     elif advice:
         outcome = replace(outcome, reasons=tuple(_with_finding(each, advice) for each in outcome.reasons))
+    outcome = replace(outcome, sequence=question.answered_by(outcome.sequence, outcome.reasons))
     return SearchResult(**vars(outcome), advice=advice, findings=found)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -61,4 +62,8 @@ def suggest(
 
 
 def suggest_for(question: Question, db: str | Path | None = None, deadline: float = math.inf) -> Suggestions:
-    return Suggestions(advise(question, db, Suggestion, deadline))
+    advice = advise(question, db, Suggestion, deadline)
+    proposals = (
+        replace(each, sequence=question.answered_by(each.sequence, each.reasons)) for each in advice.proposals
+    )
+    return Suggestions(replace(advice, proposals=tuple(proposals)))

@@ -43,7 +43,11 @@ def cut(lines: list[str], node: ast.stmt, takes_out: Callable[[ast.ImportFrom], 
     for start, end, replacement in sorted(edits, reverse=True):
         source = source[:start] + replacement + source[end:]
     text = _CHECKER_COMMENT.sub("", source.decode())
-    return Excerpt(text, tuple(sorted(set(_globals(symtable.symtable(text, "excerpt", "exec"))))), late)
+    return Excerpt(text, tuple(sorted(global_names(text))), late)
+
+
+def global_names(source: str) -> set[str]:
+    return set(_globals(symtable.symtable(source, "excerpt", "exec")))
 
 
 def _span(node: ast.expr | ast.stmt | ast.arg, starts: list[int]) -> tuple[int, int]:

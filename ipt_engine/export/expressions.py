@@ -1,84 +1,76 @@
-"""An unfitted estimator as the Python expression that builds it."""
+"""A value or an unfitted estimator as the Python expression that builds it, on one line."""
 
 import inspect
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from ipt_engine.export.namespace import Namespace, NotExportable
 
-_WIDTH = 100
-_INDENT = " " * 4
+# Arguments of our own classes that need no keyword to be understood.
+_OBVIOUS = ("func", "inverse_func", "regressor")
 
 
 @dataclass(frozen=True)
-class Expression:
-    """Text, then any comma-separated `items`, then the text that closes them."""
+class Name:
+    """Stands for a variable that the script defines."""
 
-    opening: str
-    items: tuple["Expression", ...] = ()
-    closing: str = ""
-
-    def after(self, prefix: str) -> "Expression":
-        return replace(self, opening=prefix + self.opening)
-
-    def __str__(self) -> str:
-        return f"{self.opening}{', '.join(map(str, self.items))}{self.closing}"
+    text: str
 
 
-def express(value: Any, namespace: Namespace) -> Expression:
+def quoted(text: str) -> str:
+    """A string literal in the quotes that the formatter will give it."""
+    return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'
+
+
+def pattern(text: str) -> str:
+    """A regular expression, raw where that is safe."""
+    plain = text.isprintable() and '"' not in text and not text.endswith("\\")
+    return f'r"{text}"' if plain and "\\" in text else quoted(text)
+
+
+def listing(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(quoted, texts))}]"
+
+
+def express(value: Any, namespace: Namespace) -> str:
     """Whatever the expression mentions is added to `namespace`."""
+    if isinstance(value, Name):
+        return value.text
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
-        return Expression(f'float("{value}")')
+        return "np.nan" if math.isnan(value) else f'float("{value}")'
     if type(value) is str:
-        return Expression(_quoted(value))
-    if value is None or type(value) in (bool, int, float, bytes, slice):
-        return Expression(repr(value))
+        return quoted(value)
+    if value is None or type(value) in (bool, int, float, bytes, slice, range):
+        return repr(value).replace("range(0, ", "range(", type(value) is range and value.step == 1)
     if type(value) in (list, tuple):
-        brackets = ("[", "]") if type(value) is list else ("(", ",)" if len(value) == 1 else ")")
-        return Expression(brackets[0], tuple(express(item, namespace) for item in value), brackets[1])
+        items = ", ".join(express(item, namespace) for item in value)
+        return f"[{items}]" if type(value) is list else f"({items}{',' * (len(value) == 1)})"
     if type(value) is dict:
-        pairs = (
-            express(item, namespace).after(f"{express(key, namespace)}: ") for key, item in value.items()
-        )
-        return Expression("{", tuple(pairs), "}")
+        pairs = (f"{express(key, namespace)}: {express(item, namespace)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
     if isinstance(value, np.ndarray):
-        return Expression(f"{namespace.refer(np.array)}(", (express(value.tolist(), namespace),), ")")
+        return f"{namespace.refer(np.array)}({express(value.tolist(), namespace)})"
+    if type(value) is partial:
+        arguments = [express(each, namespace) for each in (value.func, *value.args)]
+        arguments += [f"{key}={express(each, namespace)}" for key, each in value.keywords.items()]
+        return f"{namespace.refer(partial)}({', '.join(arguments)})"
+    if type(value) is Pipeline:
+        steps = [step for _, step in value.steps]
+        if vars(value) == vars(make_pipeline(*steps)):
+            return (
+                f"{namespace.refer(make_pipeline)}({', '.join(express(step, namespace) for step in steps)})"
+            )
     if not isinstance(value, type) and (hasattr(value, "get_params") or hasattr(value, "get_n_splits")):
         return _construction(value, namespace)
-    return Expression(namespace.refer(value))
-
-
-def lines(expression: Expression, depth: int, ending: str = "") -> list[str]:
-    """On one line if it fits. Otherwise an item a line, except that plain values fill their lines."""
-    margin = _INDENT * depth
-    whole = f"{margin}{expression}{ending}"
-    if len(whole) <= _WIDTH or not expression.items:
-        return [whole]
-    first = expression.items[0]
-    if len(expression.items) == 1 and first.items and expression.closing == ")":
-        hugged = Expression(expression.opening + first.opening, first.items, first.closing + ")")
-        return lines(hugged, depth, ending)
-    inner = [line for item in expression.items for line in lines(item, depth + 1, ",")]
-    if not any(item.items for item in expression.items):
-        inner = _filled(inner)
-    return [margin + expression.opening, *inner, margin + expression.closing.lstrip(",") + ending]
-
-
-def _filled(short_lines: list[str]) -> list[str]:
-    filled = short_lines[:1]
-    for line in short_lines[1:]:
-        joined = f"{filled[-1]} {line.lstrip()}"
-        filled[-1:] = [joined] if len(joined) <= _WIDTH else [filled[-1], line]
-    return filled
-
-
-def _quoted(text: str) -> str:
-    return repr(text) if '"' in text or "'" in text else f'"{repr(text)[1:-1]}"'
+    return namespace.refer(value)
 
 
 def _parameters(kind: type) -> dict[str, inspect.Parameter]:
@@ -91,7 +83,7 @@ def _parameters(kind: type) -> dict[str, inspect.Parameter]:
     return own
 
 
-def _construction(estimator: Any, namespace: Namespace) -> Expression:
+def _construction(estimator: Any, namespace: Namespace) -> str:
     """The call with the arguments that differ from their defaults."""
     kind = type(estimator)
     name, declared = namespace.refer(kind), _parameters(kind)
@@ -101,15 +93,18 @@ def _construction(estimator: Any, namespace: Namespace) -> Expression:
         given = {key: getattr(estimator, key) for key in declared}
     else:
         raise NotExportable(f"{name} does not keep its arguments")
-    arguments = []
+    arguments: list[str] = []
+    ours = kind.__module__.startswith("ipt_engine.")
     for position, key in enumerate(dict.fromkeys([*(key for key in declared if key in given), *given])):
         value, parameter = given[key], declared.get(key)
         default = parameter.default if parameter else inspect.Parameter.empty
         if value is default or (type(value) is type(default) and repr(value) == repr(default)):
             continue
         leading = position == 0 and parameter is not None and parameter.kind is not parameter.KEYWORD_ONLY
-        bare = leading and default is inspect.Parameter.empty
-        arguments.append(express(value, namespace).after("" if bare else f"{key}="))
+        bare = (leading and default is inspect.Parameter.empty) or (
+            ours and key in _OBVIOUS and position == len(arguments)
+        )
+        text = f"np.{value.__name__}" if ours and isinstance(value, np.ufunc) else express(value, namespace)
+        arguments.append(text if bare else f"{key}={text}")
     output = getattr(estimator, "_sklearn_output_config", {}).get("transform")
-    closing = f").set_output(transform={_quoted(output)})" if output else ")"
-    return Expression(f"{name}(", tuple(arguments), closing)
+    return f"{name}({', '.join(arguments)})" + (f".set_output(transform={quoted(output)})" if output else "")

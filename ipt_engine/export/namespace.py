@@ -3,23 +3,26 @@
 import ast
 import builtins
 import inspect
+import keyword
 import pickle
-import site
+import re
 import sys
-import sysconfig
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from graphlib import TopologicalSorter
+from importlib.metadata import distributions
 from importlib.util import find_spec, resolve_name
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ipt_engine.export.excerpts import Excerpt, cut
 
 _OUR_PACKAGES = ("ipt_engine", "metadb", "recommender")
-# A pipeline of imbalanced-learn's holds pipelines of scikit-learn's.
+# A model of the user's may be a pipeline of imbalanced-learn's, within one of scikit-learn's.
 _RENAMED = {("imblearn.pipeline", "Pipeline"): "ResamplingPipeline"}
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 class NotExportable(Exception):
@@ -54,6 +57,19 @@ class Namespace:
         self._comes_after: dict[Module, dict[Module, None]] = defaultdict(dict)
         self._visited: set[tuple[Module, str]] = set()
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._meanings
+
+    def fresh(self, wanted: str) -> str:
+        """A name like the `wanted` one that means nothing yet."""
+        wanted = re.sub(r"\W|^(?=\d)", "_", wanted, flags=re.ASCII)
+        names = (f"{wanted}{number}" if number > 1 else wanted for number in count(1))
+        name = next(
+            each for each in names if not (each in self or hasattr(builtins, each) or keyword.iskeyword(each))
+        )
+        self._meanings[name] = ""
+        return name
+
     def refer(self, thing: Any) -> str:
         """The name by which the script can use a class or a function."""
         name = str(getattr(thing, "__qualname__", None) or getattr(thing, "__name__", ""))
@@ -62,6 +78,7 @@ class Namespace:
             raise NotExportable(f"{name or type(thing).__name__} is not defined at the top level of a module")
         if home == "builtins":
             return name
+        home = "operator" if home == "_operator" else home
         if _is_embedded(home):
             self.require(_load(home), name)
             return name
@@ -98,15 +115,17 @@ class Namespace:
         return {_package(origin, name) for origin, name in self._imports} - sys.stdlib_module_names
 
     def imports(self) -> str:
-        """The standard library's first, as isort would have them."""
-        names = defaultdict(list)
-        for origin, name in sorted(self._imports):
-            names[origin].append(name)
+        """In isort's order."""
+        statements = defaultdict(list)
+        for origin, text in sorted(self._imports, key=lambda each: _import_order(each[1])):
+            # A module, and a name that gets another, have statements of their own.
+            statements[origin, text if not origin or " as " in text else ""].append(text)
         sections: dict[bool, list[str]] = {True: [], False: []}
-        for origin, its_names in names.items():
-            for name in [", ".join(its_names)] if origin else its_names:
-                standard = _package(origin, name) in sys.stdlib_module_names
-                sections[standard].append(f"from {origin} import {name}" if origin else f"import {name}")
+        for (origin, _), texts in sorted(
+            statements.items(), key=lambda each: (each[0][0].lower(), _import_order(each[1][0]))
+        ):
+            statement = f"from {origin} import {', '.join(texts)}" if origin else f"import {texts[0]}"
+            sections[_package(origin, texts[0]) in sys.stdlib_module_names].append(statement)
         return "\n\n".join("\n".join(lines) for lines in sections.values() if lines)
 
     def definitions(self) -> list[str]:
@@ -154,6 +173,12 @@ def _meaning(text: str) -> str:
     return ast.dump(ast.parse(text))
 
 
+def _import_order(text: str) -> tuple[bool, bool, str]:
+    """Constants, then classes, then the rest."""
+    name = text.split()[0]
+    return not name.isupper(), not name[0].isupper(), name.lower()
+
+
 def _package(origin: str, name: str) -> str:
     return (origin or name).split()[0].partition(".")[0]
 
@@ -178,8 +203,17 @@ def _is_embedded(module_name: str) -> bool:
         return False
     loaded = sys.modules.get(module_name)
     file = getattr(loaded, "__file__", None) if loaded else getattr(find_spec(package), "origin", None)
-    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("purelib")]
-    return file is not None and not any(Path(file).is_relative_to(folder) for folder in libraries)
+    return file is not None and not _is_installed(Path(file))
+
+
+def _is_installed(file: Path) -> bool:
+    """In any environment, since a .pth file can lend another's libraries, or by `pip --target`."""
+    if _LIBRARY_FOLDERS.intersection(file.parts):
+        return True
+    folders = [folder for folder in sys.path if file.is_relative_to(folder or ".")]
+    # Only an installed distribution has a RECORD. One that is being edited lists its sources elsewhere.
+    installed = (each for each in distributions(path=folders) if each.read_text("RECORD"))
+    return any(file == each.locate() for distribution in installed for each in distribution.files or ())
 
 
 @cache

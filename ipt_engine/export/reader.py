@@ -1,91 +1,245 @@
-"""The source of functions that read a file as it was read here."""
+"""The functions that read a file which is saved as the training file was."""
 
-import inspect
+import re
+from collections.abc import Iterator
 
-from ipt_engine.reading.delimited import read_delimited
+from ipt_engine.export.cleaning import appearance, conversion
+from ipt_engine.export.draft import Draft, indented
+from ipt_engine.export.expressions import listing, pattern, quoted
+from ipt_engine.reading.cells import MISSING_MARKERS, form_parts
 from ipt_engine.reading.options import Reading
-from ipt_engine.tables.schema import Schema
+from ipt_engine.tables import Kind, Schema
+from ipt_engine.tables.kinds import NUMBERS
+from ipt_engine.tables.target import Task
 
-# The script's namespace follows these, and embeds the ones that are used.
-_IMPORTS = """
-from ipt_engine.reading.arff import read_arff
-from ipt_engine.reading.delimited import read_delimited
-from ipt_engine.reading.footers import without_footer
-from ipt_engine.tables.labels import split_labels, unspelled_labels
-from ipt_engine.reading.parsers import (
-    cut_sheet, decompressing, header_row, holds_values, is_utf8, plain_text, read_json, read_parquet,
-    read_sheets, tidy_columns,
-)
-"""
-_READ = '''def read(path):
-    """The rows of the file that have a target, and their targets."""
-    return split_labels(read_rows(path), {!r}, {!r}, {!r})
-'''
-# So many names are enough to tell the header from the titles above it.
-_NAMES_SOUGHT = 8
+# So many names tell the header from the titles above it.
+_NAMES_SOUGHT = 2
+# Among so few columns, a row in which all are gaps may well be data.
+_FEW_COLUMNS = 3
+_CASTS = {"whole": ".astype(int)", "truth": ".infer_objects()", "number": ".astype(float)", "text": ""}
+_PLAIN_CSV = Reading("csv", encoding="utf-8", separator=",")
+_CONTENT = "Path(path).read_bytes()"
 
 
-def reading_code(schema: Schema) -> str:
-    """Python source that defines `read_rows(path)`, for every row, and `read(path) -> (X, y)`.
-
-    A table that did not come from a file is taken to be saved as plain CSV.
-    """
-    reading = schema.reading or Reading("csv", encoding="utf-8", separator=",")
-    lines = ["with open(path, 'rb') as file:", "    data = file.read()"]
-    if reading.compression:
-        lines.append(f"data = decompressing(data, {reading.compression!r}).read()")
-    spare = f", {reading.spare_columns!r}" if reading.spare_columns else ""
-    lines += [*_loading_lines(reading, schema), f"table = tidy_columns(table{spare})"]
-    if not reading.header and schema.names:
-        lines += [f"names = {list(schema.names)!r}", "if table.shape[1] == len(names):  # no target"]
-        lines.append("    table.columns = names")
-    if reading.format == "excel":
-        lines.append("table = table.dropna(how='all').reset_index(drop=True)")
-    if reading.typed_by_people:
-        levels = f", {list(schema.summary_levels)!r}" if schema.summary_levels else ""
-        lines.append(f"table = without_footer(table{levels})")
-    lines.append(
-        "return table" if schema.spelled_labels else f"return unspelled_labels(table, {schema.target!r})"
-    )
-    docstring = '"""Every row of a file like the original, in order. It need not have the target."""'
-    rows = "\n    ".join(["def read_rows(path):", docstring, *lines])
-    return "\n\n\n".join(
-        [_IMPORTS, rows, _READ.format(schema.target, schema.target_decimal, schema.label_form)]
-    )
+def row_reader(draft: Draft, schema: Schema) -> list[str]:
+    """`read_rows`. A table that did not come from a file is taken to be saved as plain CSV."""
+    reading = schema.reading or _PLAIN_CSV
+    loader = {"csv": _delimited, "excel": _sheet}.get(reading.format, _self_describing)
+    lines = [*loader(draft, schema, reading), *_naming(schema, reading)]
+    # Where the header was not looked for, a wrong separator or first line would pass unnoticed.
+    if (
+        reading.typed_by_people
+        and reading.header
+        and not (reading.skip_rows and _inner_name(schema, reading))
+    ):
+        lines.append(
+            f'assert {quoted(_landmarks(schema)[0])} in rows, "This is not saved as the training file was."'
+        )
+    lines += _without_other_rows(schema, reading) if reading.typed_by_people else ()
+    last = lines.pop() if lines[-1].startswith("rows = ") else "rows = rows"
+    return ["def read_rows(path):", *indented([*lines, last.replace("rows = ", "return ", 1)])]
 
 
-def _loading_lines(reading: Reading, schema: Schema) -> list[str]:
-    if reading.format == "parquet":
-        return ["table = read_parquet(data)"]
-    if reading.format == "excel":
-        skipped, units = _skipped(reading, schema, "cells[:200].to_numpy().tolist()")
-        return [
-            f"cells = read_sheets(data, {reading.sheet!r})[{reading.sheet!r}]",
-            f"table = cut_sheet(cells, {reading.header!r}, {skipped}, {units})",
+def labelled_reader(schema: Schema) -> list[str]:
+    """`read`."""
+    name = quoted(schema.target)
+    *statements, values, cast = target_conversion(schema, f"rows[{name}]", from_file=True)
+    if values == f"rows[{name}]":
+        lines = [
+            f"rows = read_rows(path).dropna(subset={name}, ignore_index=True)",
+            f"return rows.drop(columns={name}), {values}{cast}",
         ]
-    encoding = repr(reading.encoding)
-    if reading.encoding != "utf-8":
-        encoding = f"'utf-8' if is_utf8(data) else {encoding}"
-    text = f"text = plain_text(data, {encoding})"
-    if reading.format != "csv":
-        return [text, f"table = read_{reading.format}(text)"]
-    defaults = inspect.signature(read_delimited).parameters
-    given = {key: repr(value) for key, value in reading.delimited().items() if value != defaults[key].default}
-    given |= {key: repr(list(names)) for key, names in schema.spelled.items() if names}
-    if reading.skip_rows or reading.units_rows:
-        separator = None if reading.separator == " " else reading.separator
-        rows = f"[line.split({separator!r}) for line in text[:100_000].decode(errors='ignore').split('\\n')]"
-        given["skip_rows"], given["units_rows"] = _skipped(reading, schema, rows)
-    arguments = "".join(f", {key}={value}" for key, value in given.items())
-    return [text, f"table = read_delimited(text{arguments})"]
+    else:
+        lines = ["rows = read_rows(path)", *statements, f"y = {values}"]
+        lines.append(f"return rows.drop(columns={name})[y.notna()], y.dropna(){cast}")
+    return ["def read(path):", *indented(lines)]
 
 
-def _skipped(reading: Reading, schema: Schema, rows: str) -> tuple[str, str]:
-    """Where the original had titles or a row of units, the next file may have more titles, or neither."""
-    titles = repr(reading.skip_rows)
-    if reading.skip_rows and reading.header:
-        titles = f"header_row({rows}, {list(schema.kinds)[:_NAMES_SOUGHT]!r}, {titles})"
-    elif reading.skip_rows:
-        titles = f"0 if holds_values({rows}, 0) else {titles}"
-    units = f"0 if holds_values({rows}, {titles} + {reading.units_rows}) else {reading.units_rows}"
-    return titles, units if reading.units_rows else "0"
+def target_conversion(schema: Schema, cells: str, from_file: bool) -> list[str]:
+    """Any statements, the expression for `cells` as values and gaps, and what casts those that are left."""
+    seen, name = appearance(schema), schema.target
+    if schema.task is Task.REGRESSION:
+        return [*(conversion(schema, name, Kind.NUMERIC, cells) or [cells]), _CASTS["number"]]
+    if seen.has(name, "irregular"):
+        return [f"tidy_labels({cells}, {quoted(schema.label_form)}, {from_file})", ".infer_objects()"]
+    if seen.has(name, "spellings"):
+        return [f"commonest_spellings({cells}.dropna()).reindex({cells}.index)", ""]
+    return [cells, ".str.strip()" if seen.labels == "text" and from_file else _CASTS[seen.labels]]
+
+
+def _landmarks(schema: Schema) -> list[str]:
+    """Names that any header has, the shortest first."""
+    return sorted(schema.kinds, key=len)[:_NAMES_SOUGHT] or [schema.target]
+
+
+def _content(reading: Reading) -> str:
+    return (
+        f"decompressing({_CONTENT}, {quoted(reading.compression)}).read()"
+        if reading.compression
+        else _CONTENT
+    )
+
+
+def _delimited(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
+    source, encoding = "path", quoted(reading.encoding or "utf-8")
+    options: dict[str, str] = {}
+    if not encoding.lower().startswith('"utf'):
+        # Any bytes pass for such an encoding, so UTF-8 would be misread without an error.
+        yield f"data = {_content(reading)}"
+        yield 'is_utf8 = data.decode(errors="ignore").encode() == data'
+        source = f'data.decode("utf-8" if is_utf8 else {encoding})'
+    elif reading.compression:
+        source = f"{_content(reading)}.decode({encoding})"
+    if source == "path":
+        options |= {} if encoding == '"utf-8"' else {"encoding": encoding}
+        text = f"Path(path).read_text({encoding})"
+    else:
+        yield f"file = io.StringIO({source}, newline=None)"
+        source, text = "file", "file.getvalue()"
+    separator = reading.separator or ","
+    options |= {} if separator == "," else {"sep": r'r"\s+"' if separator == " " else quoted(separator)}
+    options |= {"decimal": '","'} if reading.decimal == "," else {}
+    options |= {} if reading.quote == '"' else {"quotechar": quoted(reading.quote)}
+    options |= {"escapechar": quoted(reading.escape)} if reading.escape else {}
+    options |= {"skipinitialspace": "True"} if "spaces" in appearance(schema).quirks else {}
+    yield from _titles(schema, reading, text) if reading.skip_rows else ()
+    options |= {"skiprows": "titles"} if reading.skip_rows else {}
+    options |= {} if reading.header else {"header": "None"}
+    options |= {} if reading.row_names else {"index_col": "False"}
+    options |= _cell_options(draft, schema, reading)
+    yield f"rows = pd.read_csv({source}, {_arguments(options)})"
+    if reading.row_names:
+        yield 'rows = rows.rename_axis("row").reset_index()'
+
+
+def _inner_name(schema: Schema, reading: Reading) -> str:
+    """A name between two separators, which only the header has. Empty if the header is not so plain."""
+    seen, separator = appearance(schema), reading.separator or " "
+    if (
+        not reading.header
+        or seen.names != "plain"
+        or "spaces" in seen.quirks
+        or separator == " "
+        or reading.quote != '"'
+    ):
+        return ""
+    names = [name for name in schema.names[1:-1] if name in schema.kinds and re.fullmatch(r"[\w -]+", name)]
+    return f"{separator}{names[0]}{separator}" if names else ""
+
+
+def _titles(schema: Schema, reading: Reading, text: str) -> Iterator[str]:
+    """Counts the lines above the table, which may be more or fewer than in the training file."""
+    if inner := _inner_name(schema, reading):
+        yield f"""unquoted = {text}.replace('"', "")"""
+        yield f'titles = unquoted.count("\\n", 0, unquoted.index({quoted(inner)}))'
+        return
+    separator = "" if reading.separator == " " else quoted(reading.separator or ",")
+    yield f'top = [line.split({separator}) for line in {text}.split("\\n", 200)[:200]]'
+    yield _titles_among_cells(schema, reading)
+
+
+def _titles_among_cells(schema: Schema, reading: Reading) -> str:
+    if reading.header:
+        return f"titles = header_row(top, {listing(_landmarks(schema))}, {reading.skip_rows})"
+    return f"titles = 0 if holds_values(top, 0) else {reading.skip_rows}"
+
+
+def _sheet(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
+    sheet, options = f'{_binary(reading)}, {quoted(reading.sheet or "")}, engine="calamine"', {}
+    if reading.skip_rows:
+        yield f"top = pd.read_excel({sheet}, header=None, nrows=200).to_numpy().tolist()"
+        yield _titles_among_cells(schema, reading)
+        options["skiprows"] = "titles"
+    options |= _cell_options(draft, schema, reading) | ({} if reading.header else {"header": "None"})
+    yield f"rows = pd.read_excel({sheet}, {_arguments(options)})"
+    if not reading.header:
+        yield 'rows = rows.dropna(axis=1, how="all")'
+
+
+def _self_describing(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
+    quirks, encoding = appearance(schema).quirks, reading.encoding or "utf-8"
+    content = _content(reading) + f".decode({quoted(encoding)})" * (encoding != "utf-8")
+    if reading.format == "parquet":
+        yield f"rows = pd.read_parquet({_binary(reading)})"
+        yield from ["rows = rows.reset_index(drop=not any(rows.index.names))"] * ("index" in quirks)
+    elif "records" in quirks:
+        yield f"rows = pd.json_normalize(json.loads({content}))"
+    elif "lines" in quirks:
+        yield f"lines = {content}.splitlines()"
+        yield "rows = pd.json_normalize([json.loads(line) for line in lines if line.strip()])"
+    else:
+        yield f"rows = read_{reading.format}(plain_text({_content(reading)}, {quoted(encoding)}))"
+
+
+def _binary(reading: Reading) -> str:
+    return f"io.BytesIO({_content(reading)})" if reading.compression else "path"
+
+
+def _arguments(options: dict[str, str]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in options.items())
+
+
+def _cell_options(draft: Draft, schema: Schema, reading: Reading) -> dict[str, str]:
+    """Which cells are gaps, and which columns stay text although they look like numbers."""
+    seen, forms = appearance(schema), dict(schema.forms)
+    classes = [schema.target] * (
+        schema.task is Task.CLASSIFICATION and seen.labels == "text" and schema.spelled_labels
+    )
+    words = [name for name, kind in schema.features if kind in (Kind.CATEGORICAL, Kind.TEXT)]
+    spelled = seen.having("numbered", [*schema.identifiers, *words, *classes])
+    options = {"na_values": "GAPS"}
+    if not reading.header or seen.names != "plain":
+        options["dtype"] = "str" if spelled else ""
+    elif spelled:
+        few = f"{{{', '.join(f'{quoted(name)}: str' for name in spelled)}}}"
+        options["dtype"] = (
+            few if len(spelled) < 3 else f"dict.fromkeys({draft.in_any_order(spelled, 'CODES', 50)}, str)"
+        )
+    if not options.get("dtype"):
+        options.pop("dtype", None)
+    # The markers that pandas adds by itself include these words.
+    levels = MISSING_MARKERS & {
+        part for name in [*words, *classes] for part in form_parts(forms.get(name, ""))
+    } - {""}
+    if levels or seen.having("none", [*words, schema.target]):
+        gaps = f"[gap for gap in GAPS if gap not in {listing(sorted(levels))}]" if levels else "GAPS"
+        options["na_values"] = f'[form(gap) for gap in {gaps} for form in (str, str.upper)] + ["NaN"]'
+        options["keep_default_na"] = "False"
+    return options
+
+
+def _naming(schema: Schema, reading: Reading) -> Iterator[str]:
+    if not reading.header:
+        names, place = list(schema.names), schema.target_position or 0
+        if reading.spare_columns:
+            yield f"spare = rows.iloc[:, -{reading.spare_columns} :]"
+            yield 'assert spare.isna().all(axis=None), "Rows should end in a separator."'
+            yield f"rows = rows.iloc[:, : -{reading.spare_columns}]"
+        yield f"places = [n for n in range({len(names) + 1}) if n != {place} or rows.shape[1] > {len(names)}]"
+        yield "rows = rows.set_axis([str(place) for place in places], axis=1)"
+    elif appearance(schema).names == "spaced":
+        yield 'rows = rows.rename(columns=lambda name: " ".join(str(name).split()))'
+    elif appearance(schema).names == "irregular":
+        yield "rows = rows.set_axis(clean_names(rows.columns), axis=1)"
+
+
+def _without_other_rows(schema: Schema, reading: Reading) -> Iterator[str]:
+    """Units, totals and notes go where the training file had them, and rows of separators."""
+    seen, first = appearance(schema), schema.target if schema.target_position == 0 else [*schema.names, ""][0]
+    if reading.units_rows:
+        yield f"units = 0 if holds_values(rows.head(1).to_numpy().tolist(), 0) else {reading.units_rows}"
+        yield "rows = rows.iloc[units:]"
+    if not all(re.search(r"[^\d\W]|`", cell) for cell in seen.footer):
+        yield 'rows = rows.dropna(how="all", ignore_index=True)'
+        yield f"rows = without_footer(rows, {listing(schema.summary_levels)})"
+        return
+    if seen.footer:
+        # A count or a date in a note will be another next time.
+        starts = (re.sub(r"\d+", r"\\d+", re.escape(cell).replace("\\ ", " ")) for cell in seen.footer)
+        yield "first = rows.iloc[:, 0].astype(str)"
+        yield f"rows = rows[~first.str.fullmatch({pattern('|'.join(dict.fromkeys(starts)))}, na=False)]"
+    elif schema.reading and schema.kinds.get(first) not in NUMBERS and "total" not in schema.summary_levels:
+        # Among numbers or dates, that word is an error anyway.
+        yield 'assert str(rows.iloc[-1, 0]).lower() != "total", "The last row is no data."'
+    if len(schema.names) > _FEW_COLUMNS or reading.format == "excel" or "empty rows" in seen.quirks:
+        yield 'rows = rows.dropna(how="all", ignore_index=True)'

@@ -20,25 +20,25 @@ def combined(columns: Matrix, operation: Any) -> Matrix:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-@_of_two_numbers(written="{} + {}")
+@_of_two_numbers(written="{} + {}", expression="{} + {}")
 def sum() -> Estimator:
     """Add two columns."""
     return FunctionTransformer(combined, kw_args={"operation": np.add})
 
 
-@_of_two_numbers(written="{} − {}")
+@_of_two_numbers(written="{} − {}", expression="{} - {}")
 def difference() -> Estimator:
     """Subtract the second column from the first."""
     return FunctionTransformer(combined, kw_args={"operation": np.subtract})
 
 
-@_of_two_numbers(written="{} × {}")
+@_of_two_numbers(written="{} × {}", expression="{} * {}")
 def product() -> Estimator:
     """Multiply two columns."""
     return FunctionTransformer(combined, kw_args={"operation": np.multiply})
 
 
-@_of_two_numbers(written="{} ÷ {}")
+@_of_two_numbers(written="{} ÷ {}", expression="{} / {}.replace(0, np.nan)")
 def ratio() -> Estimator:
     """Divide the first column by the second."""
     return FunctionTransformer(combined, kw_args={"operation": np.divide})

@@ -1,13 +1,16 @@
 """Derived columns beyond plain arithmetic: of two dates, two categories, a group, or a place."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from ipt_engine.methods.arithmetic import combined
+from ipt_engine.methods.curves import Curve, applying, curves
 from ipt_engine.methods.parameters import Integer
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
@@ -17,7 +20,7 @@ from ipt_engine.tables.kinds import CATEGORIES, Kind
 _NUMBER, _DATE = frozenset({Kind.NUMERIC}), frozenset({Kind.DATE})
 
 
-@method("construction", Stage.DERIVED, takes=(_DATE, _DATE), written="{} − {}")
+@method("construction", Stage.DERIVED, takes=(_DATE, _DATE), written="{} − {}", expression="{} - {}")
 def days_between() -> Estimator:
     """Count the days from the second date to the first."""
     return FunctionTransformer(combined, kw_args={"operation": np.subtract})
@@ -29,7 +32,12 @@ def joined_levels(columns: pd.DataFrame) -> Matrix:
 
 
 @method(
-    "construction", Stage.DERIVED, takes=(CATEGORIES, CATEGORIES), gives=Kind.CATEGORICAL, written="{} & {}"
+    "construction",
+    Stage.DERIVED,
+    takes=(CATEGORIES, CATEGORIES),
+    gives=Kind.CATEGORICAL,
+    written="{} & {}",
+    expression='{}.fillna("?") + " & " + {}.fillna("?")',
 )
 def pair() -> Estimator:
     """Make a category of each pair of levels."""
@@ -40,14 +48,11 @@ class RankProduct(TransformerMixin, BaseEstimator):
     """The product of two columns' ranks, each from -1 to 1, and 0 for a gap."""
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        known = (column[np.isfinite(column)] for column in X.to_numpy()[some_rows(len(X), 20_000)].T)
-        self.quantiles_ = [
-            np.quantile(column if len(column) else [0], np.linspace(0, 1, 101)) for column in known
-        ]
+        self.curves_ = list(map(signed_ranks, X.to_numpy().T))
         return self
 
-    def transform(self, X: pd.DataFrame) -> Floats:
-        first, second = (centred_ranks(*each) for each in zip(X.to_numpy().T, self.quantiles_, strict=True))
+    def transform(self, X: pd.DataFrame) -> Matrix:
+        first, second = (curve(x) for curve, x in zip(self.curves_, X.to_numpy().T, strict=True))
         return first * second
 
 
@@ -56,7 +61,19 @@ def centred_ranks(column: Floats, quantiles: Floats) -> Floats:
     return np.where(np.isnan(column), 0, places / len(quantiles) - 1)
 
 
-@method("construction", Stage.DERIVED, takes=(_NUMBER, _NUMBER), written="{} × {} (ranks)")
+def signed_ranks(x: Floats) -> Curve:
+    x = x[some_rows(len(x), 20_000)]
+    known = x[np.isfinite(x)] if np.isfinite(x).any() else [0]
+    return partial(centred_ranks, quantiles=np.quantile(known, np.linspace(0, 1, 101)))
+
+
+@method(
+    "construction",
+    Stage.DERIVED,
+    takes=(_NUMBER, _NUMBER),
+    written="{} × {} (ranks)",
+    shown=lambda: make_pipeline(curves(signed_ranks), applying(np.prod, axis=1, keepdims=True)),
+)
 def rank_product() -> Estimator:
     """Multiply two columns' centred ranks, so that no extreme row outweighs the rest."""
     return RankProduct()
@@ -89,6 +106,7 @@ def rotated(columns: pd.DataFrame, degrees: float) -> Floats:
     takes=(_NUMBER, _NUMBER),
     parameters={"degrees": Integer(1, 179, 45)},
     written="{} {} at {degrees}°",
+    expression="{} * np.cos(np.radians({degrees})) + {} * np.sin(np.radians({degrees}))",
 )
 def rotation(degrees: int) -> Estimator:
     """Measure a position along a slanted axis, on which trees can cut and splines can bend."""

@@ -1,12 +1,15 @@
 """What of a date holds on later rows: its hour, its weekday, its month, a steady trend, the latest level."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.preprocessing import FunctionTransformer
 
 from ipt_engine.methods.base import MatrixTransformer
+from ipt_engine.methods.curves import Curve, applying, curves
 from ipt_engine.methods.parameters import Integer
 from ipt_engine.methods.registry import Method, Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
@@ -54,7 +57,20 @@ class Cycle(MatrixTransformer):
         ]
 
 
+def calendar(days: Floats, part: str, places: range | None = None) -> Matrix:
+    hours = pd.to_datetime(np.floor(days.ravel() * 24 + 1e-6), unit="h")
+    found = (getattr(hours, part) - (part == "month")).fillna(-1).to_numpy()[:, None]
+    return (found == places if places else found).reshape(len(days), -1).astype(float)
+
+
 def _of_a_date(cycle: str) -> Callable[[Callable[..., Estimator]], Method]:
+    def shown(native: bool = False) -> Estimator:
+        return applying(
+            calendar,
+            part=cycle.replace("weekday", "day_of_week"),
+            **({} if native else {"places": range(len(CYCLES[cycle]))}),
+        )
+
     return method(
         "encoding",
         Stage.BESIDE,
@@ -62,6 +78,7 @@ def _of_a_date(cycle: str) -> Callable[[Callable[..., Estimator]], Method]:
         applies=lambda facts: cycle in facts.cycles,
         scaled=True,
         width=lambda parameters, given, classes: 1 if parameters.get("native") else len(CYCLES[cycle]),
+        shown=shown,
     )
 
 
@@ -83,7 +100,13 @@ def month(native: bool = False) -> Estimator:
     return Cycle("month", as_number=native)
 
 
-@method("encoding", Stage.COLUMN, kinds=NUMBERS, applies=lambda facts: facts.is_clock and facts.steady_trend)
+@method(
+    "encoding",
+    Stage.COLUMN,
+    kinds=NUMBERS,
+    applies=lambda facts: facts.is_clock and facts.steady_trend,
+    shown=lambda: "passthrough",
+)
 def trend() -> Estimator:
     """Keep the clock itself, for a trend that goes on in later rows."""
     return FunctionTransformer(feature_names_out="one-to-one")
@@ -114,6 +137,12 @@ class Periods(MatrixTransformer):
         ]
 
 
+def reached(x: Any, periods: int) -> Curve:  # A 0/1 column for the start of each period.
+    times = np.nan_to_num(x, nan=np.nanmin(x, initial=0))
+    starts = np.quantile(times, np.arange(1, periods) / periods, method="lower")
+    return lambda x: np.where(x < starts[:, None], 0.0, 1.0)
+
+
 @method(
     "encoding",
     Stage.BESIDE,
@@ -122,10 +151,17 @@ class Periods(MatrixTransformer):
     scaled=True,
     parameters={"periods": Integer(2, 40, 8, log=True)},
     width=lambda parameters, given, classes: parameters["periods"] - 1,
+    shown=partial(curves, reached),
 )
 def latest_level(periods: int) -> Estimator:
     """Give each period its own level, and later rows that of the latest."""
     return Periods(periods)
+
+
+def on_circles(days: Floats) -> Matrix:
+    angles = 2 * np.pi * days[:, :, None] / np.array([365.2425, 7, 1])
+    circles = np.stack([np.sin(angles), np.cos(angles)], axis=-1)
+    return np.nan_to_num(circles.reshape(len(days), -1).round(9))
 
 
 class DateParts(MatrixTransformer):
@@ -135,9 +171,7 @@ class DateParts(MatrixTransformer):
         self.owners_ = np.repeat(np.arange(X.shape[1]), 6)
 
     def _apply(self, X: Matrix) -> Matrix:
-        angles = 2 * np.pi * X[:, :, None] / np.array([365.2425, 7, 1])
-        circles = np.stack([np.sin(angles), np.cos(angles)], axis=-1)
-        return np.nan_to_num(circles.reshape(len(X), -1).round(9))
+        return on_circles(X)
 
     def _names(self, names: list[str]) -> list[str]:
         cycles = [f"{cycle} {part}" for cycle in ("year", "week", "day") for part in ("sin", "cos")]
@@ -151,6 +185,7 @@ class DateParts(MatrixTransformer):
     applies=lambda facts: not facts.is_clock,
     scaled=True,
     width=lambda parameters, given, classes: 6,
+    shown=partial(applying, on_circles),
 )
 def date_parts() -> Estimator:
     """Add the time of year, of week and of day."""

@@ -1,5 +1,6 @@
 """Discretisation: replacing a number by the number of its bin."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import logit
 
 from ipt_engine.methods.base import MatrixTransformer
+from ipt_engine.methods.curves import Curve, curves
 from ipt_engine.methods.parameters import Choice, Integer
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
@@ -58,13 +60,21 @@ class Bins(MatrixTransformer):
         return np.array(bins, dtype=float).T
 
 
-@method("discretisation", Stage.COLUMN, **_BINS)
+def equally_wide(x: Floats, bins: int) -> Curve:
+    return np.unique(x.min() + np.arange(1, bins) / bins * np.ptp(x)).searchsorted
+
+
+def equally_full(x: Floats, bins: int) -> Curve:
+    return np.unique(np.quantile(x, np.arange(1, bins) / bins)).searchsorted
+
+
+@method("discretisation", Stage.COLUMN, shown=partial(curves, equally_wide), **_BINS)
 def equal_width(bins: int) -> Estimator:
     """Cut the range into bins of equal width."""
     return Bins("width", bins)
 
 
-@method("discretisation", Stage.COLUMN, **_BINS)
+@method("discretisation", Stage.COLUMN, shown=partial(curves, equally_full), **_BINS)
 def equal_frequency(bins: int) -> Estimator:
     """Cut into bins that hold equally many rows."""
     return Bins("frequency", bins)

@@ -1,5 +1,6 @@
 """Encoding: turning categories, dates and text into numbers."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.utils.validation import validate_data
 
+from ipt_engine.methods.curves import Curve, curves
 from ipt_engine.methods.parameters import Integer
 from ipt_engine.methods.registry import Stage, also_beside, method
 from ipt_engine.numerics.arrays import Estimator, Matrix
@@ -59,7 +61,12 @@ class Frequencies(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return np.log(np.array(counts, dtype=float).T)
 
 
-@method("encoding", Stage.COLUMN, kinds=CATEGORIES, applies=many_values)
+def log_counts(x: Any) -> Curve:
+    counts = pd.Series(x).value_counts(dropna=False)
+    return lambda x: np.log(counts.reindex(x, fill_value=1).to_numpy())
+
+
+@method("encoding", Stage.COLUMN, kinds=CATEGORIES, applies=many_values, shown=partial(curves, log_counts))
 def frequency() -> Estimator:
     """Replace each level by how common it is."""
     return Frequencies()
@@ -82,6 +89,7 @@ def code_name(column: str, code: float | str) -> str:
     applies=may_be_levels,
     scaled=True,
     monotone=True,
+    shown=lambda: one_hot.build(1),
 )
 def codes() -> Estimator:
     """Take whole numbers for the codes of categories, with a 0/1 column for each."""

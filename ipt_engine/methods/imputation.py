@@ -38,7 +38,13 @@ def median() -> Estimator:
     return _simple("median")
 
 
-@method("imputation", Stage.IMPUTATION, kinds=NUMBERS | CATEGORIES, **_LOCAL)
+@method(
+    "imputation",
+    Stage.IMPUTATION,
+    kinds=NUMBERS | CATEGORIES,
+    shown=lambda: _simple("most_frequent"),
+    **_LOCAL,
+)
 def mode() -> Estimator:
     """Fill gaps with the commonest value."""
     return CommonValue()

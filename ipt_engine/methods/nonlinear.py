@@ -1,5 +1,6 @@
 """Non-linear transforms of one column. Each is finite for every input, also outside the training range."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from ipt_engine.methods.base import MatrixTransformer
+from ipt_engine.methods.curves import Curve, applying, curves
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
@@ -37,7 +39,20 @@ class Logarithm(MatrixTransformer):
         return np.sign(distance) * np.log1p(np.abs(distance))
 
 
-@method("non-linear", Stage.COLUMN, monotone=True, parameters={"offset": Real(0.01, 3, 0.1, True)}, **_CURVE)
+def logarithm(x: Floats, offset: float) -> Curve:
+    zero = min(x.min(), 0)
+    unit = offset * (np.median(x[x > zero] - zero) if x.max() > zero else 1)
+    return lambda x: np.sign(x - zero) * np.log1p(abs(x - zero) / unit)
+
+
+@method(
+    "non-linear",
+    Stage.COLUMN,
+    monotone=True,
+    parameters={"offset": Real(0.01, 3, 0.1, True)},
+    shown=partial(curves, logarithm),
+    **_CURVE,
+)
 def log(offset: float) -> Estimator:
     """Take the logarithm, which draws in a long upper tail."""
     return Logarithm(offset)
@@ -50,6 +65,11 @@ class SignedLogarithm(Logarithm):
         super()._learn(np.abs(X), y)
 
 
+def signed_logarithm(x: Floats, offset: float) -> Curve:
+    unit = offset * (np.median(abs(x[x != 0])) if x.any() else 1)
+    return lambda x: np.sign(x) * np.log1p(abs(x) / unit)
+
+
 @method(
     "non-linear",
     Stage.COLUMN,
@@ -57,10 +77,15 @@ class SignedLogarithm(Logarithm):
     monotone=True,
     applies=lambda facts: many_values(facts) and facts.values.min() < 0 < facts.values.max(),
     parameters={"offset": Real(0.01, 3, 0.3, True)},
+    shown=partial(curves, signed_logarithm),
 )
 def signed_log(offset: float) -> Estimator:
     """Take the logarithm of the size and keep the sign, which draws in both tails."""
     return SignedLogarithm(offset)
+
+
+def exponent(X: Floats, rate: float) -> Matrix:
+    return np.exp(rate * np.clip(X, -5, 5))
 
 
 class Exponential(MatrixTransformer):
@@ -70,10 +95,17 @@ class Exponential(MatrixTransformer):
         self.rate = rate
 
     def _apply(self, X: Matrix) -> Matrix:
-        return np.exp(self.rate * np.clip(X, -5, 5))
+        return exponent(X, self.rate)
 
 
-@method("non-linear", Stage.COLUMN, monotone=True, parameters={"rate": Real(0.2, 2, 0.7, True)}, **_CURVE)
+@method(
+    "non-linear",
+    Stage.COLUMN,
+    monotone=True,
+    parameters={"rate": Real(0.2, 2, 0.7, True)},
+    shown=lambda rate: make_pipeline(StandardScaler(), applying(exponent, rate=rate)),
+    **_CURVE,
+)
 def exponential(rate: float) -> Estimator:
     """Take the exponential, which draws in a long lower tail."""
     return make_pipeline(StandardScaler(), Exponential(rate))
@@ -93,13 +125,32 @@ class Power(MatrixTransformer):
         return X**self.exponent if self.exponent >= 1 else np.sign(X) * np.abs(X) ** self.exponent
 
 
-@method("non-linear", Stage.COLUMN, parameters={"n": Integer(2, 5, 2)}, **_CURVE)
+def nth_power(x: Floats, n: int) -> Curve:
+    unit = max(abs(x).max(), 1e-100)
+    return lambda x: np.clip(x / unit, -100, 100) ** n
+
+
+def nth_root(x: Floats, n: int) -> Curve:
+    unit = max(abs(x).max(), 1e-100)
+    return lambda x: np.sign(x) * np.minimum(abs(x / unit), 100) ** (1 / n)
+
+
+@method(
+    "non-linear", Stage.COLUMN, parameters={"n": Integer(2, 5, 2)}, shown=partial(curves, nth_power), **_CURVE
+)
 def power(n: int) -> Estimator:
     """Raise to the n-th power."""
     return Power(n)
 
 
-@method("non-linear", Stage.COLUMN, monotone=True, parameters={"n": Integer(2, 5, 2)}, **_CURVE)
+@method(
+    "non-linear",
+    Stage.COLUMN,
+    monotone=True,
+    parameters={"n": Integer(2, 5, 2)},
+    shown=partial(curves, nth_root),
+    **_CURVE,
+)
 def root(n: int) -> Estimator:
     """Take the n-th root."""
     return Power(1 / n)
@@ -118,14 +169,31 @@ class Clip(MatrixTransformer):
         return np.clip(X, self.low_, self.high_)
 
 
-@method("non-linear", Stage.COLUMN, monotone=True, scaled=True, **_CURVE)
+def clipped(x: Floats, share: float = 0) -> Curve:
+    low, high = np.quantile(x, [share, 1 - share])
+    return lambda x: np.clip(x, low, high)
+
+
+@method(
+    "non-linear",
+    Stage.COLUMN,
+    monotone=True,
+    scaled=True,
+    shown=lambda: make_pipeline(curves(clipped), StandardScaler(), PowerTransformer()),
+    **_CURVE,
+)
 def yeo_johnson() -> Estimator:
     """Apply the power transform that makes the column most nearly normal."""
     return make_pipeline(Clip(), StandardScaler(), PowerTransformer())
 
 
 @method(
-    "non-linear", Stage.COLUMN, monotone=True, parameters={"share": Real(0.002, 0.2, 0.02, True)}, **_CURVE
+    "non-linear",
+    Stage.COLUMN,
+    monotone=True,
+    parameters={"share": Real(0.002, 0.2, 0.02, True)},
+    shown=partial(curves, clipped),
+    **_CURVE,
 )
 def clip(share: float) -> Estimator:
     """Pull the most extreme values at either end in to a quantile."""
@@ -186,6 +254,17 @@ class Ramps(MatrixTransformer):
         ]
 
 
+def ramps(x: Floats, pieces: int) -> Curve:  # Each rises from 0 to 1 between two quantiles.
+    rest = np.sort(x[:: 1 + len(x) // 50_000])
+    knots = np.unique(rest[np.int_(np.linspace(0, len(rest) - 1, pieces + 1).round())])
+    if len(rest := rest[~np.isin(rest, knots)]):  # Ties may have taken some knots.
+        places = np.linspace(0, len(rest) - 1, pieces + 3 - len(knots))[1:-1]
+        knots = np.union1d(knots, rest[np.int_(places.round())])
+    starts, spans = knots[:-1, None], np.diff(knots)[:, None]
+    means = ((x[:: 1 + len(x) // 2000] - starts) / spans).clip(0, 1).mean(1)[:, None]
+    return lambda x: ((x - starts) / spans).clip(0, 1) - means if len(spans) else 0 * x
+
+
 def _room_to_widen(facts: Facts) -> bool:
     # On a wider table the splines alone would be thousands of dense columns.
     return many_values(facts) and facts.numbers <= 500
@@ -200,6 +279,7 @@ def _room_to_widen(facts: Facts) -> bool:
     monotone=True,
     parameters={"pieces": Integer(2, 64, 6, log=True)},
     width=lambda parameters, given, classes: given * parameters["pieces"],
+    shown=partial(curves, ramps),
 )
 def splines(pieces: int) -> Estimator:
     """Expand into linear splines between quantiles, so that the column's effect can bend."""

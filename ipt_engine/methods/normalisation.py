@@ -1,16 +1,19 @@
 """Normalisation: putting a column on a chosen scale."""
 
+from functools import partial
+from operator import mul
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, RobustScaler, StandardScaler
 
 from ipt_engine.methods.base import MatrixTransformer
+from ipt_engine.methods.curves import Curve, applying, curves
 from ipt_engine.methods.parameters import Real
 from ipt_engine.methods.registry import Stage, method
-from ipt_engine.numerics.arrays import Estimator, Matrix
+from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.tables.facts import many_values
 from ipt_engine.tables.kinds import EVERY_KIND, NUMBERS
 
@@ -35,6 +38,10 @@ def robust() -> Estimator:
     return RobustScaler(quantile_range=(10, 90), unit_variance=True)
 
 
+def squashed(X: Floats, slope: float) -> Matrix:
+    return 4 * expit(slope * X) - 2
+
+
 class Squash(MatrixTransformer):
     """The logistic curve, stretched to run from -2 to 2."""
 
@@ -42,7 +49,7 @@ class Squash(MatrixTransformer):
         self.slope = slope
 
     def _apply(self, X: Matrix) -> Matrix:
-        return 4 * expit(self.slope * X) - 2
+        return squashed(X, self.slope)
 
 
 @method(
@@ -50,11 +57,20 @@ class Squash(MatrixTransformer):
     Stage.COLUMN,
     applies=many_values,
     parameters={"slope": Real(0.5, 4, 1.5, True)},
+    shown=lambda slope: make_pipeline(StandardScaler(), applying(squashed, slope=slope)),
     **_SCALER,
 )
 def softmax(slope: float) -> Estimator:
     """Standardise, then squash the tails with a logistic curve."""
     return make_pipeline(StandardScaler(), Squash(slope))
+
+
+def ranks(x: Floats) -> Curve:  # Centred, and spread like a standardised column.
+    values, counts = np.unique(x[:: 1 + len(x) // 20_000], return_counts=True)
+    middles = (np.cumsum(counts) - counts / 2) / counts.sum() - 0.5
+    spread = max(np.sqrt(counts @ middles**2 / counts.sum()), 0.1)
+    kept = np.unique(np.linspace(0, len(values) - 1, 256).round().astype(int))
+    return partial(np.interp, xp=values[kept], fp=middles[kept] / spread)
 
 
 # QuantileTransformer gives ties at either end the extreme rank, not their middle one. Wrapped to mend that,
@@ -63,22 +79,13 @@ class Ranks(MatrixTransformer):
     """Each value's rank among the training values, centred and spread like a standardised column."""
 
     def _learn(self, X: Matrix, y: Any) -> None:
-        self.curves_ = []
-        for column in X[:: 1 + len(X) // 20_000].T:
-            values, counts = np.unique(column, return_counts=True)
-            ranks = (np.cumsum(counts) - counts / 2) / len(column) - 0.5
-            spread = np.sqrt(counts @ ranks**2 / len(column))
-            # A few hundred points describe the curve, and keep looking a value up quick.
-            kept = np.unique(np.linspace(0, len(values) - 1, 256).round().astype(int))
-            self.curves_.append((values[kept], ranks[kept] / max(spread, 0.1)))
+        self.curves_ = list(map(ranks, X.T))
 
     def _apply(self, X: Matrix) -> Matrix:
-        return np.array(
-            [np.interp(column, *curve) for column, curve in zip(X.T, self.curves_, strict=True)]
-        ).T
+        return np.array([curve(column) for column, curve in zip(X.T, self.curves_, strict=True)]).T
 
 
-@method("normalisation", Stage.COLUMN, applies=many_values, **_SCALER)
+@method("normalisation", Stage.COLUMN, applies=many_values, shown=partial(curves, ranks), **_SCALER)
 def quantile() -> Estimator:
     """Replace each value by its rank, which evens out skew and outliers."""
     return Ranks()
@@ -100,6 +107,10 @@ class Multiply(MatrixTransformer):
         return [f"{name} × {self.factor:g}" for name in names]
 
 
+def times(factor: float) -> Estimator:
+    return FunctionTransformer(partial(mul, factor))
+
+
 @method(
     "normalisation",
     Stage.WEIGHT,
@@ -107,6 +118,7 @@ class Multiply(MatrixTransformer):
     scaled=True,
     monotone=True,
     parameters={"factor": Real(0.05, 20, 2, log=True)},
+    shown=times,
 )
 def weight(factor: float) -> Estimator:
     """Multiply its features: by under 1 to make it count for less, and by over 1 for more."""

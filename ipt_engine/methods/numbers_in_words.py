@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.methods.base import WordTransformer
+from ipt_engine.methods.curves import Curve, curves
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.tables import Kind
@@ -17,15 +18,21 @@ _CATEGORICAL = frozenset({Kind.CATEGORICAL})
 # Each from low to high. Words joined by "/" rank alike.
 _WORD_SCALES = (
     "none, very low, low/lo, moderate/medium/med/mid/average/normal, high/hi, very high/vhigh, extreme",
-    "very poor/very bad/terrible, poor/bad, below average, fair/average/ok, above average, good, very good, "
-    "great, excellent/outstanding",
+    (
+        "very poor/very bad/terrible, poor/bad, below average, fair/average/ok, above average, good, "
+        "very good, great, excellent/outstanding"
+    ),
     "tiny/xs, small/s/short, medium/med/m, large/big/l/long, very large/extra large/xl, huge/xxl",
     "never, very rarely, rarely/seldom, occasionally, sometimes, often/frequently, very often, always",
     "never, yearly, quarterly, monthly, weekly, daily",
-    "strongly disagree, disagree, somewhat disagree, neutral/neither agree nor disagree, somewhat agree, "
-    "agree, strongly agree",
-    "very dissatisfied, dissatisfied, somewhat dissatisfied, neutral, somewhat satisfied, satisfied, "
-    "very satisfied",
+    (
+        "strongly disagree, disagree, somewhat disagree, neutral/neither agree nor disagree, somewhat agree, "
+        "agree, strongly agree"
+    ),
+    (
+        "very dissatisfied, dissatisfied, somewhat dissatisfied, neutral, somewhat satisfied, satisfied, "
+        "very satisfied"
+    ),
     "none/absent, slight/mild/minor, moderate, severe/major, very severe/critical",
     "not at all, not much/a little, some/somewhat, a lot/very, extremely",
     "beginner/novice/junior, intermediate/middle, advanced/senior, expert",
@@ -115,12 +122,26 @@ class WordRanks(ReadNumber):
         return self._filled(level_ranks(pd.unique(texts)).get, texts), [""]
 
 
+def ranked(x: Any, order: dict[str, int]) -> Curve:  # Any other level gets the median rank.
+    ranks = pd.Series(order).filter(set(x)).rank(method="dense") - 1
+    median = pd.Series(x).map(ranks).median()
+    return lambda x: pd.Series(x).map(ranks).fillna(median)
+
+
+def _order(levels: Any) -> dict[str, int]:
+    return {
+        level: int(rank) for level, rank in sorted(level_ranks(levels).items(), key=lambda each: each[::-1])
+    }
+
+
 @method(
     "encoding",
     Stage.COLUMN,
     kinds=_CATEGORICAL,
     applies=lambda facts: facts.distinct <= 50 and bool(level_ranks(facts.values)),
     reads_words=True,
+    decides=_order,
+    shown=lambda decided: curves(ranked, order=decided),
 )
 def ordered_words() -> Estimator:
     """Rank levels such as low, medium and high, or 10-19 and 20-29, in their own order."""
@@ -133,11 +154,20 @@ def _share_read(read: Any, facts: Facts) -> float:
     )
 
 
+def first_numbers(x: Any) -> Curve:  # A cell that has none gets the median.
+    def found(x: Any) -> pd.Series:
+        return pd.Series(x).map(first_number, na_action="ignore").astype(float)
+
+    median = np.nan_to_num(found(x).median())
+    return lambda x: found(x).fillna(median)
+
+
 @method(
     "encoding",
     Stage.BESIDE,
     kinds=_CATEGORICAL | {Kind.TEXT},
     applies=lambda facts: _share_read(first_number, facts) > 0.7,
+    shown=partial(curves, first_numbers),
     reads_words=True,
 )
 def number_in_text() -> Estimator:

@@ -75,6 +75,13 @@ class Method:
     gives: Kind = Kind.NUMERIC
     # How such a column is named, from its inputs and its parameters.
     written: str = "{method} of {0} and {1}"
+    # What a script shows, where `build` gives a class of ours: stock objects or a few lines that compute the
+    # same. It takes the same arguments. Without it, the script holds the source of what `build` gives.
+    shown: Callable[..., Estimator] | None = None
+    # What is best decided once, from a column's distinct values, and then given to `shown` as `decided`.
+    decides: Callable[[Any], dict[str, int]] | None = None
+    # A DERIVED method that learns nothing, as a pandas expression of its inputs and parameters.
+    expression: str = ""
 
     @property
     def is_local(self) -> bool:

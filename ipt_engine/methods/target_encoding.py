@@ -29,6 +29,12 @@ class LenientFolds:
         return KFold(self.get_n_splits(X), shuffle=True, random_state=0).split(X)
 
 
+def _with_stock_folds(encoder: Estimator) -> Estimator:
+    from sklearn.model_selection import KFold
+
+    return encoder.set_params(cv=KFold(shuffle=True, random_state=0))
+
+
 @method(
     "encoding",
     Stage.COLUMN,
@@ -36,6 +42,7 @@ class LenientFolds:
     applies=many_values,
     cross_fitted=True,
     width=one_per_class,
+    shown=lambda **known: _with_stock_folds(get_method("target").build(**known)),
 )
 def target(quantity: bool = False, ordered: bool = False, target_step: str = "") -> Estimator:
     """Replace each level by its class shares or its mean target, computed without the row's own fold."""
@@ -128,6 +135,7 @@ class LogOdds(TargetMeans):
     scaled=True,
     monotone=True,
     width=one_per_class,
+    shown=lambda **known: _with_stock_folds(get_method("weight_of_evidence").build(**known)),
 )
 def weight_of_evidence(ordered: bool = False) -> Estimator:
     """Replace each level by its weight of evidence, as on a scorecard, without the row's own fold."""

@@ -1,46 +1,40 @@
 """The scales on which a quantity can be learned. Each ends standardised, and has an inverse."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PowerTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, PowerTransformer, StandardScaler
 
-from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.registry import QUANTITY, Stage, method
 from ipt_engine.numerics.arrays import Estimator, Matrix
 
 
-class FromZero(MatrixTransformer):
-    """The logarithm or the square root, of values that are first lifted above zero if they need it."""
+class FromZero(FunctionTransformer):  # It lifts values above zero if need be.
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        X = np.asarray(X, dtype=float)
+        self.lowest_, self.lift_ = X.min(), max(-X.min(), 0)
+        if self.func is np.log and X.min() <= 0:  # By a tenth of the usual value.
+            self.lift_ += np.median(X[X.min() < X] - X.min()) / 10 if np.ptp(X) else 1
+        return self
 
-    def __init__(self, log: bool = True) -> None:
-        self.log = log
-
-    def _learn(self, X: Matrix, y: Any) -> None:
-        self.lowest_ = X.min()
-        self.lift_ = max(-self.lowest_, 0)
-        if self.log and self.lowest_ <= 0:
-            # A tenth of the usual value, so that the result does not depend on the unit.
-            self.lift_ += np.median(X[self.lowest_ < X] - self.lowest_) / 10 if np.ptp(X) else 1
-
-    def _apply(self, X: Matrix) -> Matrix:
-        return (np.log if self.log else np.sqrt)(np.maximum(X, self.lowest_) + self.lift_)
+    def transform(self, X: Matrix) -> Matrix:
+        return self.func(np.asarray(X, dtype=float).clip(self.lowest_) + self.lift_)
 
     def inverse_transform(self, X: Matrix) -> Matrix:
-        return (np.exp if self.log else np.square)(X) - self.lift_
+        return self.inverse_func(X) - self.lift_
 
 
 @method("target", Stage.TARGET, tasks=QUANTITY)
 def log_target() -> Estimator:
     """Learn the target's logarithm, which suits effects that multiply."""
-    return make_pipeline(FromZero(), StandardScaler())
+    return make_pipeline(FromZero(np.log, np.exp), StandardScaler())
 
 
 @method("target", Stage.TARGET, tasks=QUANTITY)
 def root_target() -> Estimator:
     """Learn the target's square root, which suits counts."""
-    return make_pipeline(FromZero(log=False), StandardScaler())
+    return make_pipeline(FromZero(np.sqrt, np.square), StandardScaler())
 
 
 @method("target", Stage.TARGET, tasks=QUANTITY)

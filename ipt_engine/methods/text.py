@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.methods.base import WordTransformer
+from ipt_engine.methods.curves import applying
 from ipt_engine.methods.parameters import Choice, Integer
 from ipt_engine.methods.registry import Stage, also_beside, method
 from ipt_engine.numerics.arrays import Estimator, Matrix
@@ -17,6 +18,17 @@ from ipt_engine.tables.facts import Facts
 _TEXT, _WORDS = frozenset({Kind.TEXT}), frozenset({Kind.TEXT, Kind.CATEGORICAL})
 _UNIT = Choice(("words", "characters"))
 _TAG_SEPARATOR = re.compile(r"[,;|]")
+
+
+def tfidf_settings(unit: str, terms: int) -> dict[str, Any]:
+    analyzer, lengths = ("word", (1, 2)) if unit == "words" else ("char_wb", (3, 4))
+    return {"analyzer": analyzer, "ngram_range": lengths, "max_features": terms, "sublinear_tf": True}
+
+
+def _tfidf(unit: str, terms: int) -> Estimator:
+    from ipt_engine.methods.tfidf import Tfidf
+
+    return Tfidf(**tfidf_settings(unit, terms))
 
 
 class Ngrams(WordTransformer):
@@ -29,10 +41,7 @@ class Ngrams(WordTransformer):
     def _learn(self, texts: Any) -> tuple[Any, list[str]]:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
-        analyzer, lengths = ("word", (1, 2)) if self.unit == "words" else ("char_wb", (3, 4))
-        vectorizer = TfidfVectorizer(
-            analyzer=analyzer, ngram_range=lengths, max_features=self.terms, sublinear_tf=True
-        )
+        vectorizer = TfidfVectorizer(**tfidf_settings(self.unit, self.terms))
         # The extra text keeps the vocabulary from being empty.
         vectorizer.fit([*texts[:: 1 + len(texts) // 20_000], "empty"])
         return vectorizer.transform, [f" has {term!r}" for term in vectorizer.get_feature_names_out()]
@@ -52,6 +61,7 @@ def _is_phrases(facts: Facts) -> bool:
     reads_words=True,
     parameters={"unit": _UNIT, "terms": Integer(30, 5000, 500, log=True)},
     width=lambda parameters, given, classes: parameters["terms"],
+    shown=_tfidf,
 )
 def text_ngrams(unit: str, terms: int) -> Estimator:
     """Weigh the commonest words or runs of characters by TF-IDF."""
@@ -116,10 +126,10 @@ class TextLength(WordTransformer):
 
 
 def log_lengths(texts: Any) -> Matrix:
-    return np.log1p([[len(text)] for text in texts])
+    return np.log1p(np.frompyfunc(len, 1, 1)(texts).astype(float)).reshape(len(texts), -1)
 
 
-@method("encoding", Stage.BESIDE, kinds=_TEXT, reads_words=True)
+@method("encoding", Stage.BESIDE, kinds=_TEXT, reads_words=True, shown=partial(applying, log_lengths))
 def text_length() -> Estimator:
     """Add the text's length, as a logarithm."""
     return TextLength()

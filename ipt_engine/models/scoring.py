@@ -102,7 +102,7 @@ TASK_METRICS: dict[Task, tuple[_Metric, ...]] = {
     Task.REGRESSION: (r2, neg_mean_squared_error, neg_mean_absolute_error),
 }
 ROW_METRICS = {metric.__name__: metric for metrics in TASK_METRICS.values() for metric in metrics}
-_ONE_SIDED = ("f1", "precision", "recall", "jaccard", "average_precision")
+ONE_SIDED = ("f1", "precision", "recall", "jaccard", "average_precision")
 _ALIASES = {"log_loss": "neg_log_loss", "roc_auc_ovr": "roc_auc"}
 
 
@@ -160,7 +160,7 @@ def scoring_for(scoring: Any, target: Target) -> tuple[Scoring, tuple[str, ...]]
     name, labels = resolved.name, [] if target.classes is None else target.classes.tolist()
     if resolved.task not in (None, target.task):
         raise InputError(f"{name} is a metric for {resolved.task}, and the task is {target.task}.")
-    if name not in _ONE_SIDED or (len(labels) == 2 and 1 in labels):
+    if name not in ONE_SIDED or (len(labels) == 2 and 1 in labels):
         return resolved, ()
     if len(labels) > 2:
         averaged = resolved if name == "average_precision" else resolve_scoring(f"{name}_macro")

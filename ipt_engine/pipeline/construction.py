@@ -44,10 +44,7 @@ def to_pipeline(schema: Schema, plan: Plan, model: Estimator | None) -> Estimato
         steps += [] if model is None else [("regressor", with_target_step(plan, model))]
     elif model is not None:
         steps.append(("classifier", clone(model)))
-    every_step = (step for branch in plan.branches for step in branch.steps)
-    if any(
-        ("ordered", True) in step.parameters for step in (*every_step, *(each.step for each in plan.derived))
-    ):
+    if plan.reads_order:
         settings["order"] = schema.order_transformer()
     if any(hasattr(estimator, "fit_resample") for _, estimator in steps):
         from ipt_engine.pipeline.resampling_pipeline import ResamplingPipeline
@@ -94,7 +91,7 @@ def _built(steps: Steps) -> _Named:
 
 def _joined(branches: Iterable[Branch], constructions: Iterable[Construction] = ()) -> tuple[str, Estimator]:
     parts = [
-        (_title(branch.steps), [("cells", Cells()), *_built(branch.steps)], list(branch.columns))
+        (title(branch.steps), [("cells", Cells()), *_built(branch.steps)], list(branch.columns))
         for branch in branches
     ]
     for inputs, sharing in groupby(constructions, key=lambda each: each.inputs):
@@ -120,15 +117,19 @@ def _joiner(parts: list[tuple[str, _Named, Any]], sparse_below: float) -> Estima
     )
 
 
-def _title(steps: Steps) -> str:
+def title(steps: Steps) -> str:
     telling = [step.method for step in steps if step.method not in ("median", "z_score")]
     return "_".join(telling) or "numeric"
 
 
-def _numbered(steps: _Named) -> _Named:
+def distinct(names: Iterable[str]) -> list[str]:
     seen: Counter[str] = Counter()
     numbered = []
-    for name, estimator in steps:
+    for name in names:
         seen[name] += 1
-        numbered.append((name if seen[name] == 1 else f"{name}{seen[name]}", estimator))
+        numbered.append(name if seen[name] == 1 else f"{name}{seen[name]}")
     return numbered
+
+
+def _numbered(steps: _Named) -> _Named:
+    return list(zip(distinct(name for name, _ in steps), (estimator for _, estimator in steps), strict=True))

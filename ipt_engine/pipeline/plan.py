@@ -59,6 +59,15 @@ class Plan:
     def categories(self) -> int:
         return sum(len(branch.columns) for branch in self.branches if _NATIVE in branch.steps[-1:])
 
+    @property
+    def reads_order(self) -> bool:
+        """Whether a step needs its training rows in time."""
+        steps = [
+            *(step for each in self.branches for step in each.steps),
+            *(each.step for each in self.derived),
+        ]
+        return any(("ordered", True) in step.parameters for step in steps)
+
 
 def make_plan(
     schema: Schema, subsequences: Mapping[str | None, Steps], derived: tuple[Derived, ...] = ()

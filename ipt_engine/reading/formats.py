@@ -24,6 +24,7 @@ from ipt_engine.reading.options import FileOptions, Limits, Reading
 from ipt_engine.reading.other_files import not_a_table
 from ipt_engine.reading.parser_notices import mending_notices, padded_columns
 from ipt_engine.reading.parsers import is_utf8
+from ipt_engine.reading.quirks import delimited_quirks, json_layout
 
 Source: TypeAlias = str | Path | bytes | IO[bytes]
 
@@ -47,13 +48,17 @@ _DAMAGE = (
 
 @dataclass(frozen=True, eq=False)
 class Opened:
-    """A file's cells, the `target` that it declares, and the numbers that were `padded` with zeros."""
+    """A file's cells, the `target` that it declares, and the numbers that were `padded` with zeros.
+
+    `quirks` are what a plainer reader would have to be told.
+    """
 
     frame: pd.DataFrame
     reading: Reading
     target: str | None = None
     notices: tuple[str, ...] = ()
     padded: tuple[str, ...] = ()
+    quirks: tuple[str, ...] = ()
 
 
 def source_name(source: Source, name: str | None) -> str:
@@ -233,7 +238,7 @@ def _open_text(
     if re.match(rb'\s*(\[\s*[\[{\]]|\{\s*["}])', text) or re.search(r"(?i)\.(nd)?jsonl?(\.\w+)?$", name):
         frame = parsers.read_json(text)
         header = not isinstance(frame.columns, pd.RangeIndex)
-        return Opened(frame, replace(reading, format="json", header=header))
+        return Opened(frame, replace(reading, format="json", header=header), quirks=json_layout(text))
     if options.separator is None and options.skip_rows is None and (what := other_files.by_text(text)):
         raise not_a_table(name, what)
     reading = delimited_layout(text, reading, options, limits)
@@ -241,7 +246,7 @@ def _open_text(
         text, **reading.delimited(), verbatim=verbatim, codes=codes, most_rows=limits.max_rows + 1
     )
     notices, padded = mending_notices(text, reading, frame), padded_columns(text, reading, frame)
-    return Opened(frame, reading, None, tuple(notices), tuple(padded))
+    return Opened(frame, reading, None, tuple(notices), tuple(padded), delimited_quirks(text, reading))
 
 
 def _encoding(data: bytes, name: str) -> str:

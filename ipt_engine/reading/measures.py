@@ -6,7 +6,8 @@ import re
 BOUND = re.compile(r"^(?:[<>]=?|[≤≥~≈])\s*|(?<=\d)\+(?!\d)")
 WITH_UNIT = re.compile(r"(.*?\d)(\s*)((?:[^\W\d_]|°)(?:[^\W\d_]|[°/ ]){0,15}(?:[23](?<=m[23]))?)\.?")
 _DURATION = re.compile(
-    r"(?:(-?\d+) days?,?\s*\+?|(-))?(?:(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([AP])M)?)?", re.I
+    r"(?:(-?\d+) days?,?\s*\+?|(-))?(?:(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([AP])M)?)?",
+    re.IGNORECASE,
 )
 # Units of one quantity, each as a multiple of one of them.
 _SCALES = (

@@ -11,10 +11,11 @@ from typing import Any
 
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.methods.step import Step, Steps
-from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.models.catalogue import Model, resolve_model
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.pipeline.plan import Plan, make_plan
+from ipt_engine.sequences.origin import Origin
 from ipt_engine.tables import Kind, Schema
 from ipt_engine.writing.replacement import replacing
 
@@ -34,6 +35,7 @@ class Sequence:
     local_steps: tuple[tuple[str, Steps], ...] = ()
     global_steps: Steps = ()
     derived: tuple[Derived, ...] = ()
+    origin: Origin = field(default=Origin(), compare=False, repr=False)
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -61,7 +63,7 @@ class Sequence:
                     column, None if column is None else kinds[column], self.schema.task
                 )
         local_steps = tuple((name, merged[name]) for name in kinds if merged.get(name))
-        return Sequence(self.schema, local_steps, merged[None], self.derived)
+        return Sequence(self.schema, local_steps, merged[None], self.derived, self.origin)
 
     def with_derived(self, *columns: Derived) -> Sequence:
         """A copy that also has these columns. Each may read those before it."""
@@ -114,9 +116,12 @@ class Sequence:
         if classifier is None:
             return to_pipeline(self.schema, self.plan(), None)
         model = resolve_model(classifier).for_task(self.schema.task)
-        # Another family's model could not take a booster's gaps and categories.
-        schema = self.schema if model.native else replace(self.schema, default="standard")
-        return to_pipeline(schema, replace(self, schema=schema).plan(), model.build())
+        sequence = self.for_model(model)
+        return to_pipeline(sequence.schema, sequence.plan(), model.build())
+
+    def for_model(self, model: Model) -> Sequence:
+        """Another family's model could not take a booster's gaps and categories, so it gets the standard."""
+        return self if model.native else replace(self, schema=replace(self.schema, default="standard"))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -128,6 +133,7 @@ class Sequence:
             ],
             "local": {column: [step.to_dict() for step in steps] for column, steps in self.local_steps},
             "global": [step.to_dict() for step in self.global_steps],
+            "origin": self.origin.to_dict(),
         }
 
     @classmethod
@@ -147,7 +153,8 @@ class Sequence:
                 Derived(each["name"], Step.from_dict(each["step"]), each["inputs"])
                 for each in stored.get("derived", ())
             )
-            sequence = cls(Schema.from_dict(stored["schema"])).with_derived(*derived)
+            origin = Origin.from_dict(stored.get("origin", {}))
+            sequence = cls(Schema.from_dict(stored["schema"]), origin=origin).with_derived(*derived)
             return sequence.with_steps(
                 {column: map(Step.from_dict, steps) for column, steps in subsequences.items()}
             )

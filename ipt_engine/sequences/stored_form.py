@@ -15,6 +15,7 @@ from ipt_engine.messages.errors import InputError
 from ipt_engine.reading.cells import to_days
 from ipt_engine.reading.options import FileOptions, Reading
 from ipt_engine.tables import Kind
+from ipt_engine.tables.appearance import Appearance
 from ipt_engine.tables.kinds import NUMBERS
 
 _Count = Annotated[int, Field(ge=0, le=10_000_000)]
@@ -38,6 +39,9 @@ def _usable_reading(stored: dict[str, Any]) -> dict[str, Any]:
     return stored
 
 
+_Appearance = TypedDict("_Appearance", get_type_hints(Appearance), total=False)  # type: ignore[misc]
+
+
 class _Schema(TypedDict):
     target: str
     kinds: dict[str, Annotated[Kind, Field(strict=False)]]
@@ -55,6 +59,7 @@ class _Schema(TypedDict):
     order_form: NotRequired[list[str]]
     clocks: NotRequired[list[str]]
     default: NotRequired[Literal["standard", "native"]]
+    appearance: NotRequired[_Appearance | None]
 
 
 def _consistent(schema: _Schema) -> _Schema:
@@ -93,6 +98,25 @@ class _Derived(TypedDict):
     inputs: list[str]
 
 
+class _Finding(TypedDict):
+    columns: list[str]
+    method: str
+    text: str
+
+
+class _Decided(TypedDict):
+    column: str
+    method: str
+    value: dict[str, int]
+
+
+class _Origin(TypedDict, total=False):
+    scoring: str | None
+    own_splits: bool
+    findings: list[_Finding]
+    decisions: list[_Decided]
+
+
 _File = TypedDict(
     "_File",
     {
@@ -101,6 +125,7 @@ _File = TypedDict(
         "derived": NotRequired[list[_Derived]],
         "local": dict[str, list[_Step]],
         "global": list[_Step],
+        "origin": NotRequired[_Origin],
         "model": NotRequired[str | None],
         "options": NotRequired[dict[str, Any] | None],  # The command line checks those that it uses.
     },

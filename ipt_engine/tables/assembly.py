@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ipt_engine.messages.errors import InputError
@@ -15,6 +16,7 @@ from ipt_engine.numerics.arrays import Matrix
 from ipt_engine.reading.cells import to_numbers
 from ipt_engine.reading.names import clean_names, find_column
 from ipt_engine.reading.options import Limits, Reading
+from ipt_engine.tables.appearance import appearance_of, name_style
 from ipt_engine.tables.inference.columns import decide_all
 from ipt_engine.tables.inference.decisions import Conventions, Decision
 from ipt_engine.tables.inference.identifiers import SHUFFLED_ROW_NUMBERS, differs_by_class
@@ -51,9 +53,20 @@ def make_table(
     if len(labels) != len(frame):
         raise InputError(f"X has {len(frame):,} rows but y has {len(labels):,} labels.")
     names = clean_names([*frame.columns.tolist(), labels.name if isinstance(labels.name, str) else "target"])
+    plain = isinstance(X, pd.DataFrame | np.ndarray | list)
+    style = name_style(frame.columns.tolist(), names[:-1]) if plain else "irregular"
     frame = frame.copy(deep=False)  # In pandas 2, `set_axis` would copy the cells.
     frame.columns, frame.index = pd.Index(names[:-1]), pd.RangeIndex(len(frame))
-    return assemble(frame, labels.rename(names[-1]), options or ReadOptions(), limits or Limits(), any_target)
+    labels = labels.rename(names[-1])
+    return looking(
+        assemble(frame, labels, options or ReadOptions(), limits or Limits(), any_target), names=style
+    )
+
+
+def looking(table: Table, **changes: Any) -> Table:
+    """The table with these fields of its appearance changed."""
+    seen = table.schema.appearance
+    return replace(table, schema=replace(table.schema, appearance=seen and replace(seen, **changes)))
 
 
 def _as_labels(y: Any) -> pd.Series:
@@ -109,6 +122,7 @@ def assemble(
         [read.decision, *(d for d in decisions if columns[d.column.name].used)], from_file=reading is not None
     )
 
+    whole = frame
     if len(labelled) < len(frame):
         frame = frame.take(labelled).reset_index(drop=True)
     candidates = [column for column in columns.values() if column.used]
@@ -123,12 +137,13 @@ def assemble(
     used = [column for column in columns.values() if column.used]
     if not used and not any_target:
         raise _nothing_usable(list(columns.values()))
+    forms = _forms([*used, target_column], usual)
     schema = Schema(
         features=tuple((column.name, column.kind) for column in used),
         target=target,
         names=tuple(names),
         identifiers=tuple(column.name for column in columns.values() if column.kind is Kind.IDENTIFIER),
-        forms=_forms([*used, target_column], usual),
+        forms=forms,
         reading=reading,
         target_position=target_position,
         group=group,
@@ -137,6 +152,7 @@ def assemble(
             n for n, c in columns.items() if c.kind in _UNVARYING and n not in ignore | kinds.keys()
         ),
         summary_levels=tuple(sorted({level for d in decisions for level in d.summary_levels})),
+        appearance=appearance_of(whole, [*columns.values(), target_column], dict(forms), labels, read.target),
     )
     ordered = list(columns.values())
     ordered.insert(len(ordered) if target_position is None else target_position, target_column)
@@ -161,6 +177,12 @@ def for_task(table: Table, task: Task, insisted: bool) -> Table:
     read = read_target(cells, task, from_file=True)
     check_target(name, read.target, Limits(), insisted)
     column = replace(read.decision.column, missing=table.unlabelled + len(table) - len(read.labelled))
+    if seen := table.schema.appearance:
+        # The cells are gone by now, so only numbers that stay as they were count as plain.
+        kept = seen.labels != "text" and (read.target.is_quantity or read.target.labels.dtype.kind == "i")
+        irregular = [*seen.traits.get("irregular", ()), *[name] * (not kept)]
+        labels = "number" if read.target.is_quantity else "whole"
+        table = looking(table, labels=labels, traits=seen.traits | {"irregular": irregular})
     return replace(
         table.take(read.labelled),
         target=read.target,

@@ -11,10 +11,11 @@ from ipt_engine.messages.phrases import counted, listed
 from ipt_engine.reading.delimited import LAST_COLUMN, empty_rows
 from ipt_engine.reading.footers import without_footer
 from ipt_engine.reading.formats import Source, open_table, read_bytes, source_name
-from ipt_engine.reading.names import find_column
+from ipt_engine.reading.names import clean_names, find_column
 from ipt_engine.reading.options import Limits, Reading
 from ipt_engine.reading.parsers import tidy_columns
-from ipt_engine.tables.assembly import assemble
+from ipt_engine.tables.appearance import name_style
+from ipt_engine.tables.assembly import assemble, looking
 from ipt_engine.tables.kinds import Kind
 from ipt_engine.tables.labels import split_labels
 from ipt_engine.tables.options import ReadOptions
@@ -50,14 +51,17 @@ def read_table(
     frame, reading = opened.frame, opened.reading
     if not reading.header:
         reading = replace(reading, spare_columns=_empty_last_columns(frame))
-    frame = tidy_columns(frame, reading.spare_columns)
+    style = name_style(given := frame.columns.tolist(), clean_names(given)) if reading.header else "plain"
+    quirks = [*opened.quirks, *["index"] * any(frame.index.names)]
+    frame, footer = tidy_columns(frame, reading.spare_columns), []
     notices = [*opened.notices, *_reading_notices(reading, options)]
     if reading.typed_by_people:
         if len(empty := empty_rows(frame)):
             frame = frame.drop(index=empty).reset_index(drop=True)
-        rows, frame = len(frame), without_footer(frame)
-        if len(frame) < rows:
-            notices.append(footer_notice(rows - len(frame)))
+        whole, frame = frame, without_footer(frame)
+        if len(frame) < len(whole):
+            notices.append(footer_notice(len(whole) - len(frame)))
+            footer = _left_out(whole.iloc[:, 0], frame.iloc[:, 0])
     if not len(frame):
         raise InputError(f"There are no rows of data in {name}.")
     names = frame.columns.tolist()
@@ -81,12 +85,20 @@ def read_table(
         raise InputError(Message("{} The file seems to have no header; {}", error, _TAKE_HEADER)) from None
     labels = frame.pop(target)
     table = assemble(frame, labels, options, limits, any_target, reading, names.index(target), notices)
+    table = looking(table, names=style, footer=footer, quirks=quirks)
     padded = [name for name in opened.padded if name not in options.kinds]
     if numbers := [name for name in padded if table.schema.kinds.get(name) is Kind.NUMERIC]:
         hint = "Read as numbers, but written with leading zeros: {}. If they are codes, use {}."
         notice = Message(hint, listed(numbers), Option("kinds", "categorical", numbers[0]))
         return replace(table, notices=(*table.notices, notice))
     return table
+
+
+def _left_out(before: pd.Series, after: pd.Series) -> list[str]:
+    """The first cells of the rows that went. An empty one stands for any that data could have too."""
+    lost = before[~before.isin(after)]
+    names = [cell if isinstance(cell, str) else "" for cell in lost]
+    return list(dict.fromkeys([*names, *[""] * (len(lost) < len(before) - len(after))]))
 
 
 def footer_notice(rows: int) -> str:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal
 
 from ipt_engine.reading.cells import form_parts
 from ipt_engine.reading.options import Reading
+from ipt_engine.tables.appearance import Appearance
 from ipt_engine.tables.kinds import Kind
 from ipt_engine.tables.target import Task
 from ipt_engine.tables.typed_columns import TypedColumns
@@ -27,6 +28,7 @@ class Schema:
 
     `unvarying` columns were left out only for being constant or empty. `summary_levels` are levels such as
     "average", which do not start a footer. Without `spelled_labels`, 001 is the class 1 and NA is no class.
+    Only an exported script depends on `appearance`, which sequences of format 1 lack.
     """
 
     features: tuple[tuple[str, Kind], ...]
@@ -45,6 +47,7 @@ class Schema:
     unvarying: tuple[str, ...] = ()
     summary_levels: tuple[str, ...] = ()
     spelled_labels: bool = True
+    appearance: Appearance | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
@@ -99,6 +102,7 @@ class Schema:
             "unvarying": list(self.unvarying),
             "summary_levels": list(self.summary_levels),
             "spelled_labels": self.spelled_labels,
+            "appearance": asdict(self.appearance) if self.appearance else None,
         }
 
     @classmethod
@@ -120,13 +124,14 @@ class Schema:
             unvarying=tuple(stored.get("unvarying", ())),
             summary_levels=tuple(stored.get("summary_levels", ())),
             spelled_labels=stored.get("spelled_labels", False),
+            appearance=Appearance(**stored["appearance"]) if stored.get("appearance") else None,
         )
 
     # A search compares and hashes one schema thousands of times. A string remembers its hash, and is
     # equal to itself at once.
     @cached_property
     def _identity(self) -> str:
-        return repr([getattr(self, field.name) for field in fields(self)])
+        return repr([getattr(self, each.name) for each in fields(self) if each.compare])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Schema) and self._identity == other._identity

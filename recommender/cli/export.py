@@ -1,5 +1,6 @@
 """`ipt export`: a saved sequence as a script."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -9,17 +10,21 @@ from recommender.cli.outputs import check_outputs, save_text
 
 
 @click.command()
-@click.argument("sequence", type=INPUT, metavar="SEQUENCE.json")
+@click.argument("file", type=INPUT, metavar="SEQUENCE.json")
 @saved_model_option
 @click.option("--out", type=OUTPUT, metavar="SCRIPT.py", help="Save the script instead of printing it.")
-def export(sequence: Path, model: str | None, out: Path | None) -> None:
+def export(file: Path, model: str | None, out: Path | None) -> None:
     """Write a saved sequence as a scikit-learn script that runs without this package."""
-    check_outputs({"--out": out}, [sequence])
+    check_outputs({"--out": out}, [file])
     from ipt_engine.export import export_script
     from recommender.cli.sequence_file import load_saved
 
-    saved = load_saved(sequence)
-    script = export_script(saved.sequence, saved.model_name(model))
+    saved = load_saved(file)
+    sequence = saved.sequence
+    if not sequence.origin.scoring and isinstance(scoring := saved.options.get("scoring"), str):
+        # Files of format 1 name their metric only among the options.
+        sequence = replace(sequence, origin=replace(sequence.origin, scoring=scoring))
+    script = export_script(sequence, saved.model_name(model))
     if out:
         save_text(script, out)
     else:

@@ -26,25 +26,37 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class GivenOutputs:
     out: Path | None
+    script: Path | None
     report: Path | None
     as_json: bool
 
     @property
     def files(self) -> dict[str, Path | None]:
-        return {"--out": self.out, "--report": self.report}
+        return {"--out": self.out, "--script": self.script, "--report": self.report}
 
     def save(self, answer: Suggestions | SearchResult, sequence: Sequence, model: str) -> None:
         if self.out:
             with writing(self.out):
                 sequence.save(self.out, model, given_options())
+        if self.script:
+            from ipt_engine.export import export_script
+
+            save_text(export_script(sequence, model), self.script)
         if self.report:
             save_text(answer.to_html(), self.report)
+
+    def offer_script(self, ranked: bool = False) -> None:
+        """The last line of an answer in the terminal."""
+        if not self.script:
+            others = ", and --pick RANK chooses another suggestion" * ranked
+            click.echo(f"\n--script FILE.py saves these steps as a scikit-learn script{others}.")
 
 
 output_options = bundle(
     "outputs",
     GivenOutputs,
     click.option("--out", type=OUTPUT, metavar="SEQUENCE.json", help="Save the sequence."),
+    click.option("--script", type=OUTPUT, metavar="SCRIPT.py", help="Save it as a scikit-learn script."),
     click.option("--report", type=OUTPUT, metavar="FILE.html", help="Save the answer as one web page."),
     json_option,
 )

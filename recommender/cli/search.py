@@ -104,19 +104,20 @@ def search(
         outputs.save(result, result.sequence, asked.model.name)
     finally:
         # A full disk must not cost the answer of a long search.
-        _print(result, outputs.as_json, in_full)
+        _print(result, outputs, in_full)
     if remember:
         _remember(result, remember, source.file)
 
 
-def _print(result: SearchResult, as_json: bool, in_full: bool) -> None:
+def _print(result: SearchResult, outputs: GivenOutputs, in_full: bool) -> None:
     from recommender.views.documents import search_document
     from recommender.views.terminal import search_view, show
 
-    if as_json:
+    if outputs.as_json:
         print_json(search_document(result))
     else:
         show(search_view(result, in_full))
+        outputs.offer_script()
 
 
 def _remember(result: SearchResult, db: Path, file: Path) -> None:

@@ -14,7 +14,11 @@ from recommender.cli.question_options import GivenQuestion, question_options
 @question_options
 @output_options
 @click.option(
-    "--pick", type=click.IntRange(1), default=1, metavar="RANK", help="The suggestion that --out saves."
+    "--pick",
+    type=click.IntRange(1),
+    default=1,
+    metavar="RANK",
+    help="The suggestion that --out and --script save.",
 )
 @click.option("--all", "in_full", is_flag=True, help="Show every suggestion and every column in full.")
 @file_options
@@ -46,3 +50,4 @@ def suggest(
         from recommender.views.terminal import show, suggestions_view
 
         show(suggestions_view(suggestions.advice, in_full))
+        outputs.offer_script(ranked=len(suggestions) > 1)

@@ -145,6 +145,14 @@ _section("scale", "scale:scale", "Time every operation as the table grows.", QUI
 _section("reading", "reading:main", "Time the reader, against pandas.")
 _section("service", "service:main", "Time the HTTP service.")
 _section("building", "building:main", "Time a build with two workers against one.")
+_section(
+    "exports",
+    "exports:main",
+    "Count the lines of exported scripts, and check them.",
+    CORPUS,
+    click.option("--model", default="linear"),
+    click.option("--keep", type=FOLDER, help="Leave the scripts and their tables here."),
+)
 _section("theses", "theses:main", "Measure the claims of the three theses.", CORPUS)
 _section("pairs", "pairs:main", "Measure Reis's two meta-models.", CORPUS)
 

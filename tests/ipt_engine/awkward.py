@@ -11,6 +11,7 @@ from ipt_engine.methods.step import Step
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Schema, Table
+from ipt_engine.tables.appearance import appearance_of
 from ipt_engine.tables.kinds import Column
 from ipt_engine.tables.target import Target, Task
 
@@ -25,7 +26,9 @@ def _table(columns, y, **kinds):
     raw = pd.DataFrame(columns)
     described = [Column(name, kind, raw[name].isna().sum(), "", used=True) for name, kind in schema.features]
     described.append(Column(schema.target, Kind.CATEGORICAL, 0, "", used=False))
-    return Table(raw, Target(codes, classes), np.arange(len(y)), schema, tuple(described))
+    target = Target(codes, classes)
+    schema = replace(schema, appearance=appearance_of(raw, described, {}, pd.Series(y), target))
+    return Table(raw, target, np.arange(len(y)), schema, tuple(described))
 
 
 def _gaps(values, random, share=0.15):
@@ -131,6 +134,7 @@ def table_named(name, seed=0, task=Task.CLASSIFICATION, native=False, in_time=Fa
     target, schema = table.target, replace(table.schema, task=task)
     if task is Task.REGRESSION:
         target = Target(np.exp(table.y % 3 + random.normal(size=len(table))).round())
+        schema = replace(schema, appearance=replace(schema.appearance, labels="number"))
     if native:
         schema = replace(schema, default="native")
     numbers = [name for kind in (Kind.DATE, Kind.NUMERIC) for name, its in schema.features if its is kind]
@@ -140,12 +144,15 @@ def table_named(name, seed=0, task=Task.CLASSIFICATION, native=False, in_time=Fa
     return replace(table, target=target, schema=schema)
 
 
-def production_rows(table):
+def production_rows(table, wild=True):
     """Two familiar rows, then rows of gaps, of unseen levels and of values far outside the training range."""
     surprises = {
         Kind.NUMERIC: [None, 0, 1e300, -1e300, np.inf, 1e-300, -12345.0],
         Kind.DATE: [None, "1970-01-01", "2250-12-31", "1700-01-01", "soon", None, "2020-06-01"],
     }
+    if not wild:
+        surprises[Kind.NUMERIC][2:6] = [250.5, -40, np.nan, 1e-3]
+        surprises[Kind.DATE][4] = "2021-03-04 12:30"
     others = [None, "", "unseen", "žluťoučký", 7, None, "another one"]
     return pd.DataFrame(
         {

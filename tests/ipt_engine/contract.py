@@ -1,5 +1,6 @@
 """What every sequence promises, as assertions."""
 
+import pickle
 import warnings
 
 import numpy as np
@@ -16,6 +17,7 @@ from ipt_engine.pipeline.guards import bounded
 from ipt_engine.pipeline.lineage import feature_inputs
 from ipt_engine.sequences.sequence import Sequence
 from tests.ipt_engine.awkward import production_rows
+from tests.ipt_engine.shops import exported
 
 
 def labels(table):
@@ -95,21 +97,13 @@ def assert_search_sees_the_same(sequence, table):
 
 
 def assert_script_predicts_the_same(sequence, table, classifier="linear"):
-    from ipt_engine.export import export_script
-
+    """Also after a model has been saved. Only the pipeline takes infinities and values beyond all measure."""
     if table.schema.default == "native":
         classifier = BOOSTING.estimator(table.schema.task).build().set_params(max_iter=2, min_samples_leaf=2)
-    script = export_script(sequence, classifier)
-    assert "import ipt_engine" not in script
-    assert "from ipt_engine" not in script
-    module = {"__name__": __name__}
-    exec(compile(script, "exported.py", "exec"), module)
-    rows = production_rows(table)
+    rows = production_rows(table, wild=False)
     answer = "predict" if table.target.is_quantity else "predict_proba"
-    ours, theirs = (
-        getattr(pipeline.fit(table.raw, labels(table)), answer)(rows)
-        for pipeline in (sequence.to_pipeline(classifier), module["build_pipeline"]())
-    )
+    ours = getattr(sequence.to_pipeline(classifier).fit(table.raw, labels(table)), answer)(rows)
+    fitted = exported(sequence, classifier).fit(table.raw, labels(table))
     assert ours.reshape(len(rows), -1).shape[1] == table.target.outputs
     assert np.isfinite(ours).all()
-    assert theirs.tolist() == ours.tolist()
+    assert_allclose(getattr(pickle.loads(pickle.dumps(fitted)), answer)(rows), ours, rtol=1e-6, atol=1e-9)

@@ -1,10 +1,10 @@
-"""The Python that a report offers for a sequence."""
+"""The script that a report offers for a sequence."""
 
 from dataclasses import dataclass
 
 from ipt_engine.export import export_script
 from ipt_engine.messages.errors import InputError
-from ipt_engine.models.catalogue import MODELS
+from ipt_engine.models.catalogue import Model
 from ipt_engine.sequences.sequence import Sequence
 
 
@@ -14,34 +14,15 @@ class Code:
     text: str
 
 
-def script(sequence: Sequence, model: str) -> Code:
-    """Where the user's own method cannot be exported, the snippet stands in."""
+def script(sequence: Sequence, model: Model) -> Code:
+    """A model of the user's that cannot be written as source is left for them to add."""
     try:
-        return Code("a stand-alone scikit-learn script", export_script(sequence, _known(model)))
+        return Code(
+            "a scikit-learn script that runs without this package", export_script(sequence, model.build())
+        )
     except InputError:
-        return snippet(sequence, model)
-
-
-def snippet(sequence: Sequence, model: str) -> Code:
-    """For suggestions: exporting a script for each would take ten times as long as the rest of the report."""
-    stored = sequence.to_dict()
-    lines = [
-        "from recommender import Sequence",
-        "",
-        "sequence = Sequence.from_dict({",
-        "    'local': {",
-        *(f"        {column!r}: {steps!r}," for column, steps in stored.pop("local").items()),
-        "    },",
-        "    'global': [",
-        *(f"        {step!r}," for step in stored.pop("global")),
-        "    ],",
-        *(f"    {key!r}: {value!r}," for key, value in stored.items()),
-        "})",
-        f"pipeline = sequence.to_pipeline({_known(model)!r})  # to be fitted on a raw DataFrame",
-    ]
-    return Code("a scikit-learn pipeline, made with this package", "\n".join(lines) + "\n")
-
-
-def _known(model: str) -> str | None:
-    """An answer keeps only the name of the user's own model, so that is left for them to add."""
-    return model if model in MODELS else None
+        pass
+    try:
+        return Code("a scikit-learn script, to which you add your model", export_script(sequence, None))
+    except InputError as refusal:
+        return Code("none can be written", f"{refusal} The sequence's to_pipeline gives it in Python.")

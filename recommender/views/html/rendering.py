@@ -16,7 +16,7 @@ from recommender.views.column_groups import some_names
 from recommender.views.document_types import ProgressDocument
 from recommender.views.headlines import advice_headline, search_headline
 from recommender.views.html import distributions
-from recommender.views.html.code import script, snippet
+from recommender.views.html.code import script
 from recommender.views.html.map_picture import draw_atlas
 from recommender.views.html.panels import make_panel
 from recommender.views.html.progress_chart import Course, Points, draw_course
@@ -25,12 +25,12 @@ _MOST_DOTS = 1500
 
 
 def render_advice(advice: Advice[Proposal]) -> str:
-    table, model, proposals = advice.question.table, advice.question.model.name, advice.proposals
+    table, model, proposals = advice.question.table, advice.question.model, advice.proposals
     pictures = distributions.Distributions(table)
     panels = [
         (
             make_panel(each.sequence, each.reasons, advice.findings, table, pictures),
-            snippet(each.sequence, model),
+            script(each.sequence, model),
         )
         for each in proposals
     ]
@@ -58,7 +58,7 @@ def render_search(result: AdvisedOutcome) -> str:
         headline=search_headline(result),
         metric=question.scoring.name,
         panel=make_panel(result.sequence, result.reasons, result.findings, question.table, pictures),
-        code=script(result.sequence, question.model.name),
+        code=script(result.sequence, question.model),
         course=_course(result),
     )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from ipt_engine.methods import get_method
 from ipt_engine.models.catalogue import resolve_model
@@ -24,21 +24,21 @@ def test_the_file_and_the_script_predict_what_the_pipeline_does(name, family, ta
     question, y = question_for(family, task)
     table, model = question.table, resolve_model(family).for_task(question.task).build()
     model.set_params(max_iter=5 if family == "boosting" else 1000)
-    sequence = with_methods(table.schema, [name])
+    sequence = question.answered_by(with_methods(table.schema, [name]), ())
     sequence.save(tmp_path / "sequence.json")
     loaded = Sequence.load(tmp_path / "sequence.json")
     answers = []
     for pipeline in (sequence.to_pipeline(model), loaded.to_pipeline(model), exported(sequence, model)):
         answer = getattr(pipeline.fit(table.raw, y), "predict" if task == "regression" else "predict_proba")
-        answers.append(np.concatenate([answer(table.raw[:40]), answer(production_rows(table))]))
+        answers.append(np.concatenate([answer(table.raw[:40]), answer(production_rows(table, wild=False))]))
     assert np.isfinite(answers[0]).all()
     assert len(np.unique(answers[0])) > 5
     assert_array_equal(answers[1], answers[0])
-    assert_array_equal(answers[2], answers[0])
+    assert_allclose(answers[2], answers[0], rtol=1e-6, atol=1e-9)
 
 
 def test_they_all_fit_in_one_script():
     question, y = question_for("linear", "classification")
     sequence, X = with_methods(question.table.schema, [*STEPS, *DERIVED]), question.table.raw
     expected = sequence.to_pipeline("linear").fit(X, y).predict_proba(X)
-    assert_array_equal(exported(sequence, "linear").fit(X, y).predict_proba(X), expected)
+    assert_allclose(exported(sequence, "linear").fit(X, y).predict_proba(X), expected, rtol=1e-6, atol=1e-9)

@@ -59,8 +59,11 @@ def test_an_untidy_target_with_gaps_teaches_what_the_tidy_one_does(target, conta
     expected = sequence_for(X, tidy, model, steps, {"town": ["target"]}).to_pipeline(model)
     expected.fit(X[KNOWN], tidy[KNOWN])
     pipeline = exported(sequence, model) if container == "frame" else sequence.to_pipeline(model)
-    assert_array_equal(pipeline.fit(X, y).predict(X), expected.predict(X))
-    assert pipeline.score(X, y) == expected.score(X[KNOWN], tidy[KNOWN]) > 0.2
+    # A script undoes a target's scale in fewer lines, which round otherwise.
+    rounded = container == "frame" and "log_target" in steps
+    (assert_allclose if rounded else assert_array_equal)(pipeline.fit(X, y).predict(X), expected.predict(X))
+    assert pipeline.score(X, y) == pytest.approx(expected.score(X[KNOWN], tidy[KNOWN]), abs=1e-12 * rounded)
+    assert pipeline.score(X, y) > 0.2
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame.to_numpy, pl.from_pandas, lambda X: X.values.tolist()])

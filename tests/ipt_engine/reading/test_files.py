@@ -43,7 +43,7 @@ def test_the_plain_file_gives_its_own_values():
     assert "identifier: 'id'" in " ".join(table.notices)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:The default load_merged_cells")
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_every_way_of_saving_gives_the_same_table_also_in_exported_code(variant, tmp_path):
     path = tmp_path / "people"
@@ -55,7 +55,9 @@ def test_every_way_of_saving_gives_the_same_table_also_in_exported_code(variant,
     schema = Schema.from_dict(json.loads(json.dumps(table.schema.to_dict())))
     assert schema == table.schema == pickle.loads(pickle.dumps(schema))
     script = {"__name__": "exported"}
-    exec(export_script(Sequence(schema)), script)
+    exec(export_script(Sequence(schema), None), script)
+    expected = Sequence(clean.schema).to_pipeline().fit_transform(clean.raw)
+    np.testing.assert_allclose(script["build_pipeline"]().fit_transform(script["read_rows"](path)), expected)
     for X, y in [
         (table.raw, table.classes[table.y]),
         script["read"](path),

@@ -11,7 +11,7 @@ from ipt_engine.tables import ReadOptions, read_like, read_table
 from ipt_engine.tables.second_file import open_like
 from tests.ipt_engine.reading.people import workbook
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:The default load_merged_cells")
 
 N = 60
 RANDOM = np.random.default_rng(0)
@@ -177,8 +177,8 @@ def test_an_odd_last_row_is_data(last):
     assert len(table) + table.unlabelled == N + 1
 
 
-def test_a_row_of_separators_is_no_row_but_one_of_marked_gaps_is(rows_of):
-    rows = rows_of("a,b\n1.5,2\n,\n?,?\n\n2.5,\n,\n", trained(NUMBERS).schema)
+def test_a_row_of_separators_is_no_row_but_one_of_marked_gaps_is():
+    rows = read_like(b"a,b\n1.5,2\n,\n?,?\n\n2.5,\n,\n", trained(NUMBERS).schema)
     assert rows.a.fillna(0).tolist() == [1.5, 0, 2.5]
 
 

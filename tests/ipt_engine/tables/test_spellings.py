@@ -14,7 +14,7 @@ from ipt_engine.tables import ReadOptions, Schema, make_table, read_like, read_t
 from ipt_engine.tables.from_files import labelled_rows
 from tests.ipt_engine.reading.people import workbook
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:The default load_merged_cells")
 
 N = 120
 RANDOM = np.random.default_rng(0)

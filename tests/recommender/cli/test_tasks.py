@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_score
+from sklearn.model_selection import KFold, cross_val_score
 
 from recommender import Sequence, Step, export_script
 from tests.recommender.running import SALES, document, refusal, succeed
@@ -116,23 +116,19 @@ def test_a_boosters_rows_keep_their_gaps_and_their_levels_names(out, read):
     assert (written.nunique(), set(written[written != shops])) == (255, {"(rare levels)"})
 
 
-@pytest.mark.parametrize("in_time", [False, True])
-def test_a_script_scores_a_quantity_by_r2(in_time, monkeypatch, capsys):
-    pipeline = saved(*("--order-by", "date") * in_time).to_pipeline("ridge")
-    (FRAME[::-1] if in_time else FRAME).to_csv("rows.csv", index=False)
-    script = succeed("export", "s.json").stdout
-    assert "the rest: median imputation" in script
-    cv = TimeSeriesSplit() if in_time else KFold(shuffle=True, random_state=0)
-    words, figure = tried(script, "rows.csv", monkeypatch, capsys).split(": ")
-    assert words.startswith("R2 over 5 folds of 420 rows")
-    assert float(figure) == pytest.approx(cross_val_score(pipeline, X, y, cv=cv).mean(), abs=1e-4)
+def test_a_script_scores_a_quantity_by_r2(monkeypatch, capsys):
+    pipeline = saved().to_pipeline("ridge")
+    words, figure = tried(succeed("export", "s.json").stdout, SALES, monkeypatch, capsys).split(": ")
+    assert words == "r2 on unseen rows"
+    expected = cross_val_score(pipeline, X, y, cv=KFold(shuffle=True, random_state=0))
+    assert float(figure) == pytest.approx(expected.mean(), abs=1e-4)
 
 
 @pytest.mark.parametrize(("library", "name"), [("lightgbm", "LGBMRegressor"), ("xgboost", "XGBRegressor")])
 def test_a_boosters_script_names_its_library_and_its_default(library, name, monkeypatch, capsys):
     sequence = saved(model="boosting")
     script = export_script(sequence, getattr(import_module(library), name)(n_estimators=20, n_jobs=1))
-    assert library in next(line for line in script.splitlines() if line.startswith("Needs:")).split()
-    assert "the rest: gaps left in place" in script
+    assert library in next(line for line in script.splitlines() if line.startswith("# Needs:")).split()
+    assert "SimpleImputer" not in script
     assert float(tried(script, SALES, monkeypatch, capsys).split(": ")[-1]) > 0.2
-    assert "the rest: median imputation" in export_script(sequence, "ridge")
+    assert "SimpleImputer" in export_script(sequence, "ridge")

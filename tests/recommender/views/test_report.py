@@ -22,6 +22,7 @@ from recommender.views.html.distributions import HEIGHT, Distributions, brief
 from recommender.views.html.panels import PICTURED, make_panel
 from recommender.views.html.progress_chart import draw_course
 from recommender.views.html.rendering import render_progress, stylesheet
+from tests.ipt_engine.shops import loaded
 from tests.recommender.views.samples import HOSTILE, customers, hostile, suggestions, wide
 
 
@@ -97,13 +98,11 @@ def test_suggestions_show_gains_steps_reasons_and_places(ranked):
         assert words in report.text
 
 
-def test_each_suggestions_code_gives_its_sequence_whatever_the_names():
+def test_each_suggestion_offers_its_script_whatever_the_names():
     ranked = suggestions(hostile())
-    snippets = [text for text in Parsed(render_report(ranked)).texts if text.startswith("from recommender")]
-    for suggestion, snippet in zip(ranked, snippets, strict=True):
-        exec(snippet, made := {})
-        assert made["sequence"] == suggestion.sequence
-        assert type(made["pipeline"][-1]).__name__ == "LogisticRegression"
+    scripts = [text for text in Parsed(render_report(ranked)).texts if text.startswith("# A scikit-learn")]
+    assert scripts == [export_script(each.sequence, "logistic") for each in ranked]
+    assert type(loaded(scripts[0]).build_pipeline()[-1]).__name__ == "LogisticRegression"
 
 
 def test_a_search_shows_its_score_beside_the_defaults(ranked):

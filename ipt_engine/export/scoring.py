@@ -1,0 +1,84 @@
+"""The end of a script: run as a program, it scores the pipeline as the answer did."""
+
+from sklearn.metrics import get_scorer_names
+
+from ipt_engine.export.cleaning import appearance
+from ipt_engine.export.draft import indented
+from ipt_engine.export.expressions import quoted
+from ipt_engine.export.training_rows import clock
+from ipt_engine.models.scoring import ONE_SIDED, TASK_METRICS, resolve_scoring
+from ipt_engine.numerics.arrays import Estimator
+from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables import Schema
+from ipt_engine.tables.target import Task
+
+_SHUFFLED = "(shuffle=True, random_state=0)"
+
+
+def main_block(sequence: Sequence, model: Estimator | None, cleaner: str) -> list[str]:
+    if model is None:
+        lines = [
+            "X, y = read(sys.argv[1])",
+            "build_pipeline().fit(X, y)",
+            'print(f"Fitted on {len(X):,} rows.")',
+        ]
+        return ['if __name__ == "__main__":', *indented(lines)]
+    schema, origin = sequence.schema, sequence.origin
+    usual = TASK_METRICS[schema.task][0].__name__
+    metric = "neg_log_loss" if origin.scoring == "log_loss" else origin.scoring or usual
+    differences = ["the answer had its own groups or splits"] * origin.own_splits
+    if metric not in get_scorer_names():
+        metric, differences = usual, [*differences, "the answer had its own scorer"]
+    *preparing, scorer = _scorer(metric, model)
+    *splitting, how = _folds(schema, cleaner)
+    arguments = (
+        "groups=groups, " * bool(schema.group and not schema.order_by)
+        + "cv=folds"
+        + f", scoring={scorer}" * (metric != usual)
+    )
+    plain = not preparing and len(splitting) == 1 and not schema.group
+    lines = [*["X, y = read(sys.argv[1])"] * (not plain), *splitting, *preparing]
+    data = "*read(sys.argv[1])" if plain else "X, y"
+    lines.append(f"scores = cross_val_score(build_pipeline(), {data}, {arguments})")
+    remark = f" ({' and '.join(differences)})" * bool(differences)
+    lines.append(f'print(f"{metric} on {how}{remark}: {{scores.mean():.4f}}")')
+    return ['if __name__ == "__main__":', *indented(lines)]
+
+
+def _scorer(metric: str, model: Estimator) -> list[str]:
+    """Any statements, and then the scorer."""
+    if metric in ONE_SIDED:
+        response = ', response_method=("decision_function", "predict_proba")' * (
+            metric == "average_precision"
+        )
+        several = "" if response else ', average="binary" if len(sizes) == 2 else "macro"'
+        return [
+            "sizes = y.value_counts().sort_index(ascending=False)",
+            "positive = 1 if 1 in sizes or len(sizes) > 2 else sizes.idxmin()",
+            f"scorer = make_scorer({metric}_score{response}, pos_label=positive{several})",
+            "scorer",
+        ]
+    if resolve_scoring(metric).name == "roc_auc":
+        return ['"roc_auc_ovr"' if hasattr(model, "predict_proba") else "mean_auc"]
+    return [quoted(metric)]
+
+
+def _folds(schema: Schema, cleaner: str) -> list[str]:
+    """The statements that define `folds`, and then their description."""
+    if schema.order_by:
+        return [
+            "# The earliest third of the rows only trains, and five periods follow it.",
+            f'share = {clock(schema, cleaner)}.rank(method="max", pct=True)',
+            "period = np.ceil(7.5 * share - 2.5).clip(0)",
+            "folds = [(period < n, period == n) for n in np.unique(period.dropna())[1:]]",
+            "later rows",
+        ]
+    # scikit-learn cannot stratify by classes such as 1.5.
+    stratified = "Stratified" * (schema.task is Task.CLASSIFICATION and appearance(schema).labels != "number")
+    if schema.group:
+        return [
+            f"groups = X[{quoted(schema.group)}].factorize(use_na_sentinel=False)[0]",
+            f"folds = {stratified}GroupKFold(min(groups.max() + 1, 5), {_SHUFFLED[1:]}",
+            "unseen groups",
+        ]
+    return [f"folds = {stratified}KFold{_SHUFFLED}", "unseen rows"]

@@ -1,0 +1,245 @@
+"""How the training table was written, so that a short script can read more like it without guessing.
+
+Our own reader works much of this out anew for each file. Each plain way here was tried on the training
+cells, and a column that none of them reads as we do is `irregular`.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ipt_engine.reading.cells import (
+    MISSING_MARKERS,
+    decimal_mark,
+    distinct_cells,
+    holds_numbers,
+    plain_spelling,
+    to_days,
+    to_numbers,
+)
+from ipt_engine.tables.inference.decisions import sample_rows
+from ipt_engine.tables.kinds import Column, Kind
+from ipt_engine.tables.target import Target
+
+Names = Literal["plain", "spaced", "irregular"]
+Labels = Literal["text", "whole", "truth", "number"]
+
+# More words for a gap than a line or two can list.
+_MOST_BLANKS = 12
+_NUMERAL = re.compile(r"[-+]?\.?\d[\d.,]*(?:[eE][-+]?\d+)?")
+_DIGITS = re.compile("-?[0-9]+")
+_UNIT = re.compile(r"(?<=\d) ?([^\W\d_][^\d]*|°\w?)$")
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """`names` says whether column names were plain strings, and `labels` what the target holds.
+
+    `marks` has the substitutions that turn a column of text into plain numbers, `factors` what converts
+    each other unit in it, and `blanks` the cells that stand for a gap among numbers or dates.
+    `traits` lists the columns that have each of these:
+
+    - "irregular": no plain way reads it.
+    - "recast": numbers that are stored with another type than 64 bits, or with infinities.
+    - "numbered", "accented", "nul": words among which are numbers, letters beyond ASCII, or NULs.
+    - "none": it has the word None, which pandas would take for a gap.
+    - "gaps", "spellings": a target that some rows lack, or whose classes are spelled in several ways.
+
+    `footer` has the first cells of the rows of totals and notes. `quirks` of the file may be "empty rows",
+    "spaces" after separators, an "index" with a name, and for JSON "records" or "lines".
+    """
+
+    names: Names = "plain"
+    labels: Labels = "text"
+    marks: dict[str, dict[str, str]] = field(default_factory=dict)
+    factors: dict[str, dict[str, float]] = field(default_factory=dict)
+    blanks: dict[str, list[str]] = field(default_factory=dict)
+    traits: dict[str, list[str]] = field(default_factory=dict)
+    footer: list[str] = field(default_factory=list)
+    quirks: list[str] = field(default_factory=list)
+
+    def having(self, trait: str, among: Iterable[str]) -> list[str]:
+        marked = set(self.traits.get(trait, ()))
+        return [name for name in among if name in marked]
+
+    def has(self, name: str, trait: str) -> bool:
+        return name in self.traits.get(trait, ())
+
+
+def name_style(given: list[Any], cleaned: list[str]) -> Names:
+    if given == cleaned:
+        return "plain"
+    return "spaced" if [" ".join(str(name).split()) for name in given] == cleaned else "irregular"
+
+
+def appearance_of(
+    frame: pd.DataFrame,
+    columns: Iterable[Column],
+    forms: Mapping[str, str],
+    labels: pd.Series,
+    target: Target,
+) -> Appearance:
+    """`columns` describe those of `frame`, and then the target, whose cells are `labels`."""
+    seen, dtypes = Appearance(labels=_label_type(labels, target)), frame.dtypes.tolist()
+    *features, outcome = columns
+    for column, dtype in zip(features, dtypes, strict=True):
+        # Most columns of a wide table are plain numbers, and taking each out would be slow.
+        plain = dtype in (np.float64, np.int64) and column.kind is Kind.NUMERIC and not column.missing
+        if not plain and column.kind is not Kind.EMPTY:
+            _note(seen, column, frame[column.name], forms.get(column.name, column.form))
+    if target.is_quantity:
+        _note(seen, outcome, labels, forms.get(outcome.name, ""))
+    else:
+        _note_classes(seen, outcome, labels, target)
+    _mark(seen, outcome.name, {"gaps": outcome.missing})
+    return seen
+
+
+def date_pattern(form: str) -> str:
+    """The format that pandas is given for a column of this form."""
+    return form.partition("|")[0] or "ISO8601"
+
+
+def commonest_spellings(labels: pd.Series) -> pd.Series:
+    """Labels that differ only in case or spaces are one class."""
+    text = labels.astype(object).str.split().str.join(" ")
+    groups = text.groupby(text.str.lower())
+    return groups.transform(lambda same: same.value_counts().index[0])
+
+
+def _mark(seen: Appearance, name: str, traits: Mapping[str, object]) -> None:
+    for trait in filter(traits.get, traits):
+        seen.traits.setdefault(trait, []).append(name)
+
+
+def _note(seen: Appearance, column: Column, cells: pd.Series, form: str) -> None:
+    if column.kind is Kind.DATE:
+        _mark(seen, column.name, {"irregular": not _note_dates(seen, column, cells, form)})
+    elif column.kind is not Kind.NUMERIC:
+        _note_words(seen, column.name, cells)
+    elif holds_numbers(cells.dtype):
+        recast = cells.dtype not in (np.float64, np.int64) or column.missing > cells.isna().sum()
+        _mark(seen, column.name, {"recast": recast})
+    else:
+        _mark(seen, column.name, {"irregular": not _note_numbers(seen, column.name, cells, form)})
+
+
+def _note_words(seen: Appearance, name: str, cells: pd.Series) -> None:
+    texts = [str(cell).strip() for cell in distinct_cells(cells.take(sample_rows(len(cells))))[1]]
+    traits = {
+        "numbered": any(map(_NUMERAL.fullmatch, texts)),
+        "accented": not "".join(texts).isascii(),
+        "nul": "\0" in "".join(texts),
+        "none": cells.dtype.kind == "O" and cells.isin(["None"]).any(),
+    }
+    _mark(seen, name, traits)
+
+
+def _note_numbers(seen: Appearance, name: str, cells: pd.Series, form: str) -> bool:
+    if cells.dtype.kind != "O" or cells.dtype == "category":
+        return False
+    distinct = pd.Series(distinct_cells(cells)[1], dtype=object)
+    # Cells that differ only in their digits are written alike, so one stands for all.
+    shapes = distinct.astype(str).str.replace("[2-9]", "1", regex=True)
+    values = to_numbers(examples := distinct[~shapes.duplicated()], form)
+    read = np.isfinite(values)
+    blanks = distinct[shapes.isin(shapes[examples.index[~read]])].tolist()
+    texts = [cell for cell in examples[read] if isinstance(cell, str)]
+    bare = (
+        decimal_mark(form) == "."
+        and not re.search(r"[^-+.\deE ]", "".join(texts))
+        and " " not in "".join(map(str.strip, texts))
+    )
+    units = sorted(
+        {found[1].strip() for text in texts if (found := _UNIT.search(text))},
+        key=lambda unit: (-len(unit), unit),
+    )
+    marks = {} if bare else _marks("".join(texts), decimal_mark(form), units)
+    sizes = to_numbers(pd.Series([f"1 {unit}" for unit in units], dtype=object), form).tolist()
+    factors = {unit: size for unit, size in zip(units, sizes, strict=True) if size != 1}
+    with suppress(ValueError, TypeError):
+        plain = (examples[read].replace(regex=marks) if marks else examples[read]).astype(float)
+        if np.allclose(plain * unit_sizes(examples[read], factors), values[read], 1e-12, 0):
+            seen.marks[name] = marks
+            seen.factors.update({name: factors} if factors else {})
+            return _note_blanks(seen, name, blanks)
+    return False
+
+
+def unit_sizes(cells: pd.Series, sizes: dict[str, float]) -> pd.Series:
+    units = cells.astype(str).str.extract(r"\d\s*([^\d\s]\D*?)\s*$")[0]
+    return units.map(sizes).astype(float).fillna(1)
+
+
+def _marks(written: str, decimal: str, units: list[str]) -> dict[str, str]:
+    marks = number_marks(decimal, "".join(sign for sign in "'’<>=≤≥~≈+" if sign in written))
+    marks |= {"|".join(map(re.escape, units)): ""} if units else {}
+    others = {"%": ("%", "e-2"), "−": ("−", "-"), "(": (r"\((.*)\)", r"-\1")}
+    return marks | dict(change for sign, change in others.items() if sign in written)
+
+
+def number_marks(decimal: str, signs: str = "") -> dict[str, str]:
+    """Currencies, spaces, thousands marks and `signs` go. The other decimal mark spoils a number."""
+    noise = rf"[\s$€£¥₹{signs}]|(?<!\b0)"
+    if decimal == ",":
+        return {noise + r"\.(?=\d{3}\b)": "", r"\.": "..", ",": "."}
+    return {noise + r",(?=\d{3}\b)": ""}
+
+
+def _note_dates(seen: Appearance, column: Column, cells: pd.Series, form: str) -> bool:
+    if cells.dtype.kind == "M":
+        return not form
+    if holds_numbers(cells.dtype):
+        return False
+    # Without a format of their own, dates that we read are ISO 8601 for pandas too.
+    if not form and column.missing == cells.isna().sum():
+        cells = cells.take(sample_rows(len(cells)))
+    distinct = pd.Series(distinct_cells(cells)[1])
+    if pd.api.types.infer_dtype(distinct) not in ("string", "date", "datetime", "empty"):
+        return False
+    read = np.isfinite(days := to_days(distinct, form))
+    with suppress(ValueError, TypeError):
+        dates = pd.to_datetime(distinct[read], format=date_pattern(form), utc=True)
+        if np.array_equal(to_days(dates), days[read]):
+            return _note_blanks(seen, column.name, distinct[~read].tolist())
+    return False
+
+
+def _note_blanks(seen: Appearance, name: str, blanks: list[Any]) -> bool:
+    if len(blanks) > _MOST_BLANKS or not all(isinstance(cell, str) for cell in blanks):
+        return False
+    if blanks:
+        seen.blanks[name] = sorted(blanks)
+    return True
+
+
+def _label_type(labels: pd.Series, target: Target) -> Labels:
+    if target.classes is None:
+        return "number"
+    if (kind := target.classes.dtype.kind) == "f":
+        return "number" if (target.classes % 1).any() else "whole"
+    return "truth" if kind == "b" else "whole" if kind in "iu" else "text"
+
+
+def _note_classes(seen: Appearance, column: Column, labels: pd.Series, target: Target) -> None:
+    cells, classes = distinct_cells(labels)[1], np.asarray(target.classes).tolist()
+    if seen.labels != "text":
+        regular = all(
+            isinstance(cell, int | float | np.number) or _DIGITS.fullmatch(str(cell)) for cell in cells
+        )
+        _mark(seen, column.name, {"irregular": not regular, "recast": labels.dtype.kind not in "iubf"})
+        return
+    _note_words(seen, column.name, labels)
+    if not all(
+        isinstance(cell, str) and plain_spelling(cell).lower() not in MISSING_MARKERS for cell in cells
+    ):
+        regular = set(cells) == set(classes)
+    elif not (regular := set(cells) == set(classes)):
+        regular = commonest_spellings(labels.dropna()).tolist() == target.labels.tolist()
+        _mark(seen, column.name, {"spellings": regular})
+    _mark(seen, column.name, {"irregular": not regular})
