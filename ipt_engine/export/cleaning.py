@@ -91,17 +91,16 @@ def conversion(schema: Schema, name: str, kind: Kind, cells: str) -> list[str]:
             f"dates = pd.to_datetime({cells}, format={quoted(date_pattern(form))}, utc=True)",
             '(dates - pd.Timestamp("1970", tz="UTC")) / pd.Timedelta(days=1)',
         ]
+    finite = ".replace([np.inf, -np.inf], np.nan)" * seen.has(name, "recast")
     if marks := seen.marks.get(name) or (number_marks(",") if decimal_mark(form) == "," else {}):
         pairs = ", ".join(f"{pattern(old)}: {pattern(new)}" for old, new in marks.items())
-        numbers = f"{cells}.replace(regex=marks).astype(float)"
+        numbers = f"{cells}.replace(regex=marks).astype(float){finite}"
         if sizes := ", ".join(
             f"{quoted(unit)}: {size!r}" for unit, size in seen.factors.get(name, {}).items()
         ):
             return [f"marks = {{{pairs}}}", f"sizes = unit_sizes({cells}, {{{sizes}}})", f"{numbers} * sizes"]
         return [f"marks = {{{pairs}}}", numbers]
-    if name in seen.marks or seen.has(name, "recast"):
-        return [f"{cells}.astype(float).replace([np.inf, -np.inf], np.nan)"]
-    return []
+    return [f"{cells}.astype(float){finite}"] if finite or name in seen.marks else []
 
 
 def _word_lines(

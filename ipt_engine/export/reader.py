@@ -83,13 +83,15 @@ def _content(reading: Reading) -> str:
 def _delimited(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
     source, encoding = "path", quoted(reading.encoding or "utf-8")
     options: dict[str, str] = {}
+    nul = "nul" in appearance(schema).quirks
     if not encoding.lower().startswith('"utf'):
         # Any bytes pass for such an encoding, so UTF-8 would be misread without an error.
         yield f"data = {_content(reading)}"
         yield 'is_utf8 = data.decode(errors="ignore").encode() == data'
         source = f'data.decode("utf-8" if is_utf8 else {encoding})'
-    elif reading.compression:
+    elif reading.compression or nul:
         source = f"{_content(reading)}.decode({encoding})"
+    source += r'.replace("\0", "")' * nul
     if source == "path":
         options |= {} if encoding == '"utf-8"' else {"encoding": encoding}
         text = f"Path(path).read_text({encoding})"

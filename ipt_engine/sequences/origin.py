@@ -36,9 +36,7 @@ class Origin:
     def of(
         cls, scoring: str, own_splits: bool, reasons: Iterable[Reason], decisions: Iterable[Decided] = ()
     ) -> Self:
-        # What a method does is in the catalogue, so only the rest of a reason is kept.
-        said = ((each, each.text.replace(each.step.declaration.summary, "").strip()) for each in reasons)
-        grounds = (Ground(each.columns, each.step.method, text) for each, text in said if text)
+        grounds = (Ground(each.columns, each.step.method, text) for each in reasons if (text := _found(each)))
         return cls(scoring, own_splits, tuple(grounds), tuple(decisions))
 
     def to_dict(self) -> dict[str, Any]:
@@ -54,3 +52,9 @@ class Origin:
         )
         decisions = (Decided(**each) for each in stored.get("decisions", ()))
         return cls(stored.get("scoring"), stored.get("own_splits", False), tuple(findings), tuple(decisions))
+
+
+def _found(reason: Reason) -> str:
+    """A finding comes before the method's summary. After it is a search's measurement, or precedent."""
+    finding, _, rest = reason.text.partition(reason.step.declaration.summary)
+    return finding.strip() or rest.strip() * (reason.contribution is not None)

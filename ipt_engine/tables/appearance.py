@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -31,6 +32,7 @@ Labels = Literal["text", "whole", "truth", "number"]
 
 # More words for a gap than a line or two can list.
 _MOST_BLANKS = 12
+_PLAIN = (np.dtype(np.float64), np.dtype(np.int64))
 _NUMERAL = re.compile(r"[-+]?\.?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _DIGITS = re.compile("-?[0-9]+")
 _UNIT = re.compile(r"(?<=\d) ?([^\W\d_][^\d]*|°\w?)$")
@@ -51,7 +53,7 @@ class Appearance:
     - "gaps", "spellings": a target that some rows lack, or whose classes are spelled in several ways.
 
     `footer` has the first cells of the rows of totals and notes. `quirks` of the file may be "empty rows",
-    "spaces" after separators, an "index" with a name, and for JSON "records" or "lines".
+    "spaces" after separators, "nul" bytes, an "index" with a name, and for JSON "records" or "lines".
     """
 
     names: Names = "plain"
@@ -63,12 +65,15 @@ class Appearance:
     footer: list[str] = field(default_factory=list)
     quirks: list[str] = field(default_factory=list)
 
-    def having(self, trait: str, among: Iterable[str]) -> list[str]:
-        marked = set(self.traits.get(trait, ()))
-        return [name for name in among if name in marked]
+    @cached_property
+    def _marked(self) -> set[tuple[str, str]]:
+        return {(name, trait) for trait, names in self.traits.items() for name in names}
 
     def has(self, name: str, trait: str) -> bool:
-        return name in self.traits.get(trait, ())
+        return (name, trait) in self._marked
+
+    def having(self, trait: str, among: Iterable[str]) -> list[str]:
+        return [name for name in among if self.has(name, trait)]
 
 
 def name_style(given: list[Any], cleaned: list[str]) -> Names:
@@ -87,10 +92,21 @@ def appearance_of(
     """`columns` describe those of `frame`, and then the target, whose cells are `labels`."""
     seen, dtypes = Appearance(labels=_label_type(labels, target)), frame.dtypes.tolist()
     *features, outcome = columns
-    for column, dtype in zip(features, dtypes, strict=True):
-        # Most columns of a wide table are plain numbers, and taking each out would be slow.
-        plain = dtype in (np.float64, np.int64) and column.kind is Kind.NUMERIC and not column.missing
-        if not plain and column.kind is not Kind.EMPTY:
+    # A wide table has thousands of columns of numbers, and taking each out would be slow.
+    stored = [
+        holds_numbers(dtype) and each.kind is not Kind.DATE
+        for each, dtype in zip(features, dtypes, strict=True)
+    ]
+    gappy = [is_stored and each.missing > 0 for each, is_stored in zip(features, stored, strict=True)]
+    gaps = frame.loc[:, gappy].isna().sum().to_dict() if any(gappy) else {}
+    for column, dtype, is_stored in zip(features, dtypes, stored, strict=True):
+        if is_stored and column.kind is Kind.NUMERIC:
+            _mark(
+                seen,
+                column.name,
+                {"recast": dtype not in _PLAIN or column.missing > gaps.get(column.name, 0)},
+            )
+        elif column.kind not in (Kind.CONSTANT, Kind.EMPTY) or column.used:
             _note(seen, column, frame[column.name], forms.get(column.name, column.form))
     if target.is_quantity:
         _note(seen, outcome, labels, forms.get(outcome.name, ""))
@@ -123,7 +139,7 @@ def _note(seen: Appearance, column: Column, cells: pd.Series, form: str) -> None
     elif column.kind is not Kind.NUMERIC:
         _note_words(seen, column.name, cells)
     elif holds_numbers(cells.dtype):
-        recast = cells.dtype not in (np.float64, np.int64) or column.missing > cells.isna().sum()
+        recast = cells.dtype not in _PLAIN or column.missing > cells.isna().sum()
         _mark(seen, column.name, {"recast": recast})
     else:
         _mark(seen, column.name, {"irregular": not _note_numbers(seen, column.name, cells, form)})
@@ -161,7 +177,7 @@ def _note_numbers(seen: Appearance, name: str, cells: pd.Series, form: str) -> b
     )
     marks = {} if bare else _marks("".join(texts), decimal_mark(form), units)
     sizes = to_numbers(pd.Series([f"1 {unit}" for unit in units], dtype=object), form).tolist()
-    factors = {unit: size for unit, size in zip(units, sizes, strict=True) if size != 1}
+    factors = {unit: size for unit, size in zip(units, sizes, strict=True) if size != 1 and np.isfinite(size)}
     with suppress(ValueError, TypeError):
         plain = (examples[read].replace(regex=marks) if marks else examples[read]).astype(float)
         if np.allclose(plain * unit_sizes(examples[read], factors), values[read], 1e-12, 0):

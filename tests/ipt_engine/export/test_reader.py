@@ -63,6 +63,12 @@ def test_totals_go_where_the_training_file_had_them_and_no_other_row_does(tmp_pa
     assert len(script.read_rows(saved(tmp_path, f"{HEADER}\n{ROWS[0]}\nTotal (1 rows);0,5;;;0"))) == 1
 
 
+def test_an_infinity_among_decimal_commas_is_a_gap(tmp_path):
+    path = saved(tmp_path, "\n".join([HEADER, *ROWS, "00040;inf;Jena;03/03/2021;1"]))
+    script = script_of(Sequence(read_table(path).schema))
+    assert script.clean(script.read_rows(path))["size"].isna().tolist() == [False] * 40 + [True]
+
+
 def test_new_rows_of_a_file_with_no_header_get_their_names(tmp_path):
     schema = read_table(b"a,1.5,7\nb,2.5,9\na,4,8\nb,3,3\n", "0").schema
     rows = script_of(Sequence(schema)).read_rows(saved(tmp_path, "0.5,6\n"))

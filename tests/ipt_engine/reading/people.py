@@ -111,6 +111,7 @@ VARIANTS = {
         f"dates as {f}": dates(f)
         for f in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d %b %Y", "%B %d, %Y", "%Y/%m/%d")
     },
+    "NUL in a cell": CSV.replace("Oslo", "Os\0lo", 1),
     "decomposed accents": unicodedata.normalize("NFD", CSV),
     "careless levels": CSV.replace("Oslo", " OSLO ", 1).replace("yes", "Yes ", 1),
     **{encoding: CSV.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
