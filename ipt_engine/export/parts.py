@@ -74,13 +74,16 @@ class AddColumn(TransformerMixin, BaseEstimator):
         self.name, self.method, self.inputs = name, method, inputs
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        self.method_ = clone(self.method).fit(X[self.inputs], y)
+        self.fit_transform(X, y)
         return self
 
+    def fit_transform(self, X: pd.DataFrame, y: Any = None) -> pd.DataFrame:
+        self.method_ = clone(self.method)
+        values = self.method_.fit_transform(X[self.inputs], y)
+        return X.assign(**{self.name: np.ravel(values)})
+
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        X = X.copy()
-        X[self.name] = np.ravel(self.method_.transform(X[self.inputs]))
-        return X
+        return X.assign(**{self.name: np.ravel(self.method_.transform(X[self.inputs]))})
 
 
 class Numbered(ClassifierMixin, BaseEstimator):
