@@ -84,8 +84,10 @@ def filled(opening: str, items: list[str], closing: str) -> str:
 
 
 def gist(finding: str) -> str:
-    """Its first sentence, without the conclusion, which the step shows."""
-    return _CONCLUSION.sub(".", _SENTENCE_END.split(finding)[0])
+    """Its first sentence, without an afterthought or the conclusion, which the step shows."""
+    return (
+        _CONCLUSION.sub(".", _SENTENCE_END.split(finding)[0]).partition(", while ")[0].removesuffix(".") + "."
+    )
 
 
 def comment(text: str, depth: int = 1) -> list[str]:

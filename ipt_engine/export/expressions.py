@@ -56,6 +56,8 @@ def express(value: Any, namespace: Namespace) -> str:
     if type(value) is dict:
         pairs = (f"{express(key, namespace)}: {express(item, namespace)}" for key, item in value.items())
         return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, np.ufunc) and hasattr(np, value.__name__):
+        return f"np.{value.__name__}"
     if isinstance(value, np.ndarray):
         return f"{namespace.refer(np.array)}({express(value.tolist(), namespace)})"
     if type(value) is partial:
@@ -104,7 +106,7 @@ def _construction(estimator: Any, namespace: Namespace) -> str:
         bare = (leading and default is inspect.Parameter.empty) or (
             ours and key in _OBVIOUS and position == len(arguments)
         )
-        text = f"np.{value.__name__}" if ours and isinstance(value, np.ufunc) else express(value, namespace)
+        text = express(value, namespace)
         arguments.append(text if bare else f"{key}={text}")
     output = getattr(estimator, "_sklearn_output_config", {}).get("transform")
     return f"{name}({', '.join(arguments)})" + (f".set_output(transform={quoted(output)})" if output else "")

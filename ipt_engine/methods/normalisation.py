@@ -1,7 +1,6 @@
 """Normalisation: putting a column on a chosen scale."""
 
 from functools import partial
-from operator import mul
 from typing import Any
 
 import numpy as np
@@ -108,7 +107,7 @@ class Multiply(MatrixTransformer):
 
 
 def times(factor: float) -> Estimator:
-    return FunctionTransformer(partial(mul, factor))
+    return FunctionTransformer(partial(np.multiply, factor))
 
 
 @method(
