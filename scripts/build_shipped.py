@@ -12,17 +12,17 @@ from metadb.store import SHIPPED
 from metadb.store.encoding import EFFECT_COLUMNS
 from metadb.store.provenance import CARRIED, ORIGINAL, Versions
 from metadb.store.writing import open_writer
-from recommender import cli
+from recommender.cli.build import build
 
 # The options of `ipt build`. Its models are all six families.
-ROWS = 2000
-EVALUATIONS = 30
-COLUMNS = 6
-COPIES = 1
-FAULTS = 2
-FULL_SHARE = 0.3
+ROWS = 4000
+EVALUATIONS = 20
+COLUMNS = 3
+FULL_SHARE = 0.15
 TIMEOUT = 900
 SEED = 0
+# Each dataset also gets a copy with planted faults. The other families would cost too much.
+FAULTS_FOR = ("linear", "tree", "knn")
 
 
 def carry_over(source: Path, path: Path) -> None:
@@ -30,12 +30,7 @@ def carry_over(source: Path, path: Path) -> None:
 
     Their tables get other labels, so that new runs of the same datasets and models are made beside them.
     """
-    stacked = [
-        (model, recipe.name)
-        for model, recipes in PORTFOLIO.items()
-        for recipe in recipes
-        if not all(step.declaration.readable for step in recipe.steps(ROWS))
-    ]
+    stacked = [(model, recipe.name) for model, recipes in PORTFOLIO.items() for recipe in recipes]
     # Renamed at the end, or a second call would take an unfinished file for one to resume.
     draft = path.with_name(f"{path.name}.draft")
     draft.unlink(missing_ok=True)
@@ -91,8 +86,6 @@ def main(corpus: str, raw: str, db: Path, every: int, jobs: int | None) -> None:
         "rows": ROWS,
         "evaluations": EVALUATIONS,
         "columns": COLUMNS,
-        "copies": COPIES,
-        "faults": FAULTS,
         "full-share": FULL_SHARE,
         "timeout": TIMEOUT,
         "seed": SEED,
@@ -100,7 +93,8 @@ def main(corpus: str, raw: str, db: Path, every: int, jobs: int | None) -> None:
     }
     given = [f"--{name}={value}" for name, value in options.items() if value is not None]
     only = [f"--only={name}" for name in names[::every] if every > 1]
-    cli.main(["build", corpus, raw, "--fresh", *given, *only])
+    for stage in (["--no-learn"], ["--faults=1", *(f"--model={name}" for name in FAULTS_FOR)]):
+        build.main([corpus, raw, "--fresh", *given, *only, *stage], standalone_mode=False)
 
 
 if __name__ == "__main__":

@@ -92,10 +92,13 @@ def arithmetic(numbers: list[str], sample: Sample, operations: str) -> Iterator[
         for name in numbers
         if sample.facts[name].distinct > 2 and np.mean(sample.facts[name].cells <= 0) < 0.02
     }
-    spread = {name: np.subtract(*np.nanquantile(sample.facts[name].cells, [0.9, 0.1])) for name in numbers}
+    adds = "+" in operations or "−" in operations
+    spread = {
+        name: np.subtract(*np.nanquantile(sample.facts[name].cells, [0.9, 0.1])) for name in numbers * adds
+    }
     for pair in combinations(numbers, 2):
         first, second = pair
-        alike = spread[first] < 4 * spread[second] < 16 * spread[first]
+        alike = adds and spread[first] < 4 * spread[second] < 16 * spread[first]
         for sign, method, fits in (("×", "product", True), ("−", "difference", alike), ("+", "sum", alike)):
             if sign in operations and fits:
                 yield deriving("interaction", method, pair)

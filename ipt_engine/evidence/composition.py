@@ -1,11 +1,8 @@
 """From a question to the changes that its table calls for."""
 
-from dataclasses import replace
-
-import numpy as np
-
 from ipt_engine.evidence import for_any, for_distances, for_linear, for_trees
 from ipt_engine.evidence.changes import Change
+from ipt_engine.evidence.claims import Judge
 from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.held_out import HeldOut
 from ipt_engine.evidence.sample import Sample
@@ -18,38 +15,54 @@ _SIGNAL = 3.5
 _FEW_ROWS = 200
 
 
-def screened(sample: Sample, scale: Change | None = None) -> Screening:
+def screened(sample: Sample, scale: Change | None = None, judge: Judge | None = None) -> Screening:
     """What a linear model finds, for the target as it is or on another `scale`."""
-    target = sample.target
-    if scale:
-        target = replace(target, y=np.ravel(scale.steps[0].build().fit_transform(target.y[:, None])))
-    screening = Screening(sample, target)
+    screening = Screening(sample, scale, judge or Judge())
     screening.run()
     return screening
 
 
-def compose(sample: Sample) -> tuple[Draft, Screening]:
+def compose(sample: Sample, judge: Judge) -> tuple[Draft, Screening]:
     held_out, family = HeldOut(sample), sample.question.model.family
-    draft = Draft(sample, held_out)
-    scales = for_any.usable_scales(draft)
+    draft = Draft(sample, held_out, judge)
     if family is LINEAR:
-        for_linear.take_screening(draft, screening := screened(sample), None)
-        # A model with a link or a transformer of its own works on another scale without a step.
-        linked = held_out.is_own and not sample.question.model.learns_the_mean
-        if (others := for_any.target_scales(sample) if linked else scales) and not sample.late:
-            # Columns call for other steps on another scale, so each scale is composed whole.
-            rival, its_screening = Draft(sample, held_out), screened(sample, others[0])
-            for_linear.take_screening(rival, its_screening, None if linked else others[0])
-            rival.attempt(scales[1:], errors=0)
-            lead = held_out.skill(rival.sequence, draft.sequence)
-            if lead.mean > (lead.error if len(sample) < _FEW_ROWS else 0):
-                draft, screening = rival, its_screening
-        for_linear.finish(draft, screening)
+        judge.meet(held_out.explained())
+        draft, screening = _for_linear(draft)
     else:
-        screening = screened(sample, scales[0] if scales else None)
+        screening = screened(sample, next(iter(for_any.usable_scales(draft)), None))
+        if family.order_only:
+            held_out.ignore(for_trees.faint_columns(sample, screening))
+        judge.meet(held_out.explained())
         (for_trees if family.order_only else for_distances).compose(draft, screening)
-    if draft.shares:
-        predictable = screening.has_signal or held_out.signal(draft.sequence) > _SIGNAL
-        if not predictable or held_out.skill(draft.sequence, sample.start).mean <= LEAST_SHARE:
-            draft.shares.clear()
+    for_any.try_nominations(draft, screening)
+    if draft.shares and (
+        not predictable(draft, screening) or judge.worth(draft.whole(draft.ranked())) <= LEAST_SHARE
+    ):
+        draft.shares.clear()
+    return draft, screening
+
+
+def predictable(draft: Draft, screening: Screening) -> bool:
+    """Whether anything tells of the target beyond chance."""
+    return screening.has_signal or draft.held_out.signal(draft.sequence) > _SIGNAL
+
+
+def _for_linear(draft: Draft) -> tuple[Draft, Screening]:
+    sample, held_out, judge = draft.sample, draft.held_out, draft.judge
+    scales = for_any.usable_scales(draft)
+    for_linear.take_screening(draft, screening := screened(sample, None, judge), None)
+    # A model with a link or a transformer of its own works on another scale without a step.
+    linked = held_out.is_own and not sample.question.model.learns_the_mean
+    if (others := for_any.target_scales(sample) if linked else scales) and not sample.late:
+        # Columns call for other steps on another scale, so each scale is composed whole.
+        rival, its_screening = Draft(sample, held_out, judge), screened(sample, others[0], judge)
+        for_linear.take_screening(rival, its_screening, None if linked else others[0])
+        rival.attempt(scales[1:], errors=0)
+        claim = draft.claim(others[:1], draft.shares, rival.shares, float(len(sample) < _FEW_ROWS))
+        if judge.worth(claim) > 0:
+            if not linked:
+                scale = next(each for each in rival.shares if each.kind == "target")
+                rival.shares[scale] += max(claim.promise, 0)
+            draft, screening = rival, its_screening
+    for_linear.finish(draft, screening)
     return draft, screening

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from ipt_engine.evidence import for_any
 from ipt_engine.evidence.changes import Change, composed
-from ipt_engine.evidence.composition import compose, screened
+from ipt_engine.evidence.claims import Judge
+from ipt_engine.evidence.composition import compose, predictable, screened
 from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.findings import Finding
 from ipt_engine.evidence.notes import Notes
 from ipt_engine.evidence.sample import Sample
+from ipt_engine.evidence.screening import Screening
 from ipt_engine.fitness.evaluator import quietly
 from ipt_engine.question import Question
 from ipt_engine.sequences.reasons import Reason
@@ -19,14 +21,14 @@ from ipt_engine.tables import Kind
 
 # Fewer rows than this show nothing beyond chance.
 FEWEST_ROWS = 30
-# The rows that measure a gain also chose its steps, so this many standard errors are taken off.
-_OPTIMISM = 0.5
 # Half of the 80% range, in standard errors and as a share of the gain.
 _RANGE_ERRORS, _RANGE_SHARE = 1.6, 0.2
 # The short answer keeps the changes that bring this much of the gain.
 _MOST_OF_THE_GAIN = 0.75
 # The share of the error that another family must surely remove to be worth a line.
 _CLEARLY_BETTER = 0.05
+# Its time grows with the columns, and the most telling ones show whether it would.
+_BOOSTED_COLUMNS = 16
 
 
 @dataclass(frozen=True)
@@ -45,58 +47,66 @@ class Diagnosis:
     """`prescriptions` are the best sequence and perhaps a shorter one, or none if the default is right.
 
     `leads` are all the changes that showed some promise, the likeliest first. `notices` say where
-    another model would do better.
+    another model would do better. `room` is how far the default's score is from a perfect one.
     """
 
     findings: tuple[Finding, ...]
     prescriptions: tuple[Prescription, ...] = ()
     leads: tuple[Change, ...] = ()
     notices: tuple[str, ...] = ()
+    room: float = math.inf
 
 
 def findings(question: Question, deadline: float = math.inf) -> tuple[Finding, ...]:
     """What the table shows whatever the model."""
     with quietly():
         notes = Notes(question.table)
-        if sample := _sample(question, deadline):
+        if sample := sample_of(question, deadline):
             notes.add_screening(screened(sample, next(iter(for_any.target_scales(sample)), None)))
         return notes.all()
 
 
-def diagnose(question: Question, metric: str, deadline: float = math.inf) -> Diagnosis:
+def diagnose(
+    question: Question, metric: str, deadline: float = math.inf, judge: Judge | None = None
+) -> Diagnosis:
     """Gains are in `metric`. After the `deadline`, a `time.monotonic()`, no further change is weighed."""
     with quietly():
         notes = Notes(question.table)
-        if not (sample := _sample(question, deadline)):
+        if not (sample := sample_of(question, deadline)):
             return Diagnosis(notes.all())
-        draft, screening = compose(sample)
+        draft, screening = compose(sample, judge or Judge())
         notes.add_screening(screening)
-        changes = sorted(draft.shares, key=draft.shares.__getitem__, reverse=True)
-        evened = for_any.even_classes(draft, metric)
+        changes = draft.ranked()
+        evened = for_any.even_classes(draft, metric) if predictable(draft, screening) else []
         prescriptions = (
             [_prescription(draft, [*changes, *evened], metric, notes)] if changes or evened else []
         )
         if few := _shortened(draft, changes):
             short = _prescription(draft, [*few, *evened], metric, notes)
             prescriptions = [short] if short.gain >= prescriptions[0].gain else [*prescriptions, short]
-        notices = tuple(_better_family(draft))
-    leads = sorted(screening.leads, key=lambda change: -screening.leads[change].evidence)
-    promising = draft.usable(dict.fromkeys([*leads[:10], *draft.tried, *leads[10:60]]))
+        notices, room = tuple(_better_family(draft, screening)), draft.held_out.room(sample.start, metric)
     worthy = tuple(each for each in prescriptions if each.gain > 0)
-    return Diagnosis(notes.all(), worthy, tuple(promising), notices)
+    return Diagnosis(notes.all(), worthy, leads_of(draft, screening), notices, room)
 
 
-def _better_family(draft: Draft) -> Iterator[str]:
+def leads_of(draft: Draft, screening: Screening) -> tuple[Change, ...]:
+    leads = sorted(screening.leads, key=lambda change: -screening.leads[change].evidence)
+    return tuple(draft.usable(dict.fromkeys([*leads[:10], *draft.tried, *leads[10:60]])))
+
+
+def _better_family(draft: Draft, screening: Screening) -> Iterator[str]:
     """Only where boosting is likely to win and quick to try."""
     sample, kinds = draft.sample, draft.sample.schema.kinds
     quick = len(kinds) <= 100 and sample.target.outputs <= 10 and Kind.TEXT not in kinds.values()
     if quick and len(sample) >= 2000 and not (sample.late or sample.question.model.family.native):
-        lead = draft.held_out.skill_of_boosting(draft.sequence)
+        used = {name for change in draft.shares for name in change.inputs}
+        spared = [name for name in screening.ranked()[_BOOSTED_COLUMNS:] if name not in used]
+        lead = draft.held_out.skill_of_boosting(draft.sequence, spared)
         if lead.mean - 2 * lead.error > _CLEARLY_BETTER:
             yield f"Gradient boosting would do better than any step found: about {lead.mean:.0%} less error."
 
 
-def _sample(question: Question, deadline: float) -> Sample | None:
+def sample_of(question: Question, deadline: float = math.inf) -> Sample | None:
     if not math.isfinite(question.table.target.y.var()):
         return None  # Squared errors would overflow.
     enough = len(question.table) >= FEWEST_ROWS and (sample := Sample(question, deadline)).splits
@@ -109,27 +119,30 @@ def _shortened(draft: Draft, changes: list[Change]) -> list[Change]:
         return []
     scale = [change for change in changes if change.kind == "target"]
     few = list(dict.fromkeys([*scale, *changes[: math.ceil(len(changes) / 3)]]))
-    start = draft.sample.start
-    short, whole = (draft.held_out.skill(_in_order(draft, each), start).mean for each in (few, changes))
+    short, whole = (draft.whole(each).promise for each in (few, changes))
     return few if short > _MOST_OF_THE_GAIN * whole else []
 
 
-def _in_order(draft: Draft, changes: list[Change]) -> Sequence:
-    made = dict.fromkeys([*(change for change in draft.shares if change in changes), *changes])
-    return composed(draft.sample.start, made)
-
-
 def _prescription(draft: Draft, changes: list[Change], metric: str, notes: Notes) -> Prescription:
-    held_out, start, sequence = draft.held_out, draft.sample.start, _in_order(draft, changes)
-    skill, gain = held_out.skill(sequence, start), held_out.gain(sequence, start, metric)
-    kept = max(1 - _OPTIMISM * skill.error / skill.mean, 0.3) if skill.mean > 0 else 1.0
-    room, expected = held_out.room(start, metric), gain.mean
-    if skill.mean > 0 and all(change.kind != "imbalance" for change in changes):
+    held_out, start, claim = draft.held_out, draft.sample.start, draft.whole(changes)
+    sequence, (skill, stretch) = composed(start, claim.after), draft.judge.expected(claim)
+    gain, room = held_out.gain(sequence, start, metric), held_out.room(start, metric)
+    if any(change.kind == "imbalance" for change in changes):
+        skill, expected = min(skill, claim.promise), gain.mean
+    else:
         # A metric that counts hits is noisy, so it is averaged with what the squared error implies for it.
-        implied = room * skill.mean * (0.5 if metric == "neg_mean_absolute_error" else 1)
-        expected = kept * max((gain.mean + implied) / 2, implied / 4)
-    reach = _RANGE_ERRORS * gain.error + _RANGE_SHARE * abs(expected)
+        implied = room * skill * (0.5 if metric == "neg_mean_absolute_error" else 1)
+        measured = gain.mean * min(skill / claim.promise, 1) if claim.promise > 0 else 0
+        expected = max((measured + implied) / 2, implied / 4)
+    # Where no hit happened to change, new rows still may.
+    one_hit = metric.endswith("accuracy") / len(held_out.rows)
+    reach = stretch * reach_of(expected, max(gain.error, one_hit))
     reasons = tuple(reason for change in changes for reason in notes.reasons(change))
     share = held_out.repeatable(start, metric)
     likely = share * (expected - reach), share * min(expected + reach, room)
-    return Prescription(sequence, reasons, share * expected, likely, kept * skill.mean)
+    return Prescription(sequence, reasons, share * expected, likely, skill)
+
+
+def reach_of(gain: float, error: float) -> float:
+    """Half of the 80% range around an expected gain, before the judge stretches it."""
+    return _RANGE_ERRORS * error + _RANGE_SHARE * abs(gain)

@@ -1,10 +1,13 @@
-"""A sequence under construction, which takes a change only if held-out rows agree."""
+"""A sequence under construction, which takes a change only if the judge believes in it."""
 
 from collections.abc import Iterable
 from itertools import takewhile
+from typing import Final
 
 from ipt_engine.evidence.changes import Change, composed
+from ipt_engine.evidence.claims import LATER, WHOLE, Claim, Judge
 from ipt_engine.evidence.held_out import HeldOut
+from ipt_engine.evidence.prices import price_of_length
 from ipt_engine.evidence.sample import Sample
 from ipt_engine.sequences.sequence import Sequence
 
@@ -12,8 +15,8 @@ from ipt_engine.sequences.sequence import Sequence
 class Draft:
     """`shares` has, for each change made, roughly the share of the error that it removed."""
 
-    def __init__(self, sample: Sample, held_out: HeldOut) -> None:
-        self.sample, self.held_out = sample, held_out
+    def __init__(self, sample: Sample, held_out: HeldOut, judge: Judge) -> None:
+        self.sample, self.held_out, self.judge = sample, held_out, judge
         self.shares: dict[Change, float] = {}
         self.tried: list[Change] = []
 
@@ -29,28 +32,60 @@ class Draft:
             if self.sample.admits(each) and all(question.admits(step.declaration) for step in each.methods)
         ]
 
-    def attempt(self, *options: Iterable[Change], errors: float = 1.0, least: float = 0.003) -> bool:
-        """Make the best of the options, if its skill is above `least` by so many standard `errors`."""
-        present, most, best = self.sequence, 0.0, list[Change]()
-        for changes in filter(None, map(self.usable, options)):
+    def claim(
+        self,
+        changes: Iterable[Change],
+        before: Iterable[Change],
+        after: Iterable[Change],
+        errors: float,
+        name: str = "",
+        rivals: int = 1,
+    ) -> Claim:
+        """Measured on the held-out rows. Without a `name` it takes that of the first method of `changes`."""
+        changes, before, after = tuple(changes), tuple(before), tuple(after)
+        skill = self.held_out.skill(*(composed(self.sample.start, each) for each in (after, before)))
+        name = name or changes[0].methods[0].method
+        kind: Final = "sequence" if name == WHOLE else "tried"
+        return Claim(kind, name, changes, before, after, skill.mean, skill.error, errors, rivals)
+
+    def attempt(
+        self, *options: Iterable[Change], errors: float = 1.0, least: float = 0.003, name: str = ""
+    ) -> bool:
+        """Make the option that the judge finds worth most, if that is above `least`.
+
+        `errors` is the fixed threshold, in standard errors, from which rules start to learn.
+        """
+        present, best = self.sequence, None
+        for changes in (usable := list(filter(None, map(self.usable, options)))):
             self.tried += changes
             sequence = composed(present, changes)
             if _keeps_a_column(sequence) and sequence != present and not self.sample.late:
-                skill = self.held_out.skill(sequence, present)
-                if skill.mean - errors * skill.error > least and (not best or skill.mean > most):
-                    best, most = changes, skill.mean
-        replaced = {change.slot for change in best}
-        self.shares = {change: share for change, share in self.shares.items() if change.slot not in replaced}
-        self.shares |= dict.fromkeys(best, max(most, 0) / max(len(best), 1))
-        return bool(best)
+                claim = self.claim(changes, self.shares, (*self.shares, *changes), errors, name, len(usable))
+                if (
+                    worth := self.judge.worth(claim) - price_of_length(claim, len(self.sample.schema.kinds))
+                ) > least:
+                    best, least = claim, worth
+        if best:
+            replaced = {change.slot for change in best.changes}
+            self.shares = {each: share for each, share in self.shares.items() if each.slot not in replaced}
+            self.shares |= dict.fromkeys(best.changes, max(best.promise, least) / len(best.changes))
+        return best is not None
 
-    def reconsider(self, changes: Iterable[Change], errors: float = 0.0) -> None:
-        """Take back each change without which held-out rows do better, by so many standard `errors`."""
+    def reconsider(self, changes: Iterable[Change]) -> None:
+        """Take back each change that later rows do not bear out."""
         for change in takewhile(lambda _: not self.sample.late, list(changes)):
-            without = composed(self.sample.start, (each for each in self.shares if each != change))
-            skill = self.held_out.skill(without, self.sequence)
-            if skill.mean >= errors * skill.error:
+            without = (each for each in self.shares if each != change)
+            if self.judge.worth(self.claim([change], without, self.shares, 0, LATER)) <= 0:
                 del self.shares[change]
+
+    def whole(self, changes: Iterable[Change]) -> Claim:
+        """For these of its changes, the most valuable first, against none."""
+        changes = tuple(changes)
+        in_order = dict.fromkeys([*(each for each in self.shares if each in changes), *changes])
+        return self.claim(changes, (), in_order, 0, WHOLE)
+
+    def ranked(self) -> list[Change]:
+        return sorted(self.shares, key=self.shares.__getitem__, reverse=True)
 
 
 def _keeps_a_column(sequence: Sequence) -> bool:

@@ -5,6 +5,7 @@ from scipy.stats import ks_2samp
 
 from ipt_engine.evidence.candidates import applies, skewness
 from ipt_engine.evidence.changes import Change, on
+from ipt_engine.evidence.claims import NOMINATED
 from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.sample import Sample
 from ipt_engine.evidence.screening import Screening
@@ -36,8 +37,9 @@ def even_classes(draft: Draft, metric: str) -> list[Change]:
         return []
     options = draft.usable(on("imbalance", None, method) for method in ("oversample", "stratified_sample"))
     present = draft.sequence
-    gains = {each: draft.held_out.gain(each.applied(present), present, metric).mean for each in options}
-    return [each for each in sorted(gains, key=gains.__getitem__)[-1:] if gains[each] > 0.002]
+    gains = {each: draft.held_out.gain(each.applied(present), present, metric) for each in options}
+    best = sorted(gains, key=lambda each: gains[each].mean)[-1:]
+    return [each for each in best if gains[each].mean > max(gains[each].error / 2, 0.002)]
 
 
 def settle_time(draft: Draft) -> None:
@@ -65,6 +67,26 @@ def _drifting(sample: Sample) -> list[str]:
             distances[name] = 1 - np.isin(cells[later], cells[earlier]).mean()
     drifting = (name for name in distances if distances[name] > 0.3 and name not in sample.schema.clocks)
     return sorted(drifting, key=distances.__getitem__, reverse=True)[:4]
+
+
+def try_nominations(draft: Draft, screening: Screening) -> None:
+    """The judge's likeliest group, on the columns that the evidence has left alone."""
+    sample, present = draft.sample, draft.sequence
+    useless = set(screening.uninformative())
+    tried = {(each.column, each.methods[0].method) for each in draft.tried}
+
+    def is_open(change: Change) -> bool:
+        name, method = str(change.column), change.steps[0].method
+        untouched = (
+            not present.steps(name) and (name, method) not in tried and name not in sample.schema.clocks
+        )
+        meaningful = sample.schema.kinds[name] not in NUMBERS or sample.is_amount(name)
+        # Any other step on such a column could only help by muting it.
+        meaningful = method == "drop" if name in useless else meaningful
+        return untouched and meaningful and applies(method, sample.facts[name])
+
+    groups = (draft.usable(filter(is_open, changes)) for changes in draft.judge.nominations())
+    draft.attempt(next(filter(None, groups), ()), errors=1.2, name=NOMINATED)
 
 
 def wordy_columns(sample: Sample, screening: Screening) -> list[str]:

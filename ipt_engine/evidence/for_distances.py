@@ -8,6 +8,7 @@ import numpy as np
 
 from ipt_engine.evidence import candidates, for_any
 from ipt_engine.evidence.changes import Change, on
+from ipt_engine.evidence.claims import MULTIPLIERS
 from ipt_engine.evidence.column_factors import column_factors, takes_factor
 from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.neighbourhoods import WIDEST
@@ -45,7 +46,7 @@ def compose(draft: Draft, screening: Screening) -> None:
             tuple(filter(None, (_weighted(form, factor**power) for form, factor in factors.items())))
             for power in (1, 0.5)
         )
-        draft.attempt(*dict.fromkeys(options), errors=1)
+        draft.attempt(*dict.fromkeys(options), errors=1, name=MULTIPLIERS)
     if not any(each.column in clocks for each in draft.shares):
         draft.attempt(trend, errors=1)
     draft.attempt(*([each] for each in for_any.usable_scales(draft)), errors=1)

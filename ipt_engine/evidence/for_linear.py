@@ -1,13 +1,17 @@
 """From the evidence to steps for a linear model."""
 
 from ipt_engine.evidence import for_any
-from ipt_engine.evidence.changes import Change, on
+from ipt_engine.evidence.changes import Change, composed, on
+from ipt_engine.evidence.claims import LOOSER, TIGHTER
 from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.screening import Screening
 from ipt_engine.methods.step import Step
 from ipt_engine.tables import Kind
 
 _EXTRAPOLATING = ("curve", "skew", "outliers", "interaction", "codes", "cycle", "informative-gaps", "spike")
+_TIGHTER, _LOOSER = (0.5, 0.2, 0.1, 0.05), (2.5, 6, 15)
+# Above so many columns each trial is slow, and only a much tighter penalty is likely to pay.
+_VERY_WIDE = 1000
 
 
 def take_screening(draft: Draft, screening: Screening, scale: Change | None) -> None:
@@ -39,12 +43,30 @@ def finish(draft: Draft, screening: Screening) -> None:
         factors = (0.4, 1) if sample.target.is_quantity else (1, 3)
         if not draft.attempt(*map(weighted, factors), errors=0.5) and step.method == "text_ngrams":
             draft.attempt([on("uninformative", name, "drop")], errors=0.5)
-    tighter, looser = (on("penalty", None, Step.of("scale", factor=factor)) for factor in (0.3, 3))
-    if (
-        not draft.attempt([tighter], least=0.005)
-        and not sample.target.is_quantity
-        and draft.usable([tighter])
-    ):
-        present = draft.sequence
-        if not sample.late and draft.held_out.skill(tighter.applied(present), present).mean < -0.02:
-            draft.attempt([looser], least=0.005)
+    _settle_penalty(draft)
+
+
+def _settle_penalty(draft: Draft) -> None:
+    """Along the multipliers in whichever direction helps, for as long as held-out rows improve."""
+
+    def penalty(factor: float) -> list[Change]:
+        return draft.usable([on("penalty", None, Step.of("scale", factor=factor))])
+
+    def skill(factor: float) -> float:
+        return draft.held_out.skill(composed(present, penalty(factor)), present).mean
+
+    present = draft.sequence
+    if draft.sample.late or not penalty(_TIGHTER[0]):
+        return
+    if len(draft.sample.schema.kinds) > _VERY_WIDE:
+        draft.attempt(penalty(_TIGHTER[2]), least=0.004, name=TIGHTER)
+        return
+    lead = skill(_TIGHTER[0])
+    if -0.01 < lead <= 0.001 or (lead < 0 and draft.sample.target.is_quantity):
+        return
+    best, *further = _TIGHTER if lead > 0 else _LOOSER
+    for factor in further:
+        if draft.sample.late or skill(best) < 0.003 or skill(factor) < skill(best):
+            break
+        best = factor
+    draft.attempt(penalty(best), least=0.004, name=TIGHTER if best < 1 else LOOSER)

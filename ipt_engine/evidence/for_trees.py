@@ -7,33 +7,40 @@ import numpy as np
 
 from ipt_engine.evidence import candidates, for_any
 from ipt_engine.evidence.changes import Change, deriving, on
+from ipt_engine.evidence.claims import ARITHMETIC, CYCLES, READINGS
 from ipt_engine.evidence.draft import Draft
+from ipt_engine.evidence.sample import Sample
 from ipt_engine.evidence.screening import ENOUGH, Screening
 from ipt_engine.methods.step import Step
-from ipt_engine.numerics.arrays import Floats
+from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.tables import Kind
 
-_LONG, _MOST_ADDED, _BINS, _MOST_COLUMNS = 12, 4, 8, 120
+_LONG, _LONG_ONE_HOT, _MOST_ADDED, _BINS, _MOST_COLUMNS = 12, 5, 4, 8, 120
 # Target encoding gives a column for each class.
 _MOST_CLASSES = 12
 # Standard errors of gain that a change needs, and twice as many if it is the best of many.
 _SURE = 0.8
 
 
+def faint_columns(sample: Sample, screening: Screening) -> list[str]:
+    """Trees pass over columns that tell little, but take as long for them as for the others."""
+    faint = sorted(screening.alone, key=screening.alone.__getitem__)[_MOST_COLUMNS:]
+    return [name for name in faint if name not in sample.schema.clocks]
+
+
 def compose(draft: Draft, screening: Screening) -> None:
     sample = draft.sample
     kinds, facts = sample.schema.kinds, sample.facts
-    # Trees pass over columns that tell little, but take as long for them as for the others.
-    faint = sorted(screening.alone, key=screening.alone.__getitem__)[_MOST_COLUMNS:]
-    draft.held_out.ignore([name for name in faint if name not in sample.schema.clocks])
     if sample.schema.order_by:
         for_any.settle_time(draft)
     found = [lead.change for lead in screening.chosen.values()]
     cycles = [on("cycle", name, cycle) for name in screening.weighed for cycle in facts[name].cycles]
     cycles = [each for each in cycles if each in screening.leads]
-    draft.attempt([*cycles, *candidates.date_differences(sample)], errors=0.3)
+    draft.attempt([*cycles, *candidates.date_differences(sample)], errors=0.3, name=CYCLES)
+    # One-hot columns part a category's levels one split at a time.
+    few = _LONG if sample.question.model.native else _LONG_ONE_HOT
     long = [
-        name for name in screening.weighed if kinds[name] is Kind.CATEGORICAL and facts[name].distinct > _LONG
+        name for name in screening.weighed if kinds[name] is Kind.CATEGORICAL and facts[name].distinct > few
     ]
     if sample.target.outputs <= _MOST_CLASSES:
         counted = [
@@ -53,7 +60,7 @@ def compose(draft: Draft, screening: Screening) -> None:
         dropped = [on("uninformative", name, "drop")] * (kinds[name] is Kind.TEXT)
         draft.attempt([on("text", name, Step.of(method, unit=unit))], dropped, errors=_SURE)
     readings = ("number_in_text", "text_length", "tags", "time_of_day", "ordered_words")
-    draft.attempt([each for each in found if each.methods[0].method in readings], errors=_SURE)
+    draft.attempt([each for each in found if each.methods[0].method in readings], errors=_SURE, name=READINGS)
     draft.attempt(
         [each for pair in candidates.coordinates(sample) for each in candidates.rotations(pair)], errors=_SURE
     )
@@ -61,7 +68,9 @@ def compose(draft: Draft, screening: Screening) -> None:
     numbers = [name for name in screening.amounts(screening.ranked()) if facts[name].distinct > 4][:10]
     pairs = list(candidates.arithmetic(numbers, sample, "+ − × ÷"))
     if pairs:
-        draft.attempt(_most_telling(draft, pairs, candidates.rough_values(pairs, sample).T), errors=2 * _SURE)
+        telling = _most_telling(draft, pairs, candidates.rough_values(pairs, sample).T)
+        slanted = _slanted(draft, pairs, screening)
+        draft.attempt(telling, slanted, errors=2 * _SURE, name=ARITHMETIC)
     grouped = [
         deriving("interaction", "against_group", (number, group))
         for number in numbers[:3]
@@ -72,6 +81,60 @@ def compose(draft: Draft, screening: Screening) -> None:
         errors=2 * _SURE,
     )
     draft.attempt(*([each] for each in for_any.usable_scales(draft)[:1]), errors=2 * _SURE)
+    _thin(draft, screening)
+
+
+def _slanted(draft: Draft, pairs: list[Change], screening: Screening) -> list[Change]:
+    """Those that alone tell far more than either of their columns, which trees can only reach in stairs."""
+    sample, Y = draft.sample, screening.model.target.matrix
+    names = list(dict.fromkeys(name for change in pairs for name in change.inputs))
+    cells = np.array([sample.facts[name].cells for name in names])
+    told = [_share_explained(values, Y) for values in (*cells, *candidates.rough_values(pairs, sample).T)]
+    alone, best = dict(zip(names, told, strict=False)), max(told[: len(names)])
+    leads = {
+        change: share - max(0.7 * best, *(alone[name] for name in change.inputs))
+        for change, share in zip(pairs, told[len(names) :], strict=True)
+    }
+    chosen: list[Change] = []
+    for change in sorted(leads, key=leads.__getitem__, reverse=True):
+        fresh = not any(name in each.inputs for each in chosen for name in change.inputs)
+        if fresh and leads[change] > 0.1 * best + 2 * _BINS / len(sample):
+            chosen.append(change)
+    return chosen[: _MOST_ADDED - 1]
+
+
+def _bins(values: Floats) -> Integers:
+    values = np.nan_to_num(values)
+    some = np.sort(values[:: 1 + len(values) // 200])
+    return some[np.arange(1, _BINS) * len(some) // _BINS].searchsorted(values)
+
+
+def _share_explained(values: Floats, Y: Floats) -> float:
+    bins, centred = _bins(values), Y - Y.mean(axis=0)
+    between = sum(np.bincount(bins, each) ** 2 for each in centred.T) / np.maximum(np.bincount(bins), 1)
+    return float(np.sum(between) / np.sum(centred**2))
+
+
+def _thin(draft: Draft, screening: Screening) -> None:
+    """Deep trees fit the noise in whatever they are given, so give them less."""
+    sample = draft.sample
+    if len(sample.schema.kinds) > _MOST_COLUMNS:
+        return
+    ranked = [name for name in screening.ranked() if name not in sample.schema.clocks]
+    useless = [name for name in screening.uninformative() if not draft.sequence.steps(name)]
+    options = [[on("uninformative", name, "drop") for name in useless]]
+    if deep := sample.question.model.family.fits_noise:
+        minor = [name for name in ranked[max(len(ranked) // 3, 2) :] if not draft.sequence.steps(name)]
+        options.append([on("minor", name, "drop") for name in reversed(minor)])
+    draft.attempt(*options, errors=2 * _SURE)
+    if deep:
+        fine = [
+            name
+            for name in ranked
+            if sample.is_amount(name) and sample.facts[name].distinct > 10 and not draft.sequence.steps(name)
+        ]
+        coarse = Step.of("supervised_bins", bins=4)
+        draft.attempt([on("fine-grained", name, coarse) for name in fine], errors=2 * _SURE)
 
 
 def _most_telling(draft: Draft, changes: list[Change], columns: Iterable[Floats]) -> list[Change]:
@@ -81,9 +144,7 @@ def _most_telling(draft: Draft, changes: list[Change], columns: Iterable[Floats]
     residuals, rows = draft.held_out.residuals(draft.sequence), draft.held_out.rows
     evidence = {}
     for change, values in zip(changes, columns, strict=True):
-        values = np.nan_to_num(values[rows])
-        cuts = np.sort(values[::8])[np.arange(1, _BINS) * len(values[::8]) // _BINS]
-        evidence[change] = residuals.of_levels(cuts.searchsorted(values)).evidence
+        evidence[change] = residuals.of_levels(_bins(values[rows])).evidence
     best: dict[frozenset[str], Change] = {}
     for change in sorted(evidence, key=evidence.__getitem__, reverse=True):
         if evidence[change] > ENOUGH - 1 + log(len(changes)) / 2:

@@ -17,8 +17,8 @@ from ipt_engine.numerics.matrices import without_twin
 from ipt_engine.pipeline.plan import Plan
 from ipt_engine.sequences.sequence import Sequence
 
-# Splits are taken until they test this many rows.
-_TESTED_ROWS = 1300
+# A sample of more cells than this is of a very wide table, on which one split takes long enough.
+_MOST_CELLS = 1_000_000
 # In deviations of the usual error.
 _WILDEST = 6
 
@@ -30,7 +30,8 @@ class HeldOut:
     def __init__(self, sample: Sample) -> None:
         model, self._sample = sample.question.model, sample
         tests = [sample.folds.rows(split)[1] for split in sample.splits]
-        count = int(np.searchsorted(np.cumsum([len(test) for test in tests]), _TESTED_ROWS)) + 1
+        count = int(np.searchsorted(np.cumsum([len(test) for test in tests]), model.family.tested_rows)) + 1
+        count = 1 if sample.frame.size > _MOST_CELLS else count
         self._splits, self.rows = sample.splits[:count], np.concatenate(tests[:count])
         self._y = sample.target.y[self.rows]
         outputs = np.arange(sample.target.outputs)
@@ -73,9 +74,15 @@ class HeldOut:
         """The share of the squared error of `old` that `new` removes."""
         return self._skill(self.predictions(new).support, self.predictions(old).support)
 
-    def skill_of_boosting(self, old: Sequence) -> Difference:
-        """Likewise for gradient boosting with its own default, in place of the user's model and `old`."""
+    def explained(self) -> float:
+        """The share of a constant guess's squared error that the default removes."""
+        errors = self._truth - self.predictions(self._sample.start).support
+        return max(1 - float(np.mean(errors**2) / (np.var(self._truth, axis=0).mean() or 1)), -1)
+
+    def skill_of_boosting(self, old: Sequence, spared: list[str]) -> Difference:
+        """Likewise for gradient boosting with its own default, less the `spared` columns, against `old`."""
         native = Sequence(replace(self._sample.schema, default="native"))
+        native = native.with_steps({name: [Step.of("drop")] for name in spared})
         plan = self._sample.question.constraints.impose(native).plan()
         boosted = self._predicted(self._sketch(BOOSTING), Features(self._sample.folds, native.schema), plan)
         return self._skill(boosted.support, self.predictions(old).support)
@@ -125,7 +132,7 @@ class HeldOut:
     def residuals(self, sequence: Sequence) -> Residuals:
         errors = without_twin(self._truth - self.predictions(sequence).support)
         errors = (errors - errors.mean(axis=0)).clip(*4 * errors.std() * np.array([-1, 1]))
-        return Residuals(errors / (errors.std() or 1), np.ones(len(errors)), self._clusters)
+        return Residuals(errors / (errors.std() or 1), np.ones_like(errors), self._clusters)
 
     @property
     def _clusters(self) -> Integers:

@@ -66,7 +66,7 @@ class Notes:
             size = f"{counted(len(table), 'row')} and {counted(len(table.schema.kinds), 'column')}"
             tighter = float(change.steps[0].parameters[0][1]) < 1
             fault = "lets the model fit noise" if tighter else "holds the model back"
-            return Finding((), "penalty", f"With {size}, the usual penalty {fault} on held-out rows.")
+            return Finding((), "penalty", f"With {size}, the usual penalty {fault}.")
         if change.kind == "imbalance":
             shares = np.bincount(table.target.y) / len(table)
             text = (

@@ -50,9 +50,7 @@ class Sample:
         self.fold: Integers
         if question.order is None:
             self.clusters = folds.groups
-            firsts = self.target.strata[np.unique(self.clusters, return_index=True)[1]]
-            dealt = np.argsort(np.lexsort((np.random.default_rng(0).random(len(firsts)), firsts)))
-            self.fold = (dealt % FOLDS)[self.clusters]
+            self.fold = folds.dealt(FOLDS, np.random.default_rng(0))
             pairs = [(rows[self.fold != fold], rows[self.fold == fold]) for fold in range(FOLDS)]
         else:
             ranks = question.order[question.table.target.sample(most)]

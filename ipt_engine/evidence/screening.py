@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import log
+from math import log, sqrt
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from ipt_engine.evidence import candidates
 from ipt_engine.evidence.alone import chances_alone
 from ipt_engine.evidence.candidates import FEW_LEVELS, applies
 from ipt_engine.evidence.changes import MAIN, Change, Slot, on
-from ipt_engine.evidence.prices import burden, price
+from ipt_engine.evidence.claims import Claim, Judge
+from ipt_engine.evidence.prices import burden, price, price_of_length
 from ipt_engine.evidence.sample import FOLDS, Sample
 from ipt_engine.evidence.working_model import Score, WorkingModel
 from ipt_engine.methods.step import Step
@@ -22,12 +23,13 @@ from ipt_engine.tables import Kind
 from ipt_engine.tables.kinds import CATEGORIES, NUMBERS
 from ipt_engine.tables.target import Target
 
-# The log evidence that a change needs. One of many pairs needs more, by the logarithm of their number.
-ENOUGH = 3.0
+# The log evidence that a fixed threshold asks of a change, and the least that is put to the judge. One of
+# many pairs needs more, by the logarithm of their number.
+ENOUGH, _FAINTEST = 3.0, 0.5
 # And the share of the squared error that it must promise: less is not worth a reader's time.
 LEAST_SHARE = 0.002
 _MOST_WEIGHED, _MOST_MODELLED, _MOST_PAIRED, _MOST_CHANGES, _MOST_CLASSES = 60, 250, 12, 40, 30
-_ROUNDS, _FEWEST_IN_A_PAIR = 3, 4
+_ROUNDS, _PAIR_ROUNDS, _FEWEST_IN_A_PAIR = 3, 4, 4
 _CODES = (Step.of("codes"),)
 _RESHAPED = ("skew", "outliers", "curve", "sentinel")
 # These leave the model less to fit, which helps just as well where there is nothing to find.
@@ -46,8 +48,12 @@ class Lead:
 class Screening:
     """`chosen` are the changes that a linear model calls for, and `leads` all that showed any evidence."""
 
-    def __init__(self, sample: Sample, target: Target) -> None:
+    def __init__(self, sample: Sample, scale: Change | None, judge: Judge) -> None:
+        target = sample.target
+        if scale:
+            target = replace(target, y=np.ravel(scale.steps[0].build().fit_transform(target.y[:, None])))
         self._sample, self._target = sample, _bounded_classes(target)
+        self._scale, self._judge = (scale,) if scale else (), judge
         self.chosen: dict[Slot, Lead] = {}
         self.leads: dict[Change, Lead] = {}
         self._columns: dict[Change, Floats] = {}
@@ -141,7 +147,7 @@ class Screening:
 
     def _level_means(self, codes: Integers, errors: Floats | None = None) -> Floats:
         """What many levels bring to the model, as a few columns: their means in the other folds."""
-        Y = without_twin(self._target.matrix) if errors is None else errors * self.model.roots[:, None]
+        Y = without_twin(self._target.matrix) if errors is None else errors * self.model.roots
         Y = Y - Y.mean(axis=0)
         Y = Y @ np.linalg.eigh(Y.T @ Y)[1][:, -4:]
         cells, shape = codes * FOLDS + self._sample.fold, (codes.max() + 1, FOLDS)
@@ -208,10 +214,17 @@ class Screening:
             self._columns |= self._sample.columns(change for change in changes if change not in self._columns)
         queue, made = [(-np.inf, place, -1) for place in range(len(changes))], 0
         weighed: dict[int, tuple[Change, Score, Floats]] = {}
+        # One refusal stands for a slot's other forms, which have less to show.
+        refused: set[Slot] = set()
         while queue and len(self.chosen) < _MOST_CHANGES:
-            _, place, when = heapq.heappop(queue)
+            rank, place, when = heapq.heappop(queue)
+            if changes[place].slot in refused:
+                continue
             if when == made:
                 change, score, columns = weighed[place]
+                if not self._believes(change, score.share, ENOUGH - enough - rank, len(changes)):
+                    refused.add(change.slot)
+                    continue
                 earlier = self.chosen.get(change.slot, Lead(change, 0, 0))
                 self.chosen[change.slot] = Lead(
                     change, earlier.evidence + score.evidence, earlier.share + score.share
@@ -224,8 +237,17 @@ class Screening:
                 self.leads.setdefault(change, Lead(change, score.evidence, score.share))
             rival = self.chosen.get(change.slot, Lead(change, 0, 0))
             merit = score.evidence - price(change, score.evidence) - 0.05 * rival.evidence
-            if merit > enough and score.share > LEAST_SHARE:
+            if merit > enough - ENOUGH + _FAINTEST and score.share > LEAST_SHARE:
                 heapq.heappush(queue, (-merit, place, made))
+
+    def _believes(self, change: Change, share: float, merit: float, rivals: int) -> bool:
+        """`merit` is the log evidence left after paying for the change's burden and for its rivals."""
+        before = (*self._scale, *(lead.change for lead in self.chosen.values()))
+        # Log evidence is about half the square of a z-score.
+        error, needed = share / sqrt(2 * merit), sqrt(2 * ENOUGH)
+        name = change.methods[0].method
+        claim = Claim("screened", name, (change,), before, (*before, change), share, error, needed, rivals)
+        return self._judge.worth(claim) > price_of_length(claim, len(self._sample.schema.kinds))
 
     def _of_levels(self, change: Change) -> tuple[Change, Score, Floats]:
         sample = self._sample
@@ -239,7 +261,7 @@ class Screening:
         return (
             weighted,
             score,
-            self._level_means(codes, self.model.errors) if score.evidence > ENOUGH else np.empty(0),
+            self._level_means(codes, self.model.errors) if score.evidence > _FAINTEST else np.empty(0),
         )
 
     @cached_property
@@ -283,7 +305,7 @@ class Screening:
         sample, ranked = self._sample, self.ranked()
         numbers = self.amounts(ranked)[:_MOST_PAIRED]
         pairs = list(candidates.arithmetic(numbers, sample, "× ÷ ranks"))
-        enough = ENOUGH + 0.75 * log(len(pairs) + 1)
+        enough = ENOUGH + 0.5 * log(len(pairs) + 1)
         splines = Step.of("splines")
         dated = [
             replace(each, steps=steps)
@@ -293,7 +315,7 @@ class Screening:
         self._choose(dated, self._of_columns, ENOUGH)
         if pairs:
             values = candidates.rough_values(pairs, sample)
-            for _ in range(2):
+            for _ in range(_PAIR_ROUNDS):
                 before = len(self.chosen)
                 best = np.argsort(-self.model.glance(values))[:20]
                 tried = (each for place in best for each in _tamed(pairs[place], values[:, place]))
@@ -308,7 +330,11 @@ class Screening:
         """An addition that later changes have made needless goes again."""
         for slot, lead in reversed(list(self.chosen.items())):
             added = lead.change.derived or slot[1]
-            if added and lead.change in self._columns and self.model.worth(slot).evidence < ENOUGH - 1:
+            if (
+                added
+                and lead.change in self._columns
+                and self.model.worth(slot).evidence < min(ENOUGH - 1, lead.evidence / 2)
+            ):
                 self.model.put(slot, np.empty((len(self._sample), 0)))
                 del self.chosen[slot]
 
@@ -325,7 +351,9 @@ class Screening:
             self._columns |= self._sample.columns(each for each in forms if each not in self._columns)
             lost = {each: -self.model.score(self._columns[each], slot).unscaled for each in forms}
             lost[lead.change] = 0.0
-            best = min(lost, key=lambda each: lost[each] + price(each, lead.evidence) + 2 * len(each.steps))
+            # What it is worth now, which is less than at first if later changes tell the same.
+            worth = max(lost.values())
+            best = min(lost, key=lambda each: lost[each] + price(each, worth))
             if best != lead.change:
                 self.model.put(slot, self._columns[best])
                 self.chosen[slot] = replace(lead, change=best)
@@ -344,8 +372,12 @@ class Screening:
                 if useless
                 else _weighted(on("many-levels", name), max(score.spread, 0.06))
             )
-            if slot not in self.chosen and gain > 2 * ENOUGH and self._sample.admits(change):
-                self.chosen[slot] = self.leads[change] = Lead(change, gain, gain / len(self._sample))
+            lead, open_to_it = (
+                Lead(change, gain, gain / len(self._sample)),
+                slot not in self.chosen and self._sample.admits(change),
+            )
+            if open_to_it and gain > ENOUGH and self._believes(change, lead.share, gain / 2, 1):
+                self.chosen[slot] = self.leads[change] = lead
 
 
 def _weighted(change: Change, factor: float) -> Change:

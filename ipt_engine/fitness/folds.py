@@ -89,12 +89,13 @@ class Folds:
             )
         return self._made[split]
 
-    def _deal(self, split: Split) -> tuple[Integers, Integers]:
-        # Dealing the groups out class by class stratifies them, even where a class has one row.
-        random = np.random.default_rng([self.seed, split.shuffle])
+    def dealt(self, count: int, random: np.random.Generator) -> Integers:
+        """Each row's part. Dealing groups out class by class stratifies them, even a class of one row."""
         labels = self.target.strata[np.unique(self.groups, return_index=True)[1]]
-        order = np.lexsort((random.random(len(labels)), labels))
-        tested = (np.argsort(order) % self.count == split.fold)[self.groups]
+        return np.asarray((np.argsort(np.lexsort((random.random(len(labels)), labels))) % count)[self.groups])
+
+    def _deal(self, split: Split) -> tuple[Integers, Integers]:
+        tested = self.dealt(self.count, np.random.default_rng([self.seed, split.shuffle])) == split.fold
         train, test = np.flatnonzero(~tested), np.flatnonzero(tested)
         unseen = test if self.copies is None else unseen_rows(train, test, self.copies)
         return train, unseen if len(unseen) else test

@@ -42,6 +42,8 @@ class ModelFamily:
     price_of_work: tuple[float, float]
     # It sees only the order of each column's values.
     order_only: bool = False
+    # It averages nothing, so fewer and coarser columns can serve it better.
+    fits_noise: bool = False
     # Its default passes gaps and categories as they are, and scales nothing.
     native: bool = False
     # The name and the title of its model for a task, where those are not the family's own.
@@ -53,6 +55,8 @@ class ModelFamily:
     # The settings that make its model quick enough to weigh the evidence with, and the most rows for that.
     sketch: Mapping[str, Any] = field(default_factory=dict)
     sketch_rows: int = 4000
+    # The evidence takes splits until they test this many rows.
+    tested_rows: int = 1300
     # In a build, its share of the effort and the most rows that it trains on.
     effort_share: float = 1.0
     most_rows: int = 10**9
@@ -87,7 +91,7 @@ LINEAR = ModelFamily(
     price_of_work=(0.71, 0.33),
     brier_share=0.3,
     landmark="a linear model",
-    effort_share=2.0,
+    effort_share=10.0,
     solver=lambda estimator: logistic_solver(estimator) or ridge_solver(estimator),
 )
 TREE = ModelFamily(
@@ -100,7 +104,10 @@ TREE = ModelFamily(
     signs=("Tree",),
     price_of_work=(1.0, 0.1),
     order_only=True,
+    fits_noise=True,
     landmark="one tree",
+    # Any change grows another tree, so its luck needs more rows to even out.
+    tested_rows=4000,
 )
 KNN = ModelFamily(
     "knn",
@@ -118,9 +125,9 @@ SVM = ModelFamily(
     Blueprint(f"{__package__}.scaled_svr", "scaled_svr"),
     signs=("SVC", "SVR", "KernelRidge", "MLP", "GaussianProcess", "Quadratic"),
     price_of_work=(0.51, -0.5),
-    effort_share=0.4,
+    effort_share=0.3,
     sketch_rows=1200,
-    most_rows=5000,  # Its time grows with the square of the rows.
+    most_rows=2700,  # Its time grows with the square of the rows.
 )
 FOREST = ModelFamily(
     "forest",
@@ -130,7 +137,7 @@ FOREST = ModelFamily(
     signs=("Forest", "Boost", "Bagging", "ExtraTrees"),
     price_of_work=(0.08, 0.04),
     order_only=True,
-    effort_share=0.4,
+    effort_share=0.3,
     stand_in=small_forest,
     sketch={"n_estimators": 16, "min_samples_leaf": 3, "max_samples": 0.7},
     sketch_rows=2500,
@@ -152,6 +159,6 @@ BOOSTING = ModelFamily(
         "max_bins": 127,
         "early_stopping": False,
     },
-    effort_share=0.4,
+    effort_share=0.3,
 )
 FAMILIES = {family.name: family for family in (LINEAR, BOOSTING, FOREST, TREE, KNN, SVM)}

@@ -47,6 +47,7 @@ class Placement:
     cluster: int
     precedents: tuple[str, ...]
     unusual: bool
+    cluster_name: str
 
 
 P = TypeVar("P", bound=Proposal, covariant=True)

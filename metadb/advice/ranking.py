@@ -1,62 +1,80 @@
-"""One ranked answer from a table's own evidence and from the rules."""
+"""One ranked answer: what the rules make of a table's evidence, and perhaps stacked recipes."""
 
 import math
 from pathlib import Path
+from typing import Literal
 
+from ipt_engine.evidence.claims import Judge
 from ipt_engine.evidence.diagnosis import diagnose
 from ipt_engine.question import Question
 from ipt_engine.sequences.footprint import count_levels, output_width, relative_cost
 from ipt_engine.sequences.sequence import Sequence
-from metadb.advice.adviser import Adviser, Offer, has_rules, pinned_reasons, title
+from metadb.advice.offers import Offer, pinned_reasons, title
+from metadb.advice.placing import Placing
 from metadb.advice.proposals import Advice, P
-from metadb.rules.knowledge import NO_RULES, load_knowledge
+from metadb.advice.rule_judge import RuleJudge
+from metadb.advice.stacked_recipes import StackedRecipes, has_recipes
+from metadb.rules.knowledge import knowledge_for, load_knowledge
 
-_SEEDS = 14
-# The evidence has weighed readable steps on this very table, so a readable recipe may promise only this
-# share of what it found.
-_CEILING = 0.9
+_SPOILED = (
+    "The first suggestion is likely to make the probabilities worse. If they matter, score by neg_log_loss "
+    "or take a readable suggestion."
+)
 
 
-def advise(question: Question, db: str | Path | None, kind: type[P], deadline: float = math.inf) -> Advice[P]:
-    """The proposals are made as `kind`. The evidence weighs nothing more after the `deadline`."""
-    adviser, notices = None, list(question.notices)
-    knowledge = load_knowledge(db) if has_rules(question) or db is not None else None
-    if knowledge and not knowledge.families:
-        notices.append(NO_RULES)
-    elif knowledge and has_rules(question):
-        adviser = Adviser(knowledge, question)
-    metric = adviser.metric if adviser else question.scoring.nearest(question.task)
+def advise(
+    question: Question,
+    db: str | Path | None,
+    kind: type[P],
+    deadline: float = math.inf,
+    use: Literal["rules", "trees", "threshold"] = "rules",
+) -> Advice[P]:
+    """The proposals are made as `kind`. The evidence weighs nothing more after the `deadline`.
+
+    To measure what learning adds, `use` the "trees" without the map, or a fixed "threshold" without either.
+    """
+    (knowledge, borrowed), metric = knowledge_for(question.model.family.name, db), _metric(question)
+    notices = [*question.notices, *borrowed]
     if metric != question.scoring.name:
         notices.append(f"Gains cannot be foreseen in {question.scoring.name}, so they are given in {metric}.")
     start = question.constraints.impose(Sequence(question.table.schema))
     if not start.is_default:
         notices.append("Expected gains are on top of the pinned steps, whose own effect is not known.")
 
-    diagnosis, pinned = diagnose(question, metric, deadline), pinned_reasons(start)
+    placing = Placing(knowledge, question.table)
+    cells = placing.cells if use == "rules" else None
+    judge = Judge() if use == "threshold" else RuleJudge(knowledge, question, placing.attributes, cells)
+    diagnosis, pinned = diagnose(question, metric, deadline, judge), pinned_reasons(start)
     offers = [
         Offer(title(each.sequence), each.sequence, each.gain, each.likely, each.reasons + pinned, each.skill)
         for each in diagnosis.prescriptions
     ]
-    ceiling, runners_up = _CEILING * max((each.gain for each in offers), default=0.0), list[Sequence]()
-    name = "default" if start.is_default else "pinned steps only"
-    offers.append(Offer(name, start, 0.0, (0.0, 0.0), pinned, 0.0))
-    if adviser:
-        offers += adviser.offers(ceiling, taken=[each.sequence for each in offers])
-        runners_up = adviser.sequences
-        notices += adviser.novelty()
-    offers.sort(key=lambda each: -each.gain)
-    seeds = dict.fromkeys(
-        [offers[0].sequence, *(each.sequence for each in diagnosis.prescriptions), *runners_up]
+    seeds = [each.sequence for each in offers]
+    offers.append(
+        Offer("default" if start.is_default else "pinned steps only", start, 0.0, (0.0, 0.0), pinned, 0.0)
     )
+    if has_recipes(question):
+        stacked = StackedRecipes(load_knowledge(db), question, metric)
+        offers = sorted([*offers, *stacked.offers(diagnosis.room)], key=lambda each: -each.gain)
+        seeds += stacked.sequences
+        notices += [_SPOILED] * stacked.spoils_probabilities(offers[0].sequence)
     return Advice(
         question,
         _proposals(question, offers, metric, kind),
-        adviser.placements if adviser else (),
-        adviser.clusters if adviser else (),
-        (*notices, *diagnosis.notices),
-        tuple(seeds)[:_SEEDS],
+        placing.placements,
+        placing.clusters,
+        (*notices, *placing.notices(), *diagnosis.notices),
+        tuple(dict.fromkeys([offers[0].sequence, *seeds])),
         diagnosis.findings,
         diagnosis.leads,
+    )
+
+
+def _metric(question: Question) -> str:
+    """The nearest to the question's in which gains can be foreseen."""
+    metric, stand_in = question.scoring.nearest(question.task), question.model.family.estimator(question.task)
+    return (
+        "roc_auc" if metric == "neg_log_loss" and not hasattr(stand_in.build(), "predict_proba") else metric
     )
 
 

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.numerics.matrices import squared_distances
 from metadb.metafeatures.attributes import PLAIN_FEATURES
-from metadb.metafeatures.measures import plain
 from metadb.rules.cluster_names import name_clusters
 from metadb.store.records import Learned
 
@@ -50,10 +49,7 @@ class AttributeMap:
 
     @classmethod
     def load(cls, learned: Learned) -> "AttributeMap":
-        arrays = {field.name: learned[f"map/{field.name}"] for field in fields(cls)}
-        if len(arrays["centre"]) > len(PLAIN_FEATURES):  # Rules of version 2 also mapped landmarks.
-            arrays |= {name: plain(arrays[name]) for name in ("centre", "spread", "codebook")}
-        return cls(**arrays)
+        return cls(*(learned[f"map/{field.name}"] for field in fields(cls)))
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -73,7 +69,7 @@ class AttributeMap:
         """For each cell, the mean of `gains` over the attributes in and around it."""
         grid = np.indices((SIDE, SIDE), dtype=float).reshape(2, -1).T
         nearness = np.exp(-squared_distances(grid, grid) / 2)[:, self.locate(attributes)[0]]
-        return np.asarray(nearness @ gains / (nearness.sum(axis=1, keepdims=True) + _PRIOR_NEIGHBOURS))
+        return np.asarray(nearness @ gains / (nearness.sum(axis=1) + _PRIOR_NEIGHBOURS))
 
     def u_matrix(self) -> Floats:
         som = MiniSom(SIDE, SIDE, len(PLAIN_FEATURES))

@@ -3,64 +3,59 @@
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-from ipt_engine.messages.errors import InputError
+from ipt_engine.evidence.claims import WHOLE
 from ipt_engine.numerics.arrays import Floats
 from metadb.rules.attribute_map import AttributeMap
-from metadb.rules.column_rules import ColumnRule
+from metadb.rules.neighbourhoods import Neighbourhoods
 from metadb.rules.recipe_rules import RecipeRules
+from metadb.rules.step_rules import StepRule
 from metadb.store import SHIPPED, read_learned
 from metadb.store.records import Learned
 
-NO_RULES = (
-    "This meta-database has no rules: none are learned yet from its runs of regression, boosting or tables "
-    "in time."
-)
-
 
 class Knowledge:
+    """`family` is the name of a family of models, and `model` its name for classes."""
+
     def __init__(self, learned: Learned) -> None:
         self._learned = learned
-        self.column_rules = cache(self._column_rules)
+        self.step_rules, self.neighbourhoods = cache(self._step_rules), cache(self._neighbourhoods)
 
     @cached_property
     def map(self) -> AttributeMap:
-        self._require_rules()
         return AttributeMap.load(self._learned)
-
-    @property
-    def families(self) -> list[str]:
-        return list(self._learned["families"].tolist())
 
     @property
     def dataset_quantiles(self) -> Floats:
         """The lowest, median and highest value of each dataset meta-feature in the corpus."""
         return self._learned["datasets/quantiles"]
 
-    def knows(self, family: str, metric: str) -> bool:
-        return f"{family}/recipes/{metric}/names" in self._learned
+    def has_studied(self, family: str) -> bool:
+        """Whether it has seen enough composed sequences to have a rule for them."""
+        return f"{family}/steps/sequence/{WHOLE}/stretch" in self._learned
 
-    def recipe_rules(self, family: str, metric: str) -> RecipeRules:
-        self._require(family)
-        return RecipeRules.load(self._learned, family, metric)
+    def has_recipes(self, model: str, metric: str) -> bool:
+        return f"{model}/recipes/{metric}/names" in self._learned
 
-    def _column_rules(self, family: str) -> list[ColumnRule]:
-        self._require(family)
-        methods = self._learned[f"{family}/columns/methods"].tolist()
-        return [ColumnRule.load(self._learned, family, method) for method in methods]
+    def recipe_rules(self, model: str, metric: str) -> RecipeRules:
+        return RecipeRules.load(self._learned, model, metric)
 
-    def _require_rules(self) -> None:
-        if not self.families:
-            raise InputError(f"{NO_RULES} Add tables of classes with `ipt build CORPUS --db FILE`.")
+    def _step_rules(self, family: str) -> dict[tuple[str, str], StepRule]:
+        keys = self._learned[f"{family}/steps"].tolist()
+        return {(kind, name): StepRule.load(self._learned, family, kind, name) for kind, name in keys}
 
-    def _require(self, family: str) -> None:
-        self._require_rules()
-        if family == "boosting":
-            raise InputError("No rules are learned for boosting yet. `ipt search` finds steps for it.")
-        if family not in self.families:
-            raise InputError(
-                f"This meta-database knows {', '.join(self.families)} but not {family}. "
-                f"Add it with `ipt build CORPUS --db FILE --model {family}`."
-            )
+    def _neighbourhoods(self, family: str) -> Neighbourhoods:
+        return Neighbourhoods.load(self._learned, family)
+
+
+def knowledge_for(family: str, db: str | Path | None) -> tuple[Knowledge, tuple[str, ...]]:
+    """With a notice if the shipped database must stand in, because `db` has not studied the family."""
+    if (knowledge := load_knowledge(db)).has_studied(family):
+        return knowledge, ()
+    notice = (
+        f"This meta-database has too few runs that teach steps for {family}, so the shipped rules are used. "
+        "A new file that `ipt build` makes from your tables adds them to the shipped ones."
+    )
+    return load_knowledge(), (notice,)
 
 
 def load_knowledge(db: str | Path | None = None) -> Knowledge:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ipt_engine.models.catalogue import MODELS
 from ipt_engine.numerics.arrays import Floats
 from metadb.metafeatures.measures import DATASET_FEATURES
-from metadb.rules.column_rules import family_folds
+from metadb.rules.cases import family_folds
 from metadb.rules.recipes import PORTFOLIO
 from metadb.rules.trees import Trees
 from metadb.store.records import METRICS, Experience, Learned, Run

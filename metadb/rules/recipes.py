@@ -1,7 +1,6 @@
-"""The portfolio: whole sequences that are worth knowing about, written for any table.
+"""The stacked recipes: whole sequences around a model of the classes, written for any table.
 
-The builder measures each recipe on every dataset, and the rules learn when it pays. Runs are stored
-under a recipe's name, so a recipe that changes needs a new name.
+The shipped database holds their gains on its corpus, under their names. Builds do not measure them again.
 """
 
 from collections.abc import Mapping
@@ -29,23 +28,14 @@ def _parts(rows: int) -> dict[str, Step]:
     greedy = _S("leaf_shares", trees=between(40, rows / 100, 80), columns=0.3 if rows < 4000 else 0.5)
     kernel = _S("kernel_discriminants", landmarks=landmarks)
     return {
-        "ranks": _S("quantile"),
         "splines": _S("splines", pieces=between(6, sqrt(rows) / 7, 24)),
-        "target": _S("target"),
-        "gaps": _S("missing_indicator"),
         "tighter": _S("scale", factor=0.2),
         "tight": _S("scale", factor=0.3),
         "firm": _S("scale", factor=0.6),
-        "loose": _S("scale", factor=4.0),
-        "whitened": _S("pca", components=100, whitening=0.7),
-        "relevance": _S("relevance_weighting"),
-        "mild-relevance": _S("relevance_weighting", strength=0.3),
-        "best": _S("best_k"),
         "discriminants": _S("discriminants", columns=1.0),
         "only-discriminants": _S("discriminants", shrinkage=1.0),
         "blend": _S("discriminants", shrinkage=30.0),
         "pairwise": _S("pairwise"),
-        "products": _S("products", weight=0.15),
         "spline-products": _S(
             "products",
             features=between(150, rows / 14, 1000),
@@ -105,32 +95,25 @@ _STACK = "shares+greedy-shares+kernel-scores+line+curve"
 _OWN = "own-shares+own-kernel-scores"
 _PORTFOLIO = {
     "logistic": f"""
-        tight loose ranks splines target gaps whitened best pairwise pairwise+loose splines+mild-relevance
-        splines+gaps+firm splines+products splines+spline-products
         line+curve+tighter splines+{_ADDITIVE}+tight splines+spline-products+{_ADDITIVE}+firm
         leaves kernel+firm shares+tight kernel-scores+tight
         splines+{_LEAN}+tight {_STACK}+tight splines+leaves+{_STACK}+tight
-        oversample splines+{_ADDITIVE}+oversample+tight splines+{_LEAN}+oversample+tight
+        splines+{_ADDITIVE}+oversample+tight splines+{_LEAN}+oversample+tight
     """,
     "knn": f"""
-        ranks relevance ranks+target+relevance discriminants splines+discriminants pairwise+relevance
+        discriminants splines+discriminants
         {_ADDITIVE} {_ADDITIVE}+only-discriminants+cleaned splines+spline-products+only-discriminants+cleaned
         own-shares {_OWN}+blend {_STACK} {_STACK}+cleaned {_STACK}+firm-discriminants+cleaned
-        oversample ranks+relevance+thin {_ADDITIVE}+thin {_STACK}+thin
+        {_ADDITIVE}+thin {_STACK}+thin
     """,
     "tree": f"""
-        target best discriminants pairwise pairwise+discriminants+edited
+        discriminants pairwise+discriminants+edited
         splines+spline-products+only-discriminants {_ADDITIVE}+only-discriminants+cleaned
         splines+spline-products+only-discriminants+cleaned
         own-shares {_OWN}+blend {_STACK}+blend {_STACK}+firm-discriminants+cleaned
-        oversample {_STACK}+thin {_STACK}+firm-discriminants+oversample+cleaned
+        {_STACK}+thin {_STACK}+firm-discriminants+oversample+cleaned
     """,
-    "svm": f"""
-        ranks splines ranks+target+mild-relevance pairwise+mild-relevance {_ADDITIVE} {_LEAN} {_STACK}
-        oversample {_ADDITIVE}+oversample {_STACK}+oversample
-    """,
-    "forest": f"""
-        target pairwise discriminants shares+kernel-scores {_LEAN} {_STACK}+firm-discriminants+cleaned thin
-    """,
+    "svm": f"{_ADDITIVE} {_LEAN} {_STACK} {_ADDITIVE}+oversample {_STACK}+oversample",
+    "forest": f"discriminants shares+kernel-scores {_LEAN} {_STACK}+firm-discriminants+cleaned",
 }
 PORTFOLIO = {family: tuple(map(Recipe, names.split())) for family, names in _PORTFOLIO.items()}

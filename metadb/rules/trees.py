@@ -1,7 +1,7 @@
 """Regression trees as plain arrays: stored without pickles, and walked without scikit-learn."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -89,6 +89,12 @@ class Trees:
         slopes = np.zeros((features, self.value.shape[1]))
         np.add.at(slopes, self.feature, rise * self.rows[self.children].min(axis=0)[:, None])
         return slopes
+
+    def cut(self, node: int) -> "Trees":
+        """With `node` as a leaf."""
+        children = self.children.copy()
+        children[:, node] = node
+        return replace(self, children=children)
 
     def paths(self, node: int = 0) -> Iterator[tuple[int, tuple[Condition, ...]]]:
         """Each leaf under `node`, with the conditions that lead to it."""

@@ -113,4 +113,4 @@ class Versions:
         return self.features, json.dumps(names)
 
 
-KNOWLEDGE_VERSION = 2
+KNOWLEDGE_VERSION = 3

@@ -6,40 +6,42 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ipt_engine.messages.errors import InputError, unknown
+from ipt_engine.messages.errors import unknown
 from ipt_engine.writing.replacement import replacing
 from recommender.cli.console import note, print_json, print_lines
 from recommender.cli.options import INPUT, db_option, json_option, task_option
 from recommender.cli.outputs import writing
 
 if TYPE_CHECKING:
+    from ipt_engine.models.families import ModelFamily
     from metadb.rules.knowledge import Knowledge
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _model = click.option("--model", default="linear", show_default=True, metavar="NAME", help="The model.")
-_scoring = click.option("--scoring", metavar="NAME", help="The metric.  [default: accuracy]")
+_scoring = click.option("--scoring", metavar="NAME", help="Also list the stacked recipes, in this metric.")
 
 
-def _open(db: Path | None, model: str, scoring: str | None, task: str | None) -> tuple["Knowledge", str, str]:
+def _open(db: Path | None, model: str) -> tuple["Knowledge", "ModelFamily"]:
     from ipt_engine.models.catalogue import resolve_model
+    from metadb.rules.knowledge import knowledge_for
+
+    family = resolve_model(model).family
+    knowledge, notices = knowledge_for(family.name, db)
+    for notice in notices:
+        note(notice)
+    return knowledge, family
+
+
+def _recipe_metric(knowledge: "Knowledge", family: "ModelFamily", scoring: str | None) -> str:
     from ipt_engine.models.scoring import resolve_scoring
-    from ipt_engine.question import likely_task
     from ipt_engine.tables.target import Task
-    from metadb.rules.knowledge import load_knowledge
     from metadb.store.records import METRICS
 
-    asked = Task(task or likely_task(model, scoring) or Task.CLASSIFICATION)
-    kin = resolve_model(model).for_task(asked).family
-    if asked is Task.REGRESSION or kin.native:
-        what = asked if asked is Task.REGRESSION else kin.name
-        raise InputError(f"There are no rules for {what}. `ipt search` measures steps on your own table.")
-    knowledge, family = load_knowledge(db), kin.name_for(asked)
-    metric = resolve_scoring("accuracy" if scoring is None else scoring).name
-    if family in knowledge.families and not knowledge.knows(family, metric):
-        raise unknown(
-            f"metric for {family}", scoring, [each for each in METRICS if knowledge.knows(family, each)]
-        )
-    return knowledge, family, metric
+    asked = resolve_scoring(scoring or "accuracy")
+    known = [each for each in METRICS if knowledge.has_recipes(family.name_for(Task.CLASSIFICATION), each)]
+    if known and asked.name not in known and asked.task is not Task.REGRESSION:
+        raise unknown(f"metric for {family.name}", scoring, known)
+    return asked.name
 
 
 def _save(figures: dict[str, Any], folder: Path) -> list[str]:
@@ -55,36 +57,35 @@ def _save(figures: dict[str, Any], folder: Path) -> list[str]:
 @click.command()
 @_model
 @_scoring
-@task_option
 @db_option
 @click.option("--out", type=_FOLDER, help="Also draw each method's tree into this folder.")
 @json_option
-def rules(
-    model: str, scoring: str | None, task: str | None, db: Path | None, out: Path | None, as_json: bool
-) -> None:
-    """Show when each method helps a column, and what makes each recipe pay."""
+def rules(model: str, scoring: str | None, db: Path | None, out: Path | None, as_json: bool) -> None:
+    """Show what has paid on each kind of column, and how much evidence each method needs."""
+    from metadb.rules.knowledge import load_knowledge
     from recommender.views.pictures import tree_picture
-    from recommender.views.rulebook import rulebook, rulebook_text
+    from recommender.views.rulebook import rulebook, rulebook_text, telling_rules
 
-    knowledge, family, metric = _open(db, model, scoring, task)
-    book = rulebook(knowledge, family, metric)
+    knowledge, family = _open(db, model)
+    own = load_knowledge(db)
+    book = rulebook(knowledge, family, _recipe_metric(own, family, scoring), own)
     if out:
         trees = {
-            f"{family}-{rule.method}": tree_picture(rule, family, metric)
-            for rule in knowledge.column_rules(family)
+            f"{family.name}-{rule.kind}-{rule.name}".replace(" ", "-"): tree_picture(rule, family.name)
+            for rule in telling_rules(knowledge, family.name)
         }
         note(f"Drew {len(_save(trees, out))} trees into {out}.")
     if as_json:
         print_json(book)
     else:
-        print_lines(rulebook_text(book).split("\n"))
+        print_lines(rulebook_text(book, stacked=scoring is not None).split("\n"))
 
 
 @click.command("map")
 @click.argument("file", type=INPUT, required=False)
 @click.option("--target", metavar="COL", help="FILE's target column.  [default: the last]")
 @_model
-@_scoring
+@click.option("--scoring", metavar="NAME", help="A metric, which can tell FILE's task.")
 @task_option
 @db_option
 @click.option("--out", type=_FOLDER, default="map", show_default=True, help="The folder to draw into.")
@@ -109,7 +110,7 @@ def draw_map(
 
     options = ReadOptions(task=task, likely_task=likely_task(model, scoring))
     table = read_table(file, target, options) if file else None
-    knowledge, family, metric = _open(db, model, scoring, task if table is None else table.target.task)
+    knowledge, family = _open(db, model)
     som, placed = knowledge.map, defaultdict(list)
     if table is not None:
         located = som.locate(describe_attributes(draw_sample(table)))[0]
@@ -118,13 +119,18 @@ def draw_map(
     figures = {
         "clusters": u_matrix_picture(som, placed),
         "meta-features": feature_picture(som),
-        f"methods-{family}": method_picture(som, knowledge.column_rules(family), family, metric),
+        f"methods-{family.name}": method_picture(som, knowledge.neighbourhoods(family.name), family.name),
     }
     paths = _save(figures, out)
     if as_json:
         cells = {column: divmod(cell, SIDE) for cell, columns in placed.items() for column in columns}
         print_json(
-            {"pictures": paths, "clusters": som.clusters.reshape(SIDE, SIDE).tolist(), "columns": cells}
+            {
+                "pictures": paths,
+                "clusters": som.clusters.reshape(SIDE, SIDE).tolist(),
+                "names": som.names,
+                "columns": cells,
+            }
         )
     else:
         print_lines(paths)

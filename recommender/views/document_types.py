@@ -91,6 +91,7 @@ class PlacementDocument(TypedDict):
     column: str
     cell: list[int]
     cluster: int
+    cluster_name: str
     precedents: list[str]
     unusual: bool
 

@@ -1,23 +1,24 @@
 """Pictures of the learned trees and of the map. They need the `plots` extra."""
 
 from collections.abc import Sequence
+from textwrap import fill
 from typing import Any
 
 import numpy as np
 
 from ipt_engine.messages.errors import InputError
-from ipt_engine.messages.gains import with_unit
-from ipt_engine.messages.phrases import counted
 from metadb.metafeatures.attributes import PLAIN_FEATURES
 from metadb.rules import explanations
 from metadb.rules.attribute_map import SIDE, AttributeMap
-from metadb.rules.column_rules import ColumnRule
+from metadb.rules.neighbourhoods import Neighbourhoods
+from metadb.rules.step_rules import StepRule
 from metadb.rules.trees import Condition
-from metadb.store.records import METRICS
 from recommender.views.printable import printable
+from recommender.views.rulebook import rule_case, verdict
 
 # A crowded cell names this many of the user's columns.
 _NAMES_PER_CELL = 2
+_MOST_METHODS = 15
 
 
 def _figure(panels: int, across: int, size: tuple[float, float]) -> tuple[Any, list[Any]]:
@@ -36,15 +37,15 @@ def _figure(panels: int, across: int, size: tuple[float, float]) -> tuple[Any, l
     return figure, axes
 
 
-def tree_picture(rule: ColumnRule, family: str, metric: str) -> Any:
-    tree, output = rule.tree, METRICS.index(metric)
+def tree_picture(rule: StepRule, family: str) -> Any:
+    tree = rule.tree
     leaves = [leaf for leaf, _ in tree.paths()]
-    figure, (axes,) = _figure(1, 1, (11, 1.2 + 0.6 * len(leaves)))
+    figure, (axes,) = _figure(1, 1, (14, 1.2 + 0.7 * len(leaves)))
 
     def draw(node: int, depth: int) -> float:
         if node in leaves:
-            gain = float(tree.value[node, output])
-            text = f"{with_unit(gain, metric)}\n{counted(tree.rows[node], 'attribute')}"
+            case = rule_case(rule, node, "")
+            text, gain = fill(verdict(case), 45), case["gain"]
             box = {
                 "boxstyle": "round",
                 "facecolor": "#cdebd3" if gain > 0 else "#f6d5d2",
@@ -60,8 +61,8 @@ def tree_picture(rule: ColumnRule, family: str, metric: str) -> Any:
         return float(np.mean(heights))
 
     draw(0, 0)
-    axes.set(xlim=(-0.1, max(len(path) for _, path in tree.paths()) + 0.6), ylim=(len(leaves) - 0.5, -0.6))
-    axes.set_title(f"{rule.method} on one column, for {family}: gain in {metric}")
+    axes.set(xlim=(-0.1, max(len(path) for _, path in tree.paths()) + 1), ylim=(len(leaves) - 0.5, -0.6))
+    axes.set_title(f"{rule.name}, for {family}")
     return figure
 
 
@@ -92,7 +93,7 @@ def u_matrix_picture(som: AttributeMap, placed: dict[int, list[str]]) -> Any:
     for cluster in np.unique(som.clusters):
         cells = np.array(np.divmod(np.flatnonzero(som.clusters == cluster), SIDE)).T
         row, column = cells[np.abs(cells - cells.mean(axis=0)).sum(axis=1).argmin()]
-        axes.text(column, row, cluster, fontsize=26, color="0.5", alpha=0.6, ha="center", va="center")
+        axes.text(column, row, fill(som.names[cluster], 20), color="0.2", ha="center", va="center")
     for cell, names in placed.items():
         more = [f"+{len(names) - _NAMES_PER_CELL}"] if len(names) > _NAMES_PER_CELL else []
         label = "\n".join([*(printable(name)[:12] for name in names[:_NAMES_PER_CELL]), *more])
@@ -114,7 +115,12 @@ def feature_picture(som: AttributeMap) -> Any:
     return _planes(som, PLAIN_FEATURES, som.planes().T, "Each meta-feature across the map")
 
 
-def method_picture(som: AttributeMap, rules: list[ColumnRule], family: str, metric: str) -> Any:
-    gains = np.array([rule.record[:, METRICS.index(metric)] for rule in rules])
-    reach, title = np.abs(gains).max(initial=1e-6), f"Where each method wins for {family}: gain in {metric}"
-    return _planes(som, [rule.method for rule in rules], gains, title, cmap="RdBu", vmin=-reach, vmax=reach)
+def method_picture(som: AttributeMap, neighbourhoods: Neighbourhoods, family: str) -> Any:
+    gains = neighbourhoods.by_method
+    best = sorted(gains, key=lambda method: -gains[method].max())[:_MOST_METHODS]
+    planes = 100 * np.array([gains[method] for method in best])
+    reach, title = (
+        np.abs(planes).max(initial=1e-6),
+        f"Where each method wins for {family}: % of the error removed",
+    )
+    return _planes(som, best, planes, title, cmap="RdBu", vmin=-reach, vmax=reach)

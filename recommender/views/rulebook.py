@@ -1,24 +1,53 @@
 """The learned rules, as data and as text."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 from typing import TypedDict
 
 import numpy as np
 
 from ipt_engine.messages.gains import with_unit
 from ipt_engine.messages.phrases import counted
+from ipt_engine.methods import get_method
+from ipt_engine.models.families import ModelFamily
+from ipt_engine.tables import Kind
+from ipt_engine.tables.target import Task
+from metadb.metafeatures.attributes import PLAIN_FEATURES
 from metadb.metafeatures.measures import DATASET_FEATURES
 from metadb.rules import explanations
 from metadb.rules.knowledge import Knowledge
+from metadb.rules.recipe_rules import RecipeRules
 from metadb.rules.recipes import Recipe
-from metadb.store.records import METRICS
+from metadb.rules.step_rules import ANY, GAIN, StepRule
 
 _TYPICAL_ROWS = 1000
+# In standard errors: rules whose thresholds are closer than this say the same, as do all that lie far out.
+_ALIKE, _FAR = 0.4, 4.0
+_NOTABLE_GAIN, _MOST_NAMED = 0.002, 4
+_IS_CATEGORICAL = PLAIN_FEATURES.index("is categorical")
+_KINDS = {
+    "screened": "Scored in closed form",
+    "tried": "Tried on held-out rows",
+    "sequence": "The final check",
+}
 
 
-class ColumnCase(TypedDict):
+class RuleCase(TypedDict):
+    """`evidence` is how many standard errors it asks for. The rest is of the claims that had them."""
+
     when: str
-    attributes: int
+    evidence: float
+    claims: int
+    accepted: int
+    helps: float
     gain: float
+
+
+class RuleLine(TypedDict):
+    method: str
+    kind: str
+    cases: list[RuleCase]
 
 
 class RecipeLine(TypedDict):
@@ -32,27 +61,109 @@ class RecipeLine(TypedDict):
 
 
 class Rulebook(TypedDict):
+    """`clusters` has what single steps gained on each kind of column. `ordinary` are the methods whose
+    rules say nothing of their own. Only `recipes` are in the `metric`."""
+
     model: str
     metric: str
-    columns: dict[str, list[ColumnCase]]
+    clusters: dict[str, dict[str, float]]
+    rules: list[RuleLine]
+    ordinary: list[str]
     recipes: list[RecipeLine]
 
 
-def rulebook(knowledge: Knowledge, family: str, metric: str) -> Rulebook:
-    """Every leaf of each method's tree, and for each recipe the meta-features that move its trees most."""
-    output = METRICS.index(metric)
-    columns = {
-        rule.method: [
-            ColumnCase(
-                when=explanations.conditions(path) or "always",
-                attributes=int(rule.tree.rows[leaf]),
-                gain=round(float(rule.tree.value[leaf, output]), 5),
-            )
-            for leaf, path in sorted(rule.tree.paths(), key=lambda pair: -rule.tree.value[pair[0], output])
-        ]
-        for rule in knowledge.column_rules(family)
-    }
-    rules = knowledge.recipe_rules(family, metric)
+def telling_rules(knowledge: Knowledge, family: str) -> list[StepRule]:
+    """Without the splits whose sides ask the same, and the methods that are judged like any other."""
+    rules = {key: _simplified(rule) for key, rule in knowledge.step_rules(family).items()}
+
+    def says_nothing(rule: StepRule) -> bool:
+        usual = rules.get((rule.kind, ANY), rule)
+        return (
+            usual is not rule
+            and rule.tree.children[0, 0] == 0
+            and abs(rule.needed(0) - usual.needed(0)) < _ALIKE
+        )
+
+    telling = (rule for rule in rules.values() if not says_nothing(rule))
+    return sorted(telling, key=lambda rule: (list(_KINDS).index(rule.kind), rule.name == ANY, rule.needed(0)))
+
+
+def _simplified(rule: StepRule) -> StepRule:
+    for node in reversed(range(len(rule.tree.rows))):
+        needed = [min(max(rule.needed(leaf), -_FAR), _FAR) for leaf, _ in rule.tree.paths(node)]
+        if max(needed) - min(needed) < _ALIKE:
+            rule = replace(rule, tree=rule.tree.cut(node))
+    return rule
+
+
+def rule_case(rule: StepRule, leaf: int, when: str) -> RuleCase:
+    gain, helps, accepted = rule.tree.value[leaf, GAIN:].tolist()
+    return RuleCase(
+        when=when,
+        evidence=round(rule.needed(leaf), 1),
+        claims=int(rule.tree.rows[leaf]),
+        accepted=int(accepted),
+        helps=round(helps, 3),
+        gain=round(gain, 4),
+    )
+
+
+def verdict(case: RuleCase) -> str:
+    needed = case["evidence"]
+    if not case["accepted"]:
+        return f"Leave it. In {counted(case['claims'], 'case')} the evidence was never strong enough."
+    advice = (
+        f"Take it from {needed:.1f} standard errors" if needed > 0 else "Take it unless it measures worse"
+    )
+    advice += f" by {-needed:.1f} standard errors" * (needed < 0)
+    if abs(needed) > _FAR:
+        advice = (
+            "Take it only on overwhelming evidence" if needed > 0 else "Take it, if the final check agrees"
+        )
+    return (
+        f"{advice}. Of {counted(case['accepted'], 'such case')} {case['helps']:.0%} helped; "
+        f"the mean gain was {case['gain']:.1%}."
+    )
+
+
+def rulebook(knowledge: Knowledge, family: ModelFamily, metric: str, stacked: Knowledge) -> Rulebook:
+    """The recipes are those that `stacked` knows."""
+    rules = [
+        RuleLine(
+            method=rule.name,
+            kind=rule.kind,
+            cases=[
+                rule_case(rule, leaf, explanations.conditions(path) or "always")
+                for leaf, path in sorted(rule.tree.paths(), key=lambda pair: rule.needed(pair[0]))
+            ],
+        )
+        for rule in telling_rules(knowledge, family.name)
+    ]
+    ordinary = sorted(
+        {name for _, name in knowledge.step_rules(family.name)} - {line["method"] for line in rules}
+    )
+    som, clusters = knowledge.map, {}
+    for number, name in enumerate(som.names):
+        by_method = knowledge.neighbourhoods(family.name).by_method
+        inside = som.clusters == number
+        # A record spreads to the cells around it, which may hold another kind of column.
+        kind = Kind.CATEGORICAL if np.median(som.planes()[inside, _IS_CATEGORICAL]) > 0.5 else Kind.NUMERIC
+        gains = {
+            method: float(its[inside].mean())
+            for method, its in by_method.items()
+            if kind in get_method(method).kinds
+        }
+        best = sorted(gains, key=gains.__getitem__, reverse=True)[:_MOST_NAMED]
+        clusters[name] = {method: round(gains[method], 4) for method in best if gains[method] > _NOTABLE_GAIN}
+    model = family.name_for(Task.CLASSIFICATION)
+    recipes = _recipes(stacked.recipe_rules(model, metric)) if stacked.has_recipes(model, metric) else []
+    return Rulebook(
+        model=family.name, metric=metric, clusters=clusters, rules=rules, ordinary=ordinary, recipes=recipes
+    )
+
+
+def _recipes(rules: RecipeRules) -> list[RecipeLine]:
+    """Each with the meta-features that move its trees most."""
     slopes = rules.trees.slopes(len(DATASET_FEATURES))
 
     def leading(values: np.ndarray) -> list[str]:
@@ -62,7 +173,7 @@ def rulebook(knowledge: Knowledge, family: str, metric: str) -> Rulebook:
             if values[at] > 0
         ]
 
-    recipes = [
+    return [
         RecipeLine(
             recipe=rules.names[place],
             steps=list(map(str, Recipe(rules.names[place]).steps(_TYPICAL_ROWS))),
@@ -74,31 +185,40 @@ def rulebook(knowledge: Knowledge, family: str, metric: str) -> Rulebook:
         )
         for place in np.argsort(-rules.means, kind="stable")
     ]
-    return Rulebook(model=family, metric=metric, columns=columns, recipes=recipes)
 
 
-def rulebook_text(book: Rulebook) -> str:
-    metric = book["metric"]
+def rulebook_text(book: Rulebook, stacked: bool) -> str:
     lines = [
-        f"Rules for {book['model']}, with gains in {metric} over the default.",
+        f"Rules for {book['model']}. A gain is the share of the squared error removed on unseen rows.",
         "",
-        "One step on one column",
+        "What has paid on each kind of column, on average",
     ]
-    for method, cases in book["columns"].items():
-        lines.append(f"  {method}")
-        lines += [
-            f"    {with_unit(case['gain'], metric)}  {case['when']} "
-            f"({counted(case['attributes'], 'attribute')})"
-            for case in cases
-        ]
-    lines += ["", f"Whole recipes, by their mean gain, with their steps for {_TYPICAL_ROWS:,} rows"]
+    for name, gains in book["clusters"].items():
+        paid = ", ".join(f"{method} {gain:.1%}" for method, gain in gains.items())
+        lines += [f"  {name}: {paid}"] if gains else []
+    for kind, lot in groupby(book["rules"], key=lambda line: line["kind"]):
+        lines += ["", f"{_KINDS[kind]}: how much evidence a step needs"]
+        for line in lot:
+            lines.append(f"  {line['method']}")
+            for case in line["cases"]:
+                lines += [f"    If {case['when']}:"] * (case["when"] != "always")
+                lines.append(f"      {verdict(case)}")
+    if book["ordinary"]:
+        lines += ["", f"Judged much like any other step: {', '.join(book['ordinary'])}."]
+    return "\n".join([*lines, *(_recipe_lines(book) if stacked and book["recipes"] else ())])
+
+
+def _recipe_lines(book: Rulebook) -> Iterator[str]:
+    yield from (
+        "",
+        f"Stacked recipes for classes, by their mean gain, with their steps for {_TYPICAL_ROWS:,} rows",
+    )
     for line in book["recipes"]:
-        lines.append(f"  {with_unit(line['mean_gain'], metric)}  {line['recipe']}")
-        lines += [f"      {step}" for step in line["steps"]]
-        lines.append(
+        yield f"  {with_unit(line['mean_gain'], book['metric'])}  {line['recipe']}"
+        yield from (f"      {step}" for step in line["steps"])
+        yield (
             f"      helps {line['helps']:.0%} of tables; "
             f"on families left out the rules tell whether it will for {line['called_rightly']:.0%}"
         )
         for word, features in (("rises", line["rises_with"]), ("falls", line["falls_with"])):
-            lines += [f"      {word} with: {'; '.join(features)}"] if features else []
-    return "\n".join(lines)
+            yield from [f"      {word} with: {'; '.join(features)}"] if features else []

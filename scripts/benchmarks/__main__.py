@@ -154,7 +154,7 @@ _section(
     click.option("--keep", type=FOLDER, help="Leave the scripts and their tables here."),
 )
 _section("theses", "theses:main", "Measure the claims of the three theses.", CORPUS)
-_section("pairs", "pairs:main", "Measure Reis's two meta-models.", CORPUS)
+_section("pairs", "pairs:main", "Measure Reis's two meta-models.", DB)
 
 if __name__ == "__main__":
     main(prog_name="scripts/benchmark")

@@ -6,12 +6,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from sklearn.datasets import load_iris
 
 from metadb.store import credits, read_experience, summary
 from recommender import read_table, suggest
 from tests.promises.release import MANUAL, STORED, unpacked
 from tests.recommender.manual import blocks
-from tests.recommender.running import document, succeed
+from tests.recommender.running import document, refusal, succeed
 
 THEN = json.loads(unpacked("metadb.json"))
 EFFORT = ("--model", "logistic", "--model", "tree", "--evaluations", 3, "--columns", 2, "--jobs", 1)
@@ -49,12 +50,19 @@ def test_every_run_probe_and_credit_is_read(db):
 
 
 @pytest.mark.parametrize("model", ["logistic", "tree"])
-def test_it_answers(db, model):
+def test_it_answers_after_the_relearning_that_it_asks_for(db, model):
+    assert f"ipt build --db {db} --relearn" in refusal("rules", "--db", db)
+    succeed("build", "--db", db, "--relearn", "--jobs", 1)
     table = read_table(STORED / "corpus" / "first.csv")
     y = table.classes[table.y]
     best = suggest(table, model=model, db=db)[0]
     assert best.sequence.to_pipeline(model).fit(table.raw, y).score(table.raw, y) > 0.7
-    assert succeed("rules", "--db", db, "--model", model).stdout.strip()
+    own, shipped = (document("rules", "--model", model, *given)["recipes"] for given in (("--db", db), ()))
+    assert own not in ([], shipped)
+    own, shipped = (
+        suggest(*load_iris(return_X_y=True), model, readable=False, db=given) for given in (db, None)
+    )
+    assert [each.gain_range for each in own] != [each.gain_range for each in shipped]
 
 
 def test_a_build_extends_it_and_repeats_no_run(db, tmp_path):

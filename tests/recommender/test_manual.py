@@ -8,6 +8,7 @@ from importlib import import_module
 import pandas as pd
 import pytest
 
+from metadb.store import SHIPPED, summary
 from recommender import Sequence
 from tests.recommender.manual import beside_the_examples, curl, follow, run_python
 from tests.recommender.running import ROOT
@@ -33,7 +34,7 @@ def test_the_quick_start(folder):
 
     with serving(folder, "--workers", 1, *served) as server:
         held, answer = (curl(line, server) for line in requests)
-    assert b'"datasets": 169' in held
+    assert f'"datasets": {summary(SHIPPED).datasets + 1},'.encode() in held
     assert b'"suggestions": [{"rank": 1' in answer
 
 

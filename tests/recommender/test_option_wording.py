@@ -26,7 +26,8 @@ def test_no_string_in_the_engine_names_a_flag():
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         texts = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
         named += [(path.name, text) for text in texts if re.search(r"(?<![\w-])--[a-z]", str(text))]
-    assert not named
+    # These two are ruff's, which formats scripts.
+    assert set(named) == {("script.py", "--isolated"), ("script.py", "--no-cache")}
 
 
 @pytest.mark.parametrize(

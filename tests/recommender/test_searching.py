@@ -27,7 +27,7 @@ def test_a_warm_start_can_be_a_file_and_keeps_its_columns_out(tmp_path):
 
 
 def test_a_warm_start_can_be_any_suggestion():
-    chosen = next(each for each in suggest(X, y, "tree")[1:] if not each.sequence.is_default)
+    chosen = next(each for each in suggest(X, y, "tree", readable=False)[1:] if not each.sequence.is_default)
     assert brief(evaluations=2, warm_start=chosen).history[1].sequence == chosen.sequence
 
 

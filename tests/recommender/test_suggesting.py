@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import make_blobs
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.datasets import load_iris, make_blobs, make_classification
+from sklearn.metrics import balanced_accuracy_score, log_loss, roc_auc_score
+from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 from ipt_engine.models.families import FAMILIES
@@ -108,8 +109,8 @@ def test_a_warm_search_measures_the_top_suggestion_first():
     assert result.gain > 0.15
 
 
-def test_the_shipped_database_knows_five_families_within_its_size_limit(tmp_path):
-    assert set(summary(SHIPPED).models) == {"logistic", "forest", "tree", "knn", "svm"}
+def test_the_shipped_database_knows_every_family_within_its_size_limit(tmp_path):
+    assert set(summary(SHIPPED).models) == {"logistic", "ridge", "boosting", "forest", "tree", "knn", "svm"}
     assert SHIPPED.stat().st_size < 15e6
     with pytest.raises(InputError, match=r"absent\.sqlite"):
         suggest(X, y, db=tmp_path / "absent.sqlite")
@@ -135,13 +136,87 @@ def test_a_fold_of_one_class_does_not_dilute_the_auc():
         search(X[:200], easy, cv=splits[1:], **options)
 
 
-@pytest.mark.parametrize(("rows", "chosen"), [(1200, "tree_leaves"), (6000, "splines")])
+@pytest.mark.parametrize(("rows", "chosen"), [(1200, "tree_leaves"), (6000, "ridge_discriminants")])
 def test_on_a_long_table_a_costly_recipe_must_promise_clearly_more(rows, chosen, monkeypatch):
     def gains(rules, features):
-        return np.array([{"leaves": 0.0301, "splines": 0.03}.get(name, -0.1) for name in rules.names])
+        return np.array(
+            [{"leaves": 0.0301, "line+curve+tighter": 0.03}.get(name, -0.1) for name in rules.names]
+        )
 
     monkeypatch.setattr("metadb.rules.recipe_rules.RecipeRules.gains", gains)
     picked = np.arange(rows) % len(y)
     answer = suggest(X.iloc[picked], y[picked], readable=False)
     recipe = next(each for each in answer if each.expected_skill is None)
-    assert {step.method for _, step in recipe.sequence} == {chosen}
+    assert recipe.sequence.global_steps[0].method == chosen
+
+
+def test_a_stacked_answer_says_when_it_spoils_the_probabilities():
+    frame, labels = make_classification(
+        1600, 30, n_informative=25, n_clusters_per_class=1, flip_y=0.2, random_state=0
+    )
+
+    def log_loss_of(sequence):
+        fitted = sequence.to_pipeline("knn").fit(frame[:800], labels[:800])
+        return log_loss(labels[800:], fitted.predict_proba(frame[800:]))
+
+    for readable in (False, True):
+        answer = suggest(frame[:800], labels[:800], "knn", readable=readable)
+        assert ("probabilities worse" in " ".join(answer.notices)) != readable
+        if not readable:
+            assert log_loss_of(answer[0].sequence) > log_loss_of(Sequence(answer[0].sequence.schema))
+
+
+def test_boosting_keeps_the_mix_of_classes_when_asked_for_log_loss():
+    rare = (X["x0"] + np.random.default_rng(1).normal(0, 1.2, 1200) > 2.1).to_numpy()
+    for readable in (True, False):
+        answer = suggest(X, rare, "boosting", "neg_log_loss", readable=readable)
+        assert not any(step.declaration.changes_rows for each in answer for _, step in each.sequence)
+
+
+def test_a_long_code_of_pure_noise_is_not_made_a_feature_of_the_target():
+    random = np.random.default_rng(2)
+    frame = pd.DataFrame({"x": random.normal(size=3000), "code": random.integers(800, size=3000).astype(str)})
+    frame["code"], labels = "c" + frame["code"], (frame["x"] + random.normal(0, 3, 3000) > 0).to_numpy()
+    best = suggest(frame[:2000], labels[:2000], "boosting", "roc_auc")[0].sequence
+    ours, usual = (
+        roc_auc_score(labels[2000:], fitted.predict_proba(frame[2000:])[:, 1])
+        for each in (best, Sequence(best.schema))
+        for fitted in [each.to_pipeline("boosting").fit(frame[:2000], labels[:2000])]
+    )
+    assert best.readable
+    assert ours >= usual - 0.005
+
+
+@pytest.mark.parametrize("model", ["logistic", "knn", "tree"])
+def test_no_accuracy_above_all_right_is_promised(model):
+    frame, labels = load_iris(return_X_y=True, as_frame=True)
+    answer = suggest(frame, labels, model, readable=False)
+    usual = cross_val_score(
+        Sequence(answer[0].sequence.schema).to_pipeline(model), frame, labels, cv=10
+    ).mean()
+    # The answer's own folds leave a little more or less room than these.
+    assert usual + max(each.gain_range[1] for each in answer) < 1.03
+
+
+def test_a_model_without_probabilities_gives_its_gains_under_their_true_name():
+    answer = suggest(X[:300], y[:300], "svm", "neg_log_loss")
+    assert {each.metric for each in answer} == {"roc_auc"}
+    assert "so they are given in roc_auc" in " ".join(answer.notices)
+
+
+def test_a_single_tree_is_spared_the_columns_that_only_mislead_it():
+    noisy = X["x0"] + np.random.default_rng(3).normal(0, 1.5, 1200)
+    best = suggest(X[:600], noisy[:600], "tree")[0].sequence
+    ours, usual = (
+        np.mean((each.to_pipeline("tree").fit(X[:600], noisy[:600]).predict(X[600:]) - noisy[600:]) ** 2)
+        for each in (best, Sequence(best.schema))
+    )
+    assert Step.of("drop") not in best.steps("x0")
+    assert ours < 0.85 * usual
+
+
+def test_pure_noise_is_not_evened_for_a_gain_that_is_luck():
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        answer = suggest(random.normal(size=(300, 4)), random.random(300) < 0.2, scoring="balanced_accuracy")
+        assert answer[0].sequence.is_default

@@ -26,10 +26,8 @@ def test_only_stacked_recipes_are_carried_over_and_new_runs_are_made_beside_them
     procedures = replace(PROCEDURES, study=study)
     monkeypatch.setattr(builder.Procedures, "standard", lambda: procedures)
     monkeypatch.setattr(Versions, "current", lambda: VERSIONS)
-    monkeypatch.setattr(build_shipped, "PORTFOLIO", {"logistic": (Recipe("leaves"), Recipe("ranks"))})
+    monkeypatch.setattr(build_shipped, "PORTFOLIO", {"logistic": (Recipe("leaves"),)})
     monkeypatch.setattr(build_shipped, "SHIPPED", old := tmp_path / "old.sqlite")
-    monkeypatch.setattr(build_shipped, "COPIES", 0)
-    monkeypatch.setattr(build_shipped, "FAULTS", 1)
     corpus, raw = write_corpus(tmp_path / "corpus", a=100, b=100), write_corpus(tmp_path / "raw", c=100)
     settings = builder.BuildSettings(("logistic", "tree"), copies=1, fresh=True)
     with builder.open_workers(1) as workers:
@@ -47,7 +45,7 @@ def test_only_stacked_recipes_are_carried_over_and_new_runs_are_made_beside_them
         with pytest.raises(SystemExit, match="0"):
             build_shipped.main([str(corpus), str(raw), f"--db={new}", "--every=2", "--jobs=1"])
         learned = ["a", "a~fault-1", "a~recipes", "a~recipes-copy-1", "c", "c~fault-1"]
-        assert (list(read_learned(new)["names"]), summary(new).runs) == (learned, 4 * 6 + 2)
+        assert (list(read_learned(new)["names"]), summary(new).runs) == (learned, 2 * (6 + 3) + 2)
         build_shipped.carry_over(new, second := tmp_path / "second.sqlite")
         assert contents(second) == contents(first)
 

@@ -62,13 +62,21 @@ def informative_gaps(sample: Sample, name: str, twin: str = "") -> str:
     return sentences(f"missing in {sample.part(int(rows.sum()), len(rows))}{together}", sample.contrast(rows))
 
 
-def _bands(values: Floats, most: int, write: Writer) -> tuple[Integers, list[str]]:
-    """Each row's band of about equally many rows, or -1 for a gap, and a phrase for each band."""
-    known = np.sort(values[np.isfinite(values)])
+def _column_bands(sample: Sample, name: str, most: int) -> tuple[Integers, list[str]]:
+    return _bands(sample.values(name), sample.in_order(name), most, sample.writer(name))
+
+
+def _bands(values: Floats, known: Floats, most: int, write: Writer) -> tuple[Integers, list[str]]:
+    """Each row's band of about equally many rows, or -1 for a gap, and a phrase for each band.
+
+    `known` are the values without the gaps, ascending.
+    """
     if not len(known):
         return np.full(len(values), -1), []
-    tops = np.unique(known)
-    if len(tops) > most:
+    is_last = np.append(known[1:] != known[:-1], True)
+    if np.count_nonzero(is_last) <= most:
+        tops = known[is_last]
+    else:
         tops = np.unique(known[np.arange(1, most + 1) * len(known) // most - 1])
         if len(tops) == 1:
             tops = known[[known.searchsorted(tops[0]) - 1, -1]]
@@ -82,7 +90,8 @@ def _bands(values: Floats, most: int, write: Writer) -> tuple[Integers, list[str
             low, high = apart([bottom, *tops], write)[0], written[top]
         inner = f"from {low} up" if band == len(tops) - 1 else f"from {low} to {high}"
         phrases.append(f"at {low}" if bottom == top else inner if band else f"up to {high}")
-    return np.where(np.isfinite(values), tops.searchsorted(values), -1), phrases
+    # With so few bands, comparing is several times quicker than searching.
+    return (values > tops[:-1, None]).sum(axis=0) - ~np.isfinite(values), phrases
 
 
 def _means(sample: Sample, groups: Integers) -> tuple[Floats, Integers]:
@@ -94,7 +103,7 @@ def _means(sample: Sample, groups: Integers) -> tuple[Floats, Integers]:
 def curve(sample: Sample, name: str) -> str:
     """The two ends, and the band that lies furthest from the straight line between them."""
     values = sample.values(name)
-    bands, phrases = _bands(values, int(np.clip(len(sample) // 100, 3, 8)), sample.writer(name))
+    bands, phrases = _column_bands(sample, name, int(np.clip(len(sample) // 100, 3, 8)))
     if len(phrases) < 3:
         return sentences(sample.compare(bands, dict(enumerate(phrases))))
     means, _ = _means(sample, bands)
@@ -143,9 +152,7 @@ def cycle(sample: Sample, name: str, which: str) -> str:
 
 def tells_alone(sample: Sample, name: str) -> bool:
     """Whether the target clearly differs in any of the column's main parts."""
-    groups = (
-        _bands(sample.values(name), 3, number)[0] if sample.kinds[name] in NUMBERS else sample.levels(name)[0]
-    )
+    groups = _column_bands(sample, name, 3)[0] if sample.kinds[name] in NUMBERS else sample.levels(name)[0]
     target = sample.table.target
     y: Any = target.matrix[:, 0] if target.is_quantity else target.y
     shift = _shift_of_mean if target.is_quantity else _shift_of_classes
@@ -156,7 +163,7 @@ def tells_alone(sample: Sample, name: str) -> bool:
 
 def uninformative(sample: Sample, name: str) -> str:
     if sample.kinds[name] in NUMBERS:
-        groups, phrases = _bands(sample.values(name), 2, sample.writer(name))
+        groups, phrases = _column_bands(sample, name, 2)
         figures = sample.compare(groups, dict(enumerate(phrases))) if len(phrases) > 1 else ""
     else:
         groups, _ = sample.levels(name)
@@ -175,6 +182,23 @@ def faint(sample: Sample, name: str) -> str:
     return sentences(said, _range(sample, name))
 
 
+def minor(sample: Sample, name: str) -> str:
+    said = "it is among the columns that tell least, and a single tree fits the noise in those"
+    return sentences(said, _range(sample, name))
+
+
+def fine_grained(sample: Sample, name: str) -> str:
+    count = sample.count(len(sample.levels(name)[1]), "different value")
+    return sentences(
+        f"it has {count}, between which a single tree finds splits that are only noise", _range(sample, name)
+    )
+
+
+def precedent(sample: Sample, name: str) -> str:
+    said = "this step has paid on columns like it in other datasets, and held-out rows bear that out here"
+    return sentences(said, _range(sample, name))
+
+
 def _range(sample: Sample, name: str) -> str:
     return (curve_ends if sample.kinds[name] in NUMBERS else between_levels)(sample, name)
 
@@ -184,7 +208,8 @@ def interaction(sample: Sample, names: tuple[str, ...], derived: str, values: Fl
     if values is None and all(sample.kinds[name] in NUMBERS for name in names):
         return f"{opening}. {sentences(_crossed(sample, *names[:2]))}".strip()
     if values is not None and values.dtype.kind in "fiub":
-        groups, phrases = _bands(values.astype(float), 5, number)
+        values = np.where(np.isfinite(values), values, np.nan)
+        groups, phrases = _bands(values, np.sort(values[~np.isnan(values)]), 5, number)
         ends = {band: f"with it {phrases[band]}" for band in (0, len(phrases) - 1) if phrases}
         return f"{opening}. {sentences(sample.compare(groups, ends))}".strip()
     (first, rows), (second, columns) = (_parts(sample, name) for name in names[:2])
@@ -212,7 +237,7 @@ def _crossed(sample: Sample, first: str, second: str) -> str:
 def _parts(sample: Sample, name: str) -> tuple[Integers, list[str]]:
     """Three bands of a column of numbers, or the twenty commonest levels of another."""
     if sample.kinds[name] in NUMBERS:
-        return _bands(sample.values(name), 3, sample.writer(name))
+        return _column_bands(sample, name, 3)
     groups, _ = sample.levels(name)
     commonest = np.argsort(-np.bincount(groups[groups >= 0]))[:20]
     return pd.Index(commonest).get_indexer(groups), [f"at {sample.level(name, code)}" for code in commonest]
@@ -220,5 +245,5 @@ def _parts(sample: Sample, name: str) -> tuple[Integers, list[str]]:
 
 def curve_ends(sample: Sample, name: str) -> str:
     """A clause on the two bands of a column of numbers that differ most in the target."""
-    bands, phrases = _bands(sample.values(name), 5, sample.writer(name))
+    bands, phrases = _column_bands(sample, name, 5)
     return sample.compare(bands, {band: phrases[band] for band in sorted(_extremes(sample, bands))})

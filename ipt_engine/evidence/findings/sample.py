@@ -90,6 +90,11 @@ class Sample:
             )
         return self._levels[name]
 
+    def is_empty(self, name: str) -> bool:
+        return (
+            bool(np.isnan(self.values(name)).all()) if name in self._places else not len(self.levels(name)[1])
+        )
+
     def level(self, name: str, code: int) -> str:
         """One of `levels`, as the table first spells it."""
         codes, levels = self.levels(name)

@@ -21,6 +21,9 @@ _OF_ONE_COLUMN: dict[str, Callable[[Sample, str], str]] = {
     "codes": effects.codes,
     "uninformative": effects.uninformative,
     "telling": effects.telling,
+    "minor": effects.minor,
+    "fine-grained": effects.fine_grained,
+    "precedent": effects.precedent,
     "faint": effects.faint,
     "many-levels": words.many_levels,
     "text": words.text,
@@ -77,7 +80,7 @@ class Survey:
             text = effects.cycle(sample, name, detail)
         elif kind == "redundant":
             text = twins.redundant(sample, name, detail or "".join(columns[1:2]))
-        elif kind in _ABOUT_VALUES and name in sample.kinds and not len(sample.levels(name)[1]):
+        elif kind in _ABOUT_VALUES and name in sample.kinds and sample.is_empty(name):
             text = "Nearly all of its values are missing."
         else:
             text = _OF_ONE_COLUMN[kind](sample, name)

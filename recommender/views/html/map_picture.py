@@ -13,7 +13,7 @@ _COLOURS = ("#4c78d0", "#e8923a", "#3aa981", "#d65f8a", "#8b6fd0", "#c9b22e", "#
 class Cluster:
     """`cells` is an SVG path in which a cell is one unit wide."""
 
-    number: int
+    name: str
     colour: str
     cells: str
     columns: tuple[str, ...]
@@ -42,13 +42,16 @@ def draw_atlas(advice: Advice[Proposal] | None) -> Atlas | None:
     for each in advice.placements:
         members[each.cluster].append(each.column)
         occupied[each.cell].append(each.column)
+    names = {each.cluster: each.cluster_name for each in advice.placements}
     return Atlas(
         f"ipt-map-{zlib.crc32(repr(grid).encode()):x}",
         len(grid[0]),
         len(grid),
         tuple(
-            Cluster(number, _COLOURS[number % len(_COLOURS)], cells[number], tuple(members[number]))
+            Cluster(
+                names.get(number, ""), _COLOURS[number % len(_COLOURS)], cells[number], tuple(members[number])
+            )
             for number in sorted(cells)
         ),
-        {cell: tuple(names) for cell, names in occupied.items()},
+        {cell: tuple(columns) for cell, columns in occupied.items()},
     )

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
+from ipt_engine.evidence.claims import Judge
 from ipt_engine.evidence.diagnosis import diagnose, findings
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.problems import planted_table
@@ -269,3 +270,17 @@ def test_copies_of_noise_are_no_signal(seed):
     random = np.random.default_rng(seed)
     rows = pd.DataFrame(random.normal(size=(300, 9))).add_prefix("x").iloc[np.arange(1500) % 300]
     assert diagnosed(rows.iloc[:, 1:], rows["x0"]).prescriptions == ()
+
+
+def test_a_judge_that_believes_every_claim_still_gets_sequences_that_run():
+    class Credulous(Judge):
+        def worth(self, claim):
+            return 1.0
+
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        codes = random.integers(40, size=600)
+        X = pd.DataFrame({"code": codes, "x": random.normal(size=600)})
+        y = X["x"] + 0.3 * random.normal(size=40)[codes] + random.normal(size=600)
+        for each in diagnose(pose(X, y, "ridge", readable=True), "r2", judge=Credulous()).prescriptions:
+            assert each.sequence.to_pipeline("ridge").fit(X, y).score(X, y) > 0.3

@@ -7,7 +7,7 @@ from scipy.stats import skew
 from ipt_engine.tables import ReadOptions, make_table
 from metadb.builder.runs import study
 from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, characterise
-from metadb.store.records import METRICS, SQUARED_ERROR, Effort
+from metadb.store.records import METRICS, SKILL, SQUARED_ERROR, Effort
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.normal(size=(500, 3)), columns=["bent", "noise", "twin"])
@@ -73,8 +73,7 @@ def test_a_lopsided_quantity_that_no_column_explains_is_measured_as_such(quantit
 
 def test_a_study_measures_that_splines_pay_and_on_which_column():
     run = study(make_table(X[:250], y[:250]), "logistic", Effort(evaluations=2, columns=3))
-    splines = {p.column: p.effects for p in run.probes if p.name == "splines" and p.kind != "contribution"}
-    assert set(splines[None]) == {*METRICS, SQUARED_ERROR}
-    assert splines[None]["accuracy"].gain > 0.2
-    assert splines["bent"]["accuracy"].gain > 0.2 > 0.1 > splines["noise"]["accuracy"].gain
+    curves = [probe for probe in run.probes if probe.kind == "screened" and probe.name == "splines"]
+    assert set(curves[0].effects) == {*METRICS, SQUARED_ERROR, SKILL}
+    assert {probe.column for probe in curves if probe.effects["accuracy"].gain > 0.2} == {"bent"}
     assert run.best["accuracy"].gain > 0.2

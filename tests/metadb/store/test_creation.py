@@ -42,7 +42,8 @@ def test_a_released_file_is_read_without_write_access_and_stays_as_it_is(db):
     assert {(t.task, t.group_by, t.order_by) for t in read_experience(db)} == {("classification", "", "")}
     assert summary(db).schema_version == 1
     assert credits(db)
-    assert "logistic" in read_learned(db)["families"]
+    with pytest.raises(InputError, match="--relearn"):
+        read_learned(db)
     assert (db.read_bytes(), list(db.parent.iterdir())) == (before, [db])
 
 

@@ -6,7 +6,6 @@ from click.testing import CliRunner
 
 from ipt_engine.messages.errors import InputError
 from metadb import builder
-from metadb.rules.knowledge import load_knowledge
 from metadb.rules.learning import learn
 from metadb.store import read_experience, read_learned
 from recommender import suggest
@@ -103,7 +102,7 @@ def test_a_real_build_can_be_read_back(corpus, tmp_path):
     assert read_learned(db).keys() == learn(read_experience(db)).keys()
 
 
-def test_a_database_of_only_the_new_kinds_says_that_it_has_no_rules(corpus, tmp_path):
+def test_a_database_with_too_little_experience_borrows_the_shipped_rules(corpus, tmp_path):
     db = tmp_path / "meta.sqlite"
     make_sales().to_csv(corpus / "sales.csv", index=False)
     (corpus / "manifest.csv").write_text("name,task,order_by\nsales,regression,day\n")
@@ -113,12 +112,10 @@ def test_a_database_of_only_the_new_kinds_says_that_it_has_no_rules(corpus, tmp_
         ("regression", "day", "ridge")
     }
     frame = make_frame()
-    answer = suggest(frame.drop(columns="label"), frame["label"], db=db)
-    assert answer[0].sequence.is_default
-    assert "has no rules" in " ".join(answer.notices)
-    for use in (lambda rules: rules.map, lambda rules: rules.column_rules("logistic")):
-        with pytest.raises(InputError, match="has no rules"):
-            use(load_knowledge(db))
+    X, y = frame.drop(columns="label"), frame["label"]
+    borrowed = suggest(X, y, db=db)
+    assert "shipped rules" in " ".join(borrowed.notices)
+    assert [each.sequence for each in borrowed] == [each.sequence for each in suggest(X, y)]
 
 
 def test_a_remembered_search_keeps_its_groups_or_its_order(tmp_path):

@@ -92,7 +92,14 @@ def suggestions(frame):
     )
     cells = [(5 * number % 12, (7 * number + 2) % 11) for number in range(len(table.schema.kinds))]
     placements = tuple(
-        Placement(name, cell, clusters[cell[0]][cell[1]], ("heart: age", "credit: A2"), name == second)
+        Placement(
+            name,
+            cell,
+            clusters[cell[0]][cell[1]],
+            ("heart: age", "credit: A2"),
+            name == second,
+            f"Cluster {clusters[cell[0]][cell[1]]}",
+        )
         for name, cell in zip(table.schema.kinds, cells, strict=True)
     )
     return Suggestions(Advice(pose(table), ranked, placements, clusters, table.notices))
