@@ -39,8 +39,9 @@ class UnbiasedTarget(TransformedTargetRegressor):
         arguments = with_validation(arguments, lambda rows, values: (rows, scaled(values)))
         self.transformer_, z = scale, scaled(y)
         self.regressor_ = clone(self.regressor).fit(X, z, **arguments)
-        # A straight line has no bias to undo.
-        bent = np.ptp(z) and not np.allclose((z - z.min()) / np.ptp(z), (y - y.min()) / np.ptp(y))
+        # A straight line has no bias to undo. Predictions lie between the values, even if there are only two.
+        along = scaled(np.linspace(y.min(), y.max(), 5))
+        bent = np.ptp(z) and len(y) >= 3 and not np.allclose(np.diff(along) / np.ptp(z), 1 / 4)
         self.smearing_ = self._calibrated(X, y, z, arguments) if bent else None
         return self
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import FunctionTransformer
 
 from ipt_engine.methods import Stage, all_methods
-from ipt_engine.pipeline.unbiased_target import Smearing
+from ipt_engine.pipeline.unbiased_target import Smearing, UnbiasedTarget
 from tests.ipt_engine.shops import sales, sequence_for
 
 every_step = pytest.mark.parametrize(
@@ -72,3 +72,10 @@ def test_smearing_gives_the_mean_of_a_log_normal():
     y, new = np.exp(predicted + 0.7 * errors), np.array([-1.0, 0, 1])
     smearing = Smearing(FunctionTransformer(np.log, np.exp), y, np.arange(len(y)), predicted)
     assert_allclose(smearing(new), np.exp(new + 0.7**2 / 2), rtol=0.02)
+
+
+def test_a_quantity_of_two_values_comes_back_unbiased_too():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(2000, 1)), np.where(random.random(2000) < 0.3, 100.0, 1.0)
+    model = UnbiasedTarget(Ridge(), FunctionTransformer(np.log, np.exp)).fit(X, y)
+    assert model.predict(X).mean() == pytest.approx(y.mean(), rel=0.02)
