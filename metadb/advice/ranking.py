@@ -55,7 +55,9 @@ def advise(
     )
     if has_recipes(question):
         stacked = StackedRecipes(load_knowledge(db), question, metric)
-        offers = sorted([*offers, *stacked.offers(diagnosis.room)], key=lambda each: -each.gain)
+        offers = sorted(
+            [*offers, *stacked.offers(diagnosis.room, offers[0].gain)], key=lambda each: -each.gain
+        )
         seeds += stacked.sequences
         notices += [_SPOILED] * stacked.spoils_probabilities(offers[0].sequence)
     return Advice(

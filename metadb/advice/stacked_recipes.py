@@ -14,6 +14,7 @@ from ipt_engine.sequences.footprint import global_work
 from ipt_engine.sequences.genes import Gene, genes
 from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
+from ipt_engine.tables import Kind
 from ipt_engine.tables.facts import gather_facts
 from metadb.advice.offers import PINNED, Offer, title
 from metadb.metafeatures.measures import characterise_sample
@@ -28,6 +29,8 @@ _SHOWN, _SEEDS = 2, 12
 # Above this a fit takes long enough to matter, so a recipe is passed over if a cheaper one promises nearly
 # as much. With dataset families left out, that saved up to a fifth of the work for at most 0.06 point.
 _LONG_ROWS = 4000
+# On corpus tables, a recipe that promised over a point beat the readable steps by this share of its promise.
+_CLEAR_GAIN, _LEAD_OVER_READABLE = 0.01, 0.4
 _LOG_LOSS = "neg_log_loss"
 
 
@@ -69,8 +72,14 @@ class StackedRecipes:
         self._ranked = self._candidates(gather_facts(sample.frame, table.target, table.schema))
         self.sequences = [each.sequence for each in self._ranked]
 
-    def offers(self, room: float) -> list[Offer]:
-        """The best few. None promises more than the `room` that the default leaves."""
+    def offers(self, room: float, measured: float) -> list[Offer]:
+        """The best few. None promises more than the `room` that the default leaves.
+
+        `measured` is what readable steps gain. A recipe finds their curves and products too, but not dates or
+        text, and its rules expect too little of a table that has many.
+        """
+        plain = not {Kind.DATE, Kind.TEXT} & set(self._table.schema.kinds.values())
+        floor = measured if plain and self._metric == "accuracy" else 0.0
         worthy = [each for each in self._ranked if min(each.gain, room) >= _WORTH_SUGGESTING]
         if worthy and len(self._table) > _LONG_ROWS:
             worthy = worthy[max(range(len(worthy)), key=lambda place: _net_gain(worthy[place])) :]
@@ -78,7 +87,8 @@ class StackedRecipes:
         named: dict[str, Offer] = {}
         for each in worthy:
             if (name := title(each.sequence)) not in named and len(named) < _SHOWN:
-                low, high = self._rules.range(self._features, gain := min(each.gain, room))
+                lifted = floor + _LEAD_OVER_READABLE * each.gain if each.gain > _CLEAR_GAIN else 0.0
+                low, high = self._rules.range(self._features, gain := min(max(each.gain, lifted), room))
                 named[name] = Offer(name, each.sequence, gain, (low, min(high, room)), self._reasons(each))
         return list(named.values())
 
