@@ -56,12 +56,10 @@ def express(value: Any, namespace: Namespace) -> str:
     if type(value) is dict:
         pairs = (f"{express(key, namespace)}: {express(item, namespace)}" for key, item in value.items())
         return f"{{{', '.join(pairs)}}}"
-    if isinstance(value, np.ufunc) and hasattr(np, value.__name__):
-        return f"np.{value.__name__}"
     if isinstance(value, np.ndarray):
         return f"{namespace.refer(np.array)}({express(value.tolist(), namespace)})"
     if type(value) is partial:
-        arguments = [express(each, namespace) for each in (value.func, *value.args)]
+        arguments = [_short(each, namespace) for each in (value.func, *value.args)]
         arguments += [f"{key}={express(each, namespace)}" for key, each in value.keywords.items()]
         return f"{namespace.refer(partial)}({', '.join(arguments)})"
     if type(value) is Pipeline:
@@ -73,6 +71,13 @@ def express(value: Any, namespace: Namespace) -> str:
     if not isinstance(value, type) and (hasattr(value, "get_params") or hasattr(value, "get_n_splits")):
         return _construction(value, namespace)
     return namespace.refer(value)
+
+
+def _short(value: Any, namespace: Namespace) -> str:
+    """NumPy's own functions need no import of their own."""
+    if isinstance(value, np.ufunc) and hasattr(np, name := str(value.__name__)):
+        return f"np.{name}"
+    return express(value, namespace)
 
 
 def _parameters(kind: type) -> dict[str, inspect.Parameter]:
@@ -106,7 +111,7 @@ def _construction(estimator: Any, namespace: Namespace) -> str:
         bare = (leading and default is inspect.Parameter.empty) or (
             ours and key in _OBVIOUS and position == len(arguments)
         )
-        text = express(value, namespace)
+        text = _short(value, namespace) if ours else express(value, namespace)
         arguments.append(text if bare else f"{key}={text}")
     output = getattr(estimator, "_sklearn_output_config", {}).get("transform")
     return f"{name}({', '.join(arguments)})" + (f".set_output(transform={quoted(output)})" if output else "")

@@ -45,7 +45,7 @@ def test_the_quick_start(folder):
         ("docs/python.md", "model.score(X, y) > 0.95"),
         ("docs/methods.md", "pipeline.score(X, y) > 0.6"),
         ("docs/reading.md", "len(typed) == 12"),
-        ("docs/building.md", "len(table.runs) == 5"),
+        ("docs/building.md", "len(table.runs) == 6"),
         ("docs/adding-a-method.md", "own.steps('proline')[0].method == 'arcsinh'"),
     ],
 )

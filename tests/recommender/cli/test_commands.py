@@ -52,7 +52,7 @@ def test_version():
 
 
 def test_suggest_prints_every_column_and_names_the_assumed_target():
-    printed = succeed("suggest", "wine.csv", "--model", "knn").stdout
+    printed = succeed("suggest", "wine.csv", "--model", "knn", "--no-readable").stdout
     assert "The target is the last column, 'cultivar'" in printed
     assert "expected gain" in printed
     assert all(name in printed for name in pd.read_csv(WINE).columns)
