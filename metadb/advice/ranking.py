@@ -1,8 +1,11 @@
 """One ranked answer: what the rules make of a table's evidence, and perhaps stacked recipes."""
 
 import math
+from functools import cache
 from pathlib import Path
 from typing import Literal
+
+from threadpoolctl import ThreadpoolController
 
 from ipt_engine.evidence.claims import Judge
 from ipt_engine.evidence.diagnosis import diagnose
@@ -22,6 +25,11 @@ _SPOILED = (
 )
 
 
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 def advise(
     question: Question,
     db: str | Path | None,
@@ -33,6 +41,14 @@ def advise(
 
     To measure what learning adds, `use` the "trees" without the map, or a fixed "threshold" without either.
     """
+    # The matrices are small, and NumPy's and SciPy's pools of threads would only wait for each other.
+    with _pools().limit(limits=1, user_api="blas"):
+        return _advised(question, db, kind, deadline, use)
+
+
+def _advised(
+    question: Question, db: str | Path | None, kind: type[P], deadline: float, use: str
+) -> Advice[P]:
     (knowledge, borrowed), metric = knowledge_for(question.model.family.name, db), _metric(question)
     notices = [*question.notices, *borrowed]
     if metric != question.scoring.name:
