@@ -140,6 +140,7 @@ _section(
     click.option("--left-out", type=click.IntRange(2), default=10, help="Tables of each task to score on."),
     DB,
     click.option("--jobs", type=click.IntRange(1), default=1, help="Worker processes of the build."),
+    click.option("--fresh", is_flag=True, help="Learn from those tables alone."),
 )
 _section("scale", "scale:scale", "Time every operation as the table grows.", QUICK)
 _section("reading", "reading:main", "Time the reader, against pandas.")

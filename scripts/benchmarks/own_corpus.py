@@ -43,14 +43,14 @@ def region(number: int, task: str, rows: int) -> Rows:
     return Rows(amounts.join(results), risk if task == "regression" else (risk > 0).astype(int), task)
 
 
-def _own_database(folder: Path, regions: int, models: list[str], base: Path, jobs: int) -> Path:
+def _own_database(folder: Path, regions: int, models: list[str], base: Path, jobs: int, fresh: bool) -> Path:
     """With the options that `ipt build` has by default."""
     for task in TASKS:
         for number in range(regions):
             table = region(number, task, ROWS)
             table.X.assign(outcome=table.y).to_parquet(folder / f"{task}-{number}.parquet")
     with open_workers(jobs) as workers:
-        settings = BuildSettings(tuple(models))
+        settings = BuildSettings(tuple(models), fresh=fresh)
         report = build(db := folder / "own.sqlite", read_folder(folder), settings, workers, base=base)
     print(f"Runs added: {report.runs}, in {report.seconds:g} s. Failures: {len(report.failures)}.")
     return db
@@ -64,10 +64,12 @@ def _skills(number: int, task: str, family: str, databases: tuple[Path, ...]) ->
     return [skill(error_and_accuracy(each.pipeline, test)[0], usual) for each in fits]
 
 
-def main(models: list[str], regions: int, left_out: int, db: Path | None, jobs: int) -> None:
+def main(
+    models: list[str], regions: int, left_out: int, db: Path | None, jobs: int, fresh: bool = False
+) -> None:
     rows, base = [], db or SHIPPED
     with TemporaryDirectory() as folder:
-        databases = base, _own_database(Path(folder), regions, models, base, jobs)
+        databases = base, _own_database(Path(folder), regions, models, base, jobs, fresh)
         for family in models:
             for task in TASKS:
                 before, after = np.transpose(
