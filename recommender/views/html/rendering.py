@@ -12,6 +12,7 @@ from ipt_engine.messages import gains
 from ipt_engine.messages.phrases import DEFAULTS, counted
 from ipt_engine.search.outcome import Outcome
 from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
+from recommender.views.alternatives import keys
 from recommender.views.column_groups import some_names
 from recommender.views.document_types import ProgressDocument
 from recommender.views.headlines import advice_headline, search_headline
@@ -44,6 +45,7 @@ def render_advice(advice: Advice[Proposal]) -> str:
         headline=advice_headline(advice),
         metric=proposals[0].metric,
         panels=panels,
+        keys=keys(proposals),
         scale=scale,
     )
 
