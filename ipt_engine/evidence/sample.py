@@ -82,7 +82,7 @@ class Sample:
         paired = any(set(each.inputs) == set(change.inputs) for each in self.start.derived)
         clash = change.derived and (paired or change.column in self.start.kinds)
         dropped = any(step.method == "drop" for name in change.inputs for step in self.start.steps(name))
-        allowed = all(constraints.allows(step.declaration) for step in change.methods)
+        allowed = all(constraints.allows(step.declaration, change.column) for step in change.methods)
         return allowed and not (clash or dropped or change.column in constraints.pin)
 
     def is_amount(self, name: str) -> bool:

@@ -79,6 +79,7 @@ class Space:
                 candidates = [
                     n for n, kind in schema.kinds.items() if kind in method.kinds and n not in constraints.pin
                 ]
+                candidates = [column for column in candidates if constraints.allows(method, column)]
             if method.stage is not Stage.BESIDE and method.name != "trend":
                 # Any other step would make a feature of the clock itself, and bend it to the past.
                 candidates = [column for column in candidates if column not in schema.clocks]
@@ -146,7 +147,8 @@ class Space:
 
     def admits(self, sequence: Sequence) -> bool:
         dropped = {column for column, step in sequence if step.method == "drop"}
-        return len(dropped) < len(sequence.kinds)
+        rejected = any((column, step.method) in self.constraints.rejected for column, step in sequence)
+        return len(dropped) < len(sequence.kinds) and not rejected
 
     def openings(self) -> list[Gene]:
         """Each method at its defaults wherever it applies, the most promising first."""

@@ -18,7 +18,8 @@ class Constraints:
     """`pin` fixes the whole subsequence of some columns; an empty one keeps the column's default.
 
     `methods`, if given, are the only methods to use. Every sequence has the `derived` columns. The stacked
-    methods in `inherited` are allowed although steps are `readable`.
+    methods in `inherited` are allowed although steps are `readable`. Each pair in `rejected` is a column
+    and a method that it may not have, or a derived column and the method that may not make it.
     """
 
     readable: bool = False
@@ -27,6 +28,7 @@ class Constraints:
     pin: Mapping[str, Iterable[Step]] = field(default_factory=dict)
     derived: tuple[Derived, ...] = ()
     inherited: Collection[str] = ()
+    rejected: frozenset[tuple[str, str]] = frozenset()
 
     @classmethod
     def of(
@@ -48,12 +50,13 @@ class Constraints:
         return cls(readable, listed(exclude), None if methods is None else listed(methods), pinned, derived)
 
     def __post_init__(self) -> None:
-        for name in (*self.exclude, *(self.methods or ())):
+        for name in (*self.exclude, *(self.methods or ()), *(method for _, method in self.rejected)):
             get_method(name)
 
-    def allows(self, method: Method) -> bool:
+    def allows(self, method: Method, column: str | None = None) -> bool:
         return not (
             method.name in self.exclude
+            or (column, method.name) in self.rejected
             or (self.methods is not None and method.name not in self.methods)
             or (self.readable and not method.readable and method.name not in (self.methods or self.inherited))
             # It would fill a pinned column's gaps before that column's own imputer saw them.
@@ -68,9 +71,9 @@ class Constraints:
 
     def _keeps(self, column: Derived) -> bool:
         pinned = {each.name: each for each in self.derived}
-        return (
-            pinned[column.name] == column if column.name in pinned else self.allows(column.step.declaration)
-        )
+        if column.name in pinned:
+            return pinned[column.name] == column
+        return self.allows(column.step.declaration, column.name)
 
     def impose(self, sequence: Sequence) -> Sequence:
         """The sequence without the steps that are not allowed, and with those that are pinned."""
@@ -79,8 +82,8 @@ class Constraints:
         sequence = sequence.with_derived(*self.derived)
         subsequences = (*sequence.local_steps, (None, sequence.global_steps))
         allowed = {
-            column: [step for step in steps if self.allows(step.declaration)]
+            column: [step for step in steps if self.allows(step.declaration, column)]
             for column, steps in subsequences
-            if not all(self.allows(step.declaration) for step in steps)
+            if not all(self.allows(step.declaration, column) for step in steps)
         }
         return sequence.with_steps({**allowed, **self.pin}) if allowed or self.pin else sequence
