@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 def create_app(service: Service) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = service.settings.max_upload
+    # A step can be rejected for every column, each in a field of its own.
+    app.config["MAX_FORM_PARTS"] += service.settings.max_columns
     app.url_map.merge_slashes = False
     add_endpoints(app, service)
     app.register_error_handler(Exception, _as_problem)

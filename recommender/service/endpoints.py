@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 
@@ -17,6 +18,7 @@ from recommender.service.problems import Refusal
 from recommender.service.replies import SearchLink, SearchReply
 from recommender.service.scheduler import STOP_SECONDS
 from recommender.service.service import Service
+from recommender.service.settings import ServiceSettings
 from recommender.views.documents import methods_document
 from recommender.views.html.rendering import render_progress
 
@@ -48,9 +50,11 @@ def add_endpoints(app: Flask, service: Service) -> None:
 
     @app.post("/v1/profiles")
     def profile() -> Response:
-        with service.pool.place():
-            upload = answers.Upload(*read_request(request, TableFields))
-            return Response(service.pool.run(partial(answers.profile, upload, settings)), mimetype=_JSON)
+        return _describe_table(service, answers.profile)
+
+    @app.post("/v1/columns")
+    def columns() -> Response:
+        return _describe_table(service, answers.columns)
 
     @app.post("/v1/suggestions")
     def suggestions() -> Response:
@@ -84,6 +88,14 @@ def add_endpoints(app: Flask, service: Service) -> None:
 
     for what in DOWNLOADS:
         app.add_url_rule(f"/v1/searches/<id>/{what}", what, partial(download, what))
+
+
+def _describe_table(
+    service: Service, work: Callable[[answers.Upload[TableFields], ServiceSettings], str]
+) -> Response:
+    with service.pool.place():
+        upload = answers.Upload(*read_request(request, TableFields))
+        return Response(service.pool.run(partial(work, upload, service.settings)), mimetype=_JSON)
 
 
 def _suggest(service: Service, upload: answers.Upload[QuestionFields]) -> Response:

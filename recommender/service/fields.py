@@ -7,11 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails, to_json
 
 from ipt_engine.messages.errors import unknown
-from ipt_engine.messages.options import Option
+from ipt_engine.messages.options import Option, Wording
 from ipt_engine.models.catalogue import MODELS
 from ipt_engine.models.scoring import ROW_METRICS
 from ipt_engine.tables import ReadOptions
 from ipt_engine.tables.target import Task
+from recommender.service.controls import as_control
 from recommender.service.problems import Refusal
 
 # JSON is parsed by the process that serves everyone, where a file is only passed on to a worker.
@@ -41,10 +42,17 @@ class TableFields(BaseModel):
     keep: list[Name] = Field([], description="Columns to use although they would be left out.")
     ignore: list[Name] = Field([], description="Columns that are not features.")
     group: Name | None = Field(None, description="Not a feature; a search never splits a group's rows.")
+    wording: Literal["fields", "page"] = Field(
+        "fields", description="Whether messages name options by these fields or by the page's controls."
+    )
+
+    @property
+    def option_names(self) -> Wording:
+        return as_control if self.wording == "page" else as_field
 
     def read_options(self, likely_task: Task | None = None) -> ReadOptions:
         kinds = {column: kind for column, _, kind in (each.rpartition("=") for each in self.kind)}
-        shared = self.model_dump(include=TableFields.model_fields.keys() - {"target", "kind"})
+        shared = self.model_dump(include=TableFields.model_fields.keys() - {"target", "kind", "wording"})
         return ReadOptions(kinds=kinds, likely_task=likely_task, **shared)
 
 
@@ -57,6 +65,9 @@ class QuestionFields(TableFields):
     )
     order_by: Name | None = Field(None, description="Train on earlier rows and test on later ones, by it.")
     readable: bool = Field(True, description="False adds stacked steps, such as tree leaves.")
+    reject: list[Name] = Field(
+        [], description="Steps not to take: `income=log` for one column, or `log` for all."
+    )
     search_seconds: float = Field(0, ge=0, description="Above 0, also start a warm search of this length.")
     search_evaluations: int | None = Field(None, ge=1, description="End it after this many candidates.")
     seed: int = Field(0, ge=0, lt=2**32, description="The search's seed.")
@@ -119,7 +130,7 @@ def _form(request: Request) -> dict[str, Any]:
     """A browser sends the fields that were left blank too."""
     given = {name: [value for value in values if value] for name, values in request.form.lists()}
     return {
-        name: values if name in ("kind", "keep", "ignore") or len(values) > 1 else values[0]
+        name: values if name in ("kind", "keep", "ignore", "reject") or len(values) > 1 else values[0]
         for name, values in given.items()
         if values and name != "file"
     }

@@ -48,6 +48,8 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 _ACTIVE = "status IN ('queued', 'running')"
+# The values of `stopping`, which is 0 until someone asks.
+_BY_CLIENT, _BY_SERVICE = 1, 2
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 Download = Literal["sequence", "script", "report"]
@@ -63,6 +65,8 @@ class Point(TypedDict):
 class Job(TypedDict):
     id: str
     status: Status
+    file: str | None
+    service_stopped: bool
     seconds: float
     scoring: str
     waiting: int
@@ -170,11 +174,14 @@ class Jobs:
             )
             return bool(going.rowcount)
 
-    def cancel(self, id: str) -> None:
+    def cancel(self, id: str, by_service: bool = False) -> None:
         """A queued search ends now. A running one is asked to stop."""
         self._row(id, "id")
         with self._connect() as db:
-            db.execute(f"UPDATE jobs SET stopping = 1 WHERE id = ? AND {_ACTIVE}", [id])
+            db.execute(
+                f"UPDATE jobs SET stopping = ? WHERE id = ? AND {_ACTIVE} AND NOT stopping",
+                [_BY_SERVICE if by_service else _BY_CLIENT, id],
+            )
             # Claim it first, or a worker could do so while it is being ended.
             taken = db.execute("UPDATE jobs SET status = 'running' WHERE id = ? AND status = 'queued'", [id])
         if taken.rowcount:
@@ -190,7 +197,7 @@ class Jobs:
     ) -> None:
         (self._uploads / id).unlink(missing_ok=True)
         values = {"status": status, "expires": time.time() + self.keep_seconds, "error": error}
-        values |= {"name": None, "fields": None, **(asdict(products) if products else {})}
+        values |= {"fields": None, **(asdict(products) if products else {})}
         with self._connect() as db:
             changes = ", ".join(f"{name} = :{name}" for name in values)
             db.execute(f"UPDATE jobs SET {changes} WHERE id = :id AND {_ACTIVE}", {**values, "id": id})
@@ -199,11 +206,13 @@ class Jobs:
         ahead = (
             "SELECT count(*) FROM jobs AS other WHERE other.rowid < jobs.rowid AND other.status = 'queued'"
         )
-        columns = "status, seconds, scoring, created, expires, error, trace, progress, result"
+        columns = "status, name, stopping, seconds, scoring, created, expires, error, trace, progress, result"
         row = self._row(id, f"{columns}, ({ahead}) AS ahead")
         return {
             "id": id,
             "status": row["status"],
+            "file": row["name"],
+            "service_stopped": row["stopping"] == _BY_SERVICE and row["status"] == "cancelled",
             "seconds": row["seconds"],
             "scoring": row["scoring"],
             "waiting": row["ahead"] if row["status"] == "queued" else 0,

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from metadb.store.contents import Summary
+from recommender.service.answers import ColumnsReply
 from recommender.service.fields import JSON_FORMS, QuestionFields, TableFields
 from recommender.service.jobs import Download
 from recommender.service.problems import MEDIA_TYPE, Problem
@@ -22,7 +23,16 @@ DOWNLOADS: dict[Download, tuple[str, str]] = {
 _SHAPES = (
     *JSON_FORMS,
     *JSON_FORMS.values(),
-    *(Health, MethodsDocument, Problem, ProfileDocument, SearchReply, SuggestionsReply, Summary),
+    *(
+        ColumnsReply,
+        Health,
+        MethodsDocument,
+        Problem,
+        ProfileDocument,
+        SearchReply,
+        SuggestionsReply,
+        Summary,
+    ),
 )
 _PROBLEMS = {
     400: "The request is malformed.",
@@ -90,6 +100,13 @@ def _paths() -> Node:
         *_OF_UPLOADS,
         requestBody=_body(TableFields),
     )
+    columns = _operation(
+        "columns",
+        "A table's columns and their kinds. It accepts any target.",
+        _json(ColumnsReply),
+        *_OF_UPLOADS,
+        requestBody=_body(TableFields),
+    )
     of_search = {
         "": {
             "get": _operation("search", "A search's status, progress and result.", _json(SearchReply), 404),
@@ -116,6 +133,7 @@ def _paths() -> Node:
     return {
         "/v1/suggestions": {"post": suggest},
         "/v1/profiles": {"post": profile},
+        "/v1/columns": {"post": columns},
         **{f"/v1/searches/{{id}}{end}": {"parameters": [id], **verbs} for end, verbs in of_search.items()},
         "/v1/methods": {"get": _operation("methods", "The methods and models.", _json(MethodsDocument))},
         "/v1/metadb": {"get": _operation("metadb", "What the loaded meta-database holds.", _json(Summary))},

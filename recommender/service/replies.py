@@ -25,7 +25,8 @@ class SearchReply(Job):
     """A search. `progress` holds the best sequence so far, and `trace` how its lead has changed.
 
     One that was cancelled while it ran has a `result` too. With a result come the URLs in `downloads`.
-    `waiting` counts the searches ahead of it in the queue.
+    `waiting` counts the searches ahead of it in the queue. `service_stopped` says that it was cancelled
+    because the service was shut down. `file` is null if version 0.1.0 ended it.
     """
 
     downloads: dict[str, str]

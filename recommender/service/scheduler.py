@@ -83,7 +83,7 @@ class Scheduler:
         stop_by = math.inf
         while not worker.wait(_WATCH_SECONDS):
             if self._closing.is_set():
-                self._jobs.cancel(id)
+                self._jobs.cancel(id, by_service=True)
             stopping, begun = self._jobs.signs(id)
             if stopping:
                 stop_by = min(stop_by, time.monotonic() + STOP_SECONDS)

@@ -28,13 +28,15 @@ def run_job(id: str, jobs: Jobs, settings: ServiceSettings, db: Path | None) -> 
     upload = jobs.upload(id)
     asked, stop = upload.fields, Event()
     effort = SearchSettings(asked.search_seconds, asked.search_evaluations, seed=asked.seed, stop=stop)
-    result = search_for(question_of(upload, settings), effort, db=db, progress=_recorder(id, jobs, stop))
+    with upload.refusing():
+        result = search_for(question_of(upload, settings), effort, db=db, progress=_recorder(id, jobs, stop))
+        script = export_script(result.sequence, asked.model)
     document = search_document(result)
     options = asked.model_dump(include={"scoring", "readable"}, exclude_none=True)
     products = Products(
         result=json.dumps(document),
         sequence=json.dumps({**document["sequence"], "options": options}, indent=2),
-        script=export_script(result.sequence, asked.model),
+        script=script,
         report=result.to_html(),
     )
     return "cancelled" if result.interrupted else "done", products

@@ -9,11 +9,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from ipt_engine.messages.errors import InputError
-from ipt_engine.messages.options import worded
 from ipt_engine.processes.pool import Pool, PoolClosed
 from ipt_engine.processes.worker import Worker, WorkerDied
-from recommender.service.fields import as_field
 from recommender.service.problems import FAULT, Refusal, without_values
 
 log = logging.getLogger(__name__)
@@ -105,8 +102,6 @@ def _attempt(task: Callable[[], Any]) -> Any:
         return task()
     except Refusal:
         raise
-    except InputError as error:
-        raise Refusal(422, worded(error, as_field)) from None
     except MemoryError:
         raise Refusal(413, "The table does not fit in the service's memory. Send fewer rows.") from None
     except Exception as error:

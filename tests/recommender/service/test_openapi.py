@@ -70,6 +70,7 @@ def test_real_answers_are_as_described(strict, schema):
         ("/v1/suggestions", "POST", started),
         ("/v1/searches/{id}", "GET", strict.get(url)),
         ("/v1/profiles", "POST", strict.upload(path="/v1/profiles")),
+        ("/v1/columns", "POST", strict.upload(path="/v1/columns")),
     ]
     assert strict.ended(url)["status"] == "done"
     for path, method in OPERATIONS:

@@ -45,6 +45,7 @@ def test_a_full_queue_says_when_to_come_back_and_cancelling_keeps_the_best_so_fa
     worker = server.worker_of(running)
     job = server.request("DELETE", running).json()
     assert (job["status"], job["result"]["interrupted"]) == ("cancelled", True)
+    assert (job["file"], job["service_stopped"]) == ("table.csv", False)
     assert server.uploads == []
     assert not alive(worker)
 
@@ -110,6 +111,7 @@ def test_a_killed_server_leaves_no_orphan_and_a_restart_recovers(tmp_path):
     # That was an orderly stop, which keeps what the running search had found.
     stopped = Jobs(second.state, 60).job(queued[-32:])
     assert (stopped["status"], stopped["result"]["interrupted"]) == ("cancelled", True)
+    assert stopped["service_stopped"]
     assert second.uploads == []
 
 

@@ -32,6 +32,16 @@ def test_the_service_answers_as_the_library_does(server):
     assert reply.json() == suggestions_document(expected.advice)
 
 
+def test_the_columns_are_those_of_the_profile(server):
+    columns, profile = (
+        server.upload(path=path, target="income", ignore="noise").json()
+        for path in ("/v1/columns", "/v1/profiles")
+    )
+    assert (columns["target"], columns["task"]) == ("income", "regression")
+    for short, whole in zip(columns["columns"], profile["columns"], strict=True):
+        assert short.items() <= whole.items()
+
+
 def test_a_client_that_wants_html_gets_the_report(server):
     reply = server.upload(target="left", headers={"Accept": "text/html"})
     assert reply.headers["Content-Type"] == "text/html; charset=utf-8"
@@ -83,6 +93,10 @@ def test_reading_options_reach_the_reader(server):
         ({"db": "other.sqlite"}, "Unknown field 'db'"),
         ({"search_seconds": "nan"}, "`search_seconds`"),
         ({"search_seconds": 601}, "at most 600"),
+        ({"reject": "age=spline"}, "Closest: 'splines'"),
+        ({"reject": "spline"}, "Closest: 'splines'"),
+        ({"separator": "many", "wording": "page"}, "“Separator” takes"),
+        ({"kind": "plan=date", "wording": "page"}, "“Kind” under “Columns” cannot"),
     ],
 )
 def test_bad_input_gets_a_problem_in_words(server, fields, words):
