@@ -1,4 +1,4 @@
-"""The library's answers. They print as tables, and in a notebook as a report."""
+"""The library's answers. They print as notes, and in a notebook as a report."""
 
 from dataclasses import dataclass, field
 from html import escape

@@ -1,6 +1,7 @@
 """What a table shows, the sequence that this calls for, and what that is likely to be worth."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from ipt_engine.evidence.sample import Sample
 from ipt_engine.evidence.screening import Screening
 from ipt_engine.fitness.evaluator import quietly
 from ipt_engine.question import Question
-from ipt_engine.sequences.reasons import Reason
+from ipt_engine.sequences.reasons import Reason, Worth
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind
 
@@ -33,13 +34,15 @@ _BOOSTED_COLUMNS = 16
 
 @dataclass(frozen=True)
 class Prescription:
-    """`gain` and its `likely` range are in the metric's units. `skill` is a share of the squared error."""
+    """`gain` and its `likely` range are in the metric's units. `skill` is a share of the squared error,
+    and has a range of its own."""
 
     sequence: Sequence
     reasons: tuple[Reason, ...]
     gain: float
     likely: tuple[float, float]
     skill: float
+    skill_range: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -137,10 +140,32 @@ def _prescription(draft: Draft, changes: list[Change], metric: str, notes: Notes
     # Where no hit happened to change, new rows still may.
     one_hit = metric.endswith("accuracy") / len(held_out.rows)
     reach = stretch * reach_of(expected, max(gain.error, one_hit))
-    reasons = tuple(reason for change in changes for reason in notes.reasons(change))
+    worths = _worths(draft, changes, skill)
+    reasons = tuple(reason for change in changes for reason in notes.reasons(change, worths.get(change)))
     share = held_out.repeatable(start, metric)
     likely = share * (expected - reach), share * min(expected + reach, room)
-    return Prescription(sequence, reasons, share * expected, likely, skill)
+    spread = stretch * reach_of(skill, claim.error)
+    return Prescription(
+        sequence, reasons, share * expected, likely, skill, (skill - spread, min(skill + spread, 1))
+    )
+
+
+def _worths(draft: Draft, changes: list[Change], skill: float) -> dict[Change, Worth]:
+    """The whole's `skill`, divided in proportion to what each change showed when it was made.
+
+    Evening the classes is for the metric and costs squared error, so then there is nothing to divide.
+    """
+    if skill <= 0 or any(change not in draft.shares for change in changes):
+        return {}
+    parts: dict[tuple[Change, ...], list[Change]] = defaultdict(list)
+    for change in changes:
+        parts[draft.trials.get(change, (change,))].append(change)
+    shown = [sum(draft.shares[change] for change in part) for part in parts.values()]
+    return {
+        change: Worth(skill * shown[place] / sum(shown) if sum(shown) else skill / len(shown), place)
+        for place, part in enumerate(parts.values())
+        for change in part
+    }
 
 
 def reach_of(gain: float, error: float) -> float:

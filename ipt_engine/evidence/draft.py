@@ -13,11 +13,15 @@ from ipt_engine.sequences.sequence import Sequence
 
 
 class Draft:
-    """`shares` has, for each change made, roughly the share of the error that it removed."""
+    """`shares` has, for each change made, roughly the share of the error that it removed.
+
+    Changes that were weighed in one trial divide its share evenly, and `trials` has that trial's changes.
+    """
 
     def __init__(self, sample: Sample, held_out: HeldOut, judge: Judge) -> None:
         self.sample, self.held_out, self.judge = sample, held_out, judge
         self.shares: dict[Change, float] = {}
+        self.trials: dict[Change, tuple[Change, ...]] = {}
         self.tried: list[Change] = []
 
     @property
@@ -69,6 +73,7 @@ class Draft:
             replaced = {change.slot for change in best.changes}
             self.shares = {each: share for each, share in self.shares.items() if each.slot not in replaced}
             self.shares |= dict.fromkeys(best.changes, max(best.promise, least) / len(best.changes))
+            self.trials |= dict.fromkeys(best.changes, best.changes)
         return best is not None
 
     def reconsider(self, changes: Iterable[Change]) -> None:

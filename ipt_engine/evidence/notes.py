@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ipt_engine.evidence.changes import Change
 from ipt_engine.evidence.findings import Finding, Survey
 from ipt_engine.evidence.screening import Screening
 from ipt_engine.messages.phrases import counted
-from ipt_engine.sequences.reasons import Reason
+from ipt_engine.sequences.reasons import Reason, Worth
 from ipt_engine.tables import Table
 
 _MOST_UNINFORMATIVE = 100
@@ -45,12 +46,14 @@ class Notes:
                 if not self._survey.tells_alone(name):
                     self._finding(Change("uninformative", name))
 
-    def reasons(self, change: Change) -> Iterator[Reason]:
+    def reasons(self, change: Change, worth: Worth | None = None) -> Iterator[Reason]:
         self._cited.add(finding := self._finding(change))
-        columns, why = () if change.column is None else (change.column,), finding.text
-        for step in change.methods:
-            yield Reason(columns, step, f"{why} {step.declaration.summary}".strip())
-            why = ""
+        columns, whys = () if change.column is None else (change.column,), [finding.text]
+        if change.methods and change.methods[0].method == "sentinel" and change.kind != "sentinel":
+            # The code is dealt with first, for a reason of its own.
+            whys.insert(0, self._finding(Change("sentinel", change.column)).text)
+        for step, why in zip(change.methods, chain(whys, repeat("")), strict=False):
+            yield Reason(columns, step, f"{why} {step.declaration.summary}".strip(), worth=worth)
 
     def _finding(self, change: Change) -> Finding:
         columns = (self._table.schema.target,) if change.kind == "target" else change.inputs

@@ -122,5 +122,6 @@ def _reasons(verdict: Verdict, metric: str) -> Iterator[Reason]:
         if found:
             change = f"{with_unit(-found.mean, metric)} (± {amount(found.error, metric)})"
             trial = f", in a trial on {verdict.weighed_on:,} training rows" if verdict.weighed_on else ""
-            text += f" Leaving it out gives {change}{trial}."
-        yield Reason(tuple(filter(None, gene.columns)), gene.step, text, found.mean if found else None)
+            text += f" Leaving the step out gives {change}{trial}."
+        figures = (found.mean, found.error) if found else (None, None)
+        yield Reason(tuple(filter(None, gene.columns)), gene.step, text, *figures)

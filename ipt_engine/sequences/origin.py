@@ -55,6 +55,5 @@ class Origin:
 
 
 def _found(reason: Reason) -> str:
-    """A finding comes before the method's summary. After it is a search's measurement, or precedent."""
-    finding, _, rest = reason.text.partition(reason.step.declaration.summary)
-    return finding.strip() or rest.strip() * (reason.contribution is not None)
+    """The finding, or else a search's measurement."""
+    return reason.finding or reason.remark * (reason.contribution is not None)

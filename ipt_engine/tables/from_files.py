@@ -1,6 +1,7 @@
 """Read a file into a table."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -38,6 +39,7 @@ def read_table(
 
     Without a `target` it is the last column. `any_target` lifts the checks on the target.
     """
+    file = name or (Path(source).name if isinstance(source, str | Path) else "")
     options, limits, name = options or ReadOptions(), limits or Limits(), source_name(source, name)
     earlier = options.earlier.spelled if options.earlier else {}
     levels = [name for name, kind in options.kinds.items() if kind in (Kind.CATEGORICAL, Kind.IDENTIFIER)]
@@ -85,7 +87,7 @@ def read_table(
         raise InputError(Message("{} The file seems to have no header; {}", error, _TAKE_HEADER)) from None
     labels = frame.pop(target)
     table = assemble(frame, labels, options, limits, any_target, reading, names.index(target), notices)
-    table = looking(table, names=style, footer=footer, quirks=quirks)
+    table = replace(looking(table, names=style, footer=footer, quirks=quirks), file=file)
     padded = [name for name in opened.padded if name not in options.kinds]
     if numbers := [name for name in padded if table.schema.kinds.get(name) is Kind.NUMERIC]:
         hint = "Read as numbers, but written with leading zeros: {}. If they are codes, use {}."

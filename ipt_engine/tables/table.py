@@ -22,6 +22,7 @@ class Table:
 
     `raw` has every column but the target, as it came. `columns` describes them all, with the target.
     `telling` are the features that predict the target almost perfectly on their own.
+    `file` is the name of the file that it was read from, if that has one.
     """
 
     raw: pd.DataFrame
@@ -31,6 +32,7 @@ class Table:
     columns: tuple[Column, ...]
     notices: tuple[str, ...] = ()
     telling: tuple[str, ...] = ()
+    file: str = ""
 
     def __len__(self) -> int:
         return len(self.target)

@@ -7,6 +7,13 @@ from ipt_engine.sequences.reasons import Reason
 from ipt_engine.sequences.sequence import Sequence
 
 PINNED = "Pinned, as asked."
+# The names of the readable suggestions, which say how they differ.
+ALL_CHANGES, MAIN_CHANGES, DEFAULT, ONLY_PINNED = (
+    "all changes",
+    "main changes",
+    "default",
+    "pinned steps only",
+)
 _MOST_NAMED = 3
 
 
@@ -17,6 +24,7 @@ class Offer(NamedTuple):
     likely: tuple[float, float]
     reasons: tuple[Reason, ...]
     skill: float | None = None
+    skill_range: tuple[float, float] | None = None
 
 
 def title(sequence: Sequence) -> str:

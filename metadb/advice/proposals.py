@@ -17,7 +17,8 @@ class Proposal:
 
     `gain_range` should hold the real gain four times in five. `width` estimates the number of output
     columns, and `cost` the time to fit as a multiple of the default's. `expected_skill` is the share of the
-    default's squared error that it should remove, where that was measured on this table.
+    default's squared error that it should remove, where that was measured on this table, and `skill_range`
+    is its range.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Proposal:
     cost: float
     metric: str
     expected_skill: float | None = None
+    skill_range: tuple[float, float] | None = None
 
     @property
     def readable(self) -> bool:

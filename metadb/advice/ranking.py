@@ -12,7 +12,7 @@ from ipt_engine.evidence.diagnosis import diagnose
 from ipt_engine.question import Question
 from ipt_engine.sequences.footprint import count_levels, output_width, relative_cost
 from ipt_engine.sequences.sequence import Sequence
-from metadb.advice.offers import Offer, pinned_reasons, title
+from metadb.advice.offers import ALL_CHANGES, DEFAULT, MAIN_CHANGES, ONLY_PINNED, Offer, pinned_reasons
 from metadb.advice.placing import Placing
 from metadb.advice.proposals import Advice, P
 from metadb.advice.rule_judge import RuleJudge
@@ -62,12 +62,13 @@ def _advised(
     judge = Judge() if use == "threshold" else RuleJudge(knowledge, question, placing.attributes, cells)
     diagnosis, pinned = diagnose(question, metric, deadline, judge), pinned_reasons(start)
     offers = [
-        Offer(title(each.sequence), each.sequence, each.gain, each.likely, each.reasons + pinned, each.skill)
-        for each in diagnosis.prescriptions
+        Offer(name, its.sequence, its.gain, its.likely, its.reasons + pinned, its.skill, its.skill_range)
+        for name, its in zip((ALL_CHANGES, MAIN_CHANGES), diagnosis.prescriptions, strict=False)
     ]
     seeds = [each.sequence for each in offers]
+    nothing = (0.0, 0.0)
     offers.append(
-        Offer("default" if start.is_default else "pinned steps only", start, 0.0, (0.0, 0.0), pinned, 0.0)
+        Offer(DEFAULT if start.is_default else ONLY_PINNED, start, 0.0, nothing, pinned, 0.0, nothing)
     )
     if has_recipes(question):
         stacked = StackedRecipes(load_knowledge(db), question, metric)
@@ -100,12 +101,17 @@ def _proposals(question: Question, offers: list[Offer], metric: str, kind: type[
     table = question.table
     levels = count_levels(table, table.take(table.target.sample(300)).typed().nunique().to_dict())
     usual, made = output_width(Sequence(table.schema), levels, table.target.outputs), []
-    for name, sequence, gain, (low, high), reasons, skill in offers:
+    for name, sequence, gain, likely, reasons, skill, skill_range in offers:
         width = output_width(sequence, levels, table.target.outputs)
         cost = relative_cost(sequence, width, usual, len(table), question.model.family)
-        figures = _rounded(gain), (_rounded(low), _rounded(high))
-        made.append(kind(name, sequence, *figures, reasons, width, cost, metric, skill and _rounded(skill)))
+        gains = _rounded(gain), _ends(likely)
+        skills = skill and _rounded(skill), skill_range and _ends(skill_range)
+        made.append(kind(name, sequence, *gains, reasons, width, cost, metric, *skills))
     return tuple(made)
+
+
+def _ends(likely: tuple[float, float]) -> tuple[float, float]:
+    return _rounded(likely[0]), _rounded(likely[1])
 
 
 def _rounded(figure: float) -> float:

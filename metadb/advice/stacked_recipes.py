@@ -118,7 +118,6 @@ class StackedRecipes:
     def _reasons(self, candidate: _Candidate) -> tuple[Reason, ...]:
         reasons, why_recipe = [], self._why(candidate.recipe)
         told: Gene | None = None
-        described: set[str] = set()
         for gene in genes(candidate.sequence):
             sharing: dict[str, list[str]] = defaultdict(list)
             for column in gene.columns:
@@ -128,9 +127,7 @@ class StackedRecipes:
                     told = told or gene
                     why = why_recipe if told is gene else "It is part of the same recipe."
                 sharing[why] += [] if column is None else [column]
-            again = gene.columns == (None,) and gene.step.method in described
-            summary = "The same with other settings." if again else gene.step.declaration.summary
-            described.add(gene.step.method)
+            summary = gene.step.declaration.summary
             reasons += [
                 Reason(tuple(columns), gene.step, f"{summary} {why}") for why, columns in sharing.items()
             ]

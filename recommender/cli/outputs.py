@@ -48,8 +48,8 @@ class GivenOutputs:
     def offer_script(self, ranked: bool = False) -> None:
         """The last line of an answer in the terminal."""
         if not self.script:
-            others = ", and --pick RANK chooses another suggestion" * ranked
-            click.echo(f"\n--script FILE.py saves these steps as a scikit-learn script{others}.")
+            others = "; --pick RANK chooses another suggestion" * ranked
+            click.echo(f"\n--script FILE.py saves this as a scikit-learn script{others}.")
 
 
 output_options = bundle(

@@ -11,12 +11,13 @@ from recommender.cli.options import json_option
 
 @click.command()
 @json_option
+@click.option("--all", "in_full", is_flag=True, help="Show every finding, and the table's meta-features.")
 @file_options
 @limit_options
-def profile(source: GivenFile, limits: Limits, as_json: bool) -> None:
-    """Show how FILE was read, what each column was taken for and shows, and the table's meta-features.
+def profile(source: GivenFile, limits: Limits, as_json: bool, in_full: bool) -> None:
+    """Show how FILE was read, and what each column was taken for and shows.
 
-    The target may be of any kind. --json adds each column's own meta-features.
+    The target may be of any kind. --json has the meta-features of the table and of each column.
     """
     from recommender.views.documents import profile_document
 
@@ -27,4 +28,4 @@ def profile(source: GivenFile, limits: Limits, as_json: bool) -> None:
     else:
         from recommender.views.terminal import profile_view, show
 
-        show(profile_view(document, table.schema.reading))
+        show(profile_view(document, table, in_full))

@@ -1,4 +1,4 @@
-"""A sequence column by column, as the terminal, the reports and the JSON answers all show it."""
+"""A sequence column by column, with its settings and its default, as the JSON answers give it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from ipt_engine.methods import Stage
 from ipt_engine.methods.step import Step, Steps
 from ipt_engine.pipeline.plan import Branch
 from ipt_engine.sequences.genes import genes
-from ipt_engine.sequences.reasons import Reason
+from ipt_engine.sequences.reasons import Reason, Worth
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind
 
@@ -21,6 +21,7 @@ class Explained:
     step: Step
     reason: str
     contribution: float | None = None
+    worth: Worth | None = None
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,6 @@ class Group:
     default: Steps
     left_out: bool
 
-    @property
-    def remark(self) -> str:
-        """What the default does to them without any step."""
-        if self.left_out:
-            dropped = any(each.step.method == "drop" for each in self.steps)
-            return "" if dropped else "The clock itself is left out, because later rows will not repeat it."
-        return "" if self.steps or self.default else "The default: passed as it is, with any gaps."
-
 
 @dataclass(frozen=True)
 class Layout:
@@ -52,28 +45,21 @@ class Layout:
 
     groups: tuple[Group, ...]
     global_steps: tuple[Explained, ...]
-    target: str
-
-    @property
-    def target_steps(self) -> tuple[Explained, ...]:
-        return tuple(each for each in self.global_steps if each.step.declaration.stage is Stage.TARGET)
-
-    @property
-    def table_steps(self) -> tuple[Explained, ...]:
-        return tuple(each for each in self.global_steps if each not in self.target_steps)
 
 
-def only_adds(branch: Branch) -> bool:
-    """Whether it makes new columns, as opposed to carrying its columns' own values."""
-    return bool(branch.steps) and branch.steps[0].declaration.stage is Stage.BESIDE
+def carried(branches: Iterable[Branch]) -> set[str]:
+    """The columns whose own values reach the model, and not only what steps add beside them."""
+    own = (each for each in branches if not each.steps or each.steps[0].declaration.stage is not Stage.BESIDE)
+    return {name for branch in own for name in branch.columns}
 
 
 def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
     """A step for which there is no reason, such as a pinned one, is explained by its method's summary."""
     given: dict[tuple[str | None, Step], Explained] = {}
     for reason in reasons:
+        its = Explained(reason.step, reason.text, reason.contribution, reason.worth)
         for column in reason.columns or (None,):
-            given.setdefault((column, reason.step), Explained(reason.step, reason.text, reason.contribution))
+            given.setdefault((column, reason.step), its)
 
     making: dict[str | None, list[Step]] = {each.name: [each.step] for each in sequence.derived}
     for each in sequence.derived:
@@ -89,7 +75,7 @@ def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
 
     planned: dict[str, dict[Step, None]] = defaultdict(dict)
     branches = sequence.plan().branches
-    kept = {name for branch in branches if not only_adds(branch) for name in branch.columns}
+    kept = carried(branches)
     for branch in branches:
         for name in branch.columns:
             planned[name].update(dict.fromkeys(branch.steps))
@@ -104,9 +90,7 @@ def lay_out(sequence: Sequence, reasons: Iterable[Reason] = ()) -> Layout:
         )
         columns[kind, explained(name), default, name not in kept].append(name)
     groups = [Group(tuple(names), *shared) for shared, names in columns.items()]
-    return Layout(
-        tuple(sorted(groups, key=lambda group: not group.steps)), explained(None), sequence.schema.target
-    )
+    return Layout(tuple(sorted(groups, key=lambda group: not group.steps)), explained(None))
 
 
 def outline(sequence: Sequence) -> str:
@@ -120,7 +104,3 @@ def outline(sequence: Sequence) -> str:
         for method, columns in places.items()
     ]
     return ", ".join([*(each.name for each in sequence.derived), *parts]) or "the default"
-
-
-def some_names(names: tuple[str, ...], most: int = 12) -> str:
-    return listed(names, most, quoted=False)

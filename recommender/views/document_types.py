@@ -13,11 +13,25 @@ class StepDocument(TypedDict):
     parameters: dict[str, bool | int | float | str]
 
 
+class WorthDocument(TypedDict):
+    """The `share` of the default's squared error that one `part` of a suggestion should remove.
+
+    Steps that were weighed together are one part. Counted once each, the parts add up to `expected_skill`.
+    """
+
+    share: float
+    part: int
+
+
 class ExplainedDocument(StepDocument):
-    """A step and why it is there. After a search, `contribution` is what the score loses without it."""
+    """A step and why it is there. After a search, `contribution` is what the score loses without it.
+
+    A suggestion's steps have a `worth` instead, where it was measured on this table.
+    """
 
     reason: str
     contribution: float | None
+    worth: NotRequired[WorthDocument]
 
 
 class GroupDocument(TypedDict):
@@ -73,13 +87,14 @@ class SuggestionDocument(SequenceFields):
     """Gains are over the default, in the metric's own units: 0.02 is two points of accuracy.
 
     `expected_skill` is the share of the default's squared error that it should remove. It is null where
-    the gain comes from other datasets alone.
+    the gain comes from other datasets alone. `gain_range` and `skill_range` should hold four times in five.
     """
 
     rank: int
     name: str
     expected_gain: float | None
     expected_skill: float | None
+    skill_range: list[float | None] | None
     gain_range: list[float | None]
     width: int
     cost: float | None

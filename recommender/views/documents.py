@@ -28,6 +28,22 @@ from recommender.views.column_groups import Explained, lay_out, outline
 # Enough points to draw a search's course, in about 100 kB.
 MAX_HISTORY = 500
 
+# The meta-features are named for classes. A quantity is read in bands, and those with no name mean nothing.
+_FOR_A_QUANTITY = {
+    "class entropy": "entropy of the target's bands",
+    "distance between class centres": "distance between the lowest band and the highest",
+    "best column's share of class entropy": "best column's share of the bands' entropy",
+    "share of class entropy explained": "share of the bands' entropy explained",
+    "class signal in gaps": "target signal in gaps",
+    "class signal in its gaps": "target signal in its gaps",
+    "linear model's error rate": "share of variance that a linear model leaves",
+    "best model's error rate": "share of variance that the best model leaves",
+    "classes": "",
+    "table's classes": "",
+    "imbalance (log10)": "",
+    "minority recall that a linear model lacks": "",
+}
+
 Document = TypeVar("Document")
 
 
@@ -114,9 +130,13 @@ def methods_document() -> shapes.MethodsDocument:
 def _meta_features(table: Table) -> tuple[dict[str, float | None], dict[str, dict[str, float | None]]]:
     from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, characterise
 
+    def named(names: Iterable[str], values: Iterable[float]) -> dict[str, float | None]:
+        names = (_FOR_A_QUANTITY.get(name, name) for name in names) if table.target.is_quantity else names
+        return {name: _plain(value) for name, value in zip(names, values, strict=True) if name}
+
     measured = characterise(table)
-    return dict(zip(DATASET_FEATURES, map(_plain, measured.dataset), strict=True)), {
-        column: dict(zip(ATTRIBUTE_FEATURES, map(_plain, values), strict=True))
+    return named(DATASET_FEATURES, measured.dataset), {
+        column: named(ATTRIBUTE_FEATURES, values)
         for column, values in zip(measured.columns, measured.attributes, strict=True)
     }
 
@@ -178,7 +198,15 @@ def _step(step: Step) -> shapes.StepDocument:
 
 
 def _explained(each: Explained) -> shapes.ExplainedDocument:
-    return {**_step(each.step), "reason": each.reason, "contribution": _plain(each.contribution)}
+    step: shapes.ExplainedDocument = {
+        "method": each.step.method,
+        "parameters": dict(each.step.parameters),
+        "reason": each.reason,
+        "contribution": _plain(each.contribution),
+    }
+    if each.worth:
+        step["worth"] = {"share": float(f"{each.worth.share:.4g}"), "part": each.worth.part}
+    return step
 
 
 def _history(history: tuple[Evaluation, ...]) -> list[shapes.EvaluationDocument]:

@@ -1,41 +1,43 @@
-"""Answers as tables of text. Every string goes through `_text`, so none is read as markup or as an escape."""
+"""Answers as text. Every string goes through `_text`, so none is read as markup or as an escape."""
 
 from __future__ import annotations
 
 import io
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from rich import box
 from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
 from ipt_engine.evidence.findings import Finding
-from ipt_engine.messages.gains import with_unit
-from ipt_engine.messages.phrases import DEFAULTS
-from recommender.views.column_groups import Explained, lay_out, outline, some_names
-from recommender.views.headlines import Headline, advice_headline, likely, search_headline
+from ipt_engine.messages.phrases import counted
+from metadb.advice.offers import PINNED
+from recommender.views import headlines
+from recommender.views.alternatives import alternatives, price
+from recommender.views.lines import Line, Row
+from recommender.views.notes import Notes, finding_lines, names, search_notes, suggestion_notes
 from recommender.views.printable import printable
-from recommender.views.remarks import Remark, grouped, remarks
 
 if TYPE_CHECKING:
+    from ipt_engine import tables
     from ipt_engine.question import Question
-    from ipt_engine.reading.options import Reading
-    from ipt_engine.sequences.reasons import Reason
-    from ipt_engine.sequences.sequence import Sequence
     from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
     from recommender.views.document_types import ProfileDocument
 
 View = Iterator[RenderableType]
 
 # Where there is no terminal to ask.
-_WIDTH = 110
+_WIDTH = 100
 # What fits on a screen or two. --all shows the rest.
-_GROUPS_SHOWN = 25
-_NAMES_SHOWN = 20
-_NAMES_WIDTH = 24
+_ROWS_SHOWN, _OTHERS_SHOWN, _CLEANING_SHOWN = 12, 3, 3
+_NAMES_IN_A_CELL, _NAMES_IN_A_LINE = 4, 16
+_EVERY = sys.maxsize
+_REST = "The report and --all show"
+# The most that names and steps may take of a line, which leaves half of it to the finding.
+_NAMES_WIDTH, _STEP_WIDTH = 20, 21
 
 
 def show(view: View) -> None:
@@ -47,67 +49,79 @@ def as_text(view: View) -> str:
 
 
 def suggestions_view(advice: Advice[Proposal], in_full: bool = False) -> View:
-    """The top suggestion column by column, the other findings, and the ranking."""
-    best, *others = advice.proposals
-    yield from _heading(advice_headline(advice), advice.question, advice.notices)
-    yield from _layout(best.sequence, best.reasons, in_full)
-    yield from _remarks("also found in", remarks(advice.findings, best.sequence, best.reasons, in_full))
-    if not others:
-        return
-    ranking = _table("#", "suggestion", "expected gain", "80% range", "columns", "cost")
-    for rank, each in enumerate(advice.proposals, 1):
-        name = each.name + ("" if each.readable else " (stacked)")
-        gain = with_unit(each.expected_gain, each.metric)
-        ranking.add_row(
-            *map(_text, (str(rank), name, gain, likely(each), f"{each.width:,}", f"{each.cost:.1f}×"))
-        )
-    yield from ("", ranking)
-    for rank, each in enumerate(others if in_full else (), 2):
-        yield ""
-        yield from suggestion_view(each, in_full, f"{rank}. ")
+    notes, offered = suggestion_notes(advice.proposals[0], advice.findings, in_full), alternatives(advice)
+    yield from _heading(headlines.advice_headline(advice), advice.question)
+    yield from _notes(notes, in_full)
+    yield _text(headlines.advice_terms(advice, notes.has_worths), "dim")
+    yield from _notices(advice.notices)
+    others = [(rank, each) for rank, each in enumerate(offered[1:], 2) if each.headline]
+    # The default alone is no news: the opening has compared with it.
+    if others:
+        ranking = _table("#", "suggestion", "gain", "price")
+        for rank, each in enumerate(offered, 1):
+            ranking.add_row(*map(_text, (str(rank), each.name, each.gain, each.price)))
+        yield from ("", ranking)
+    for rank, each in others if in_full else ():
+        yield from ("", _text(f"{rank}. {each.name.capitalize()}: {' '.join(each.headline or ())}", "bold"))
+        yield from _notes(suggestion_notes(advice.proposals[rank - 1], in_full=True), in_full)
 
 
-def suggestion_view(suggestion: Proposal, in_full: bool = False, prefix: str = "") -> View:
-    gain = f"expected gain {with_unit(suggestion.expected_gain, suggestion.metric)} ({likely(suggestion)})"
-    size = f"about {suggestion.width:,} columns, {suggestion.cost:.1f}× the default's cost"
-    yield _text(f"{prefix}{suggestion.name}: {gain}, {size}", "bold")
-    yield from _layout(suggestion.sequence, suggestion.reasons, in_full)
+def suggestion_view(suggestion: Proposal) -> View:
+    if count := sum(max(len(each.columns), 1) for each in suggestion.reasons if each.remark != PINNED):
+        claim, support = headlines.suggestion_headline(suggestion, count)
+        yield from (_text(claim, "bold"), _text(f"{support} It has {price(suggestion)}."))
+    else:
+        yield _text(f"{suggestion.name.capitalize()}: {price(suggestion)}.", "bold")
+    yield from _notes(suggestion_notes(suggestion), in_full=False)
 
 
 def search_view(result: AdvisedOutcome, in_full: bool = False) -> View:
-    yield from _heading(search_headline(result), result.question, result.notices)
-    yield from _layout(result.sequence, result.reasons, in_full)
-    yield from _remarks("also found in", remarks(result.findings, result.sequence, result.reasons, in_full))
-    start = "from nothing" if result.advice is None else "from the suggestions"
-    yield from ("", _text(f"Tried {result.evaluations:,} candidates in {result.seconds:.1f} s, {start}."))
-    yield _text(f"Best: {outline(result.sequence)}; about {result.width:,} columns")
+    notes = search_notes(result, in_full)
+    yield from _heading(headlines.search_headline(result), result.question)
+    yield from _notes(notes, in_full)
+    yield _text(headlines.search_terms(result, notes.has_worths), "dim")
+    yield _text(headlines.effort(result, warm=result.advice is not None), "dim")
+    yield from _notices(result.notices)
 
 
-def profile_view(profile: ProfileDocument, reading: Reading | None) -> View:
-    size = f"{profile['rows']:,} rows, {len(profile['columns']):,} columns"
-    size += f", target {profile['target']!r} ({profile['task']})."
-    yield _text(f"{size} Read as {reading}." if reading else size, "bold")
-    yield from _notices(profile["notices"])
-    columns = _table("column", "kind", "missing", "feature", "why")
+def profile_view(profile: ProfileDocument, table: tables.Table, in_full: bool = False) -> View:
+    """What was found, and then how each column was read."""
+    found = [Finding(tuple(each["columns"]), each["kind"], each["text"]) for each in profile["findings"]]
+    used = {table.schema.target, *table.schema.kinds}
+    found = [each for each in found if each.kind != "cleaning" or not used.isdisjoint(each.columns)]
+    size = f"{counted(profile['rows'], 'row')} and {counted(len(profile['columns']), 'column')}"
+    task = f"Predicting {profile['target']} is {headlines.task_name(table)}."
+    yield _text(f"{table.file or 'The table'} has {size}. {task}", "bold")
+    if table.schema.reading:
+        yield _text(f"Read as {table.schema.reading}.")
+    yield from _findings("finding", finding_lines(found, in_full), in_full)
+    alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for each in profile["columns"]:
-        cells = (each["name"], each["kind"], f"{each['missing']:,}", "yes" if each["used"] else "no")
-        columns.add_row(*map(_text, (*cells, each["reason"])))
+        gaps = f"{each['missing']:,}" if each["missing"] else ""
+        role = "" if each["used"] or each["name"] == profile["target"] else "left out: "
+        alike[each["kind"], gaps, role + each["reason"]].append(each["name"])
+    columns = _table("column", "kind", "missing", "why")
+    columns.columns[0].max_width = 2 * _NAMES_WIDTH
+    for cells, its in alike.items():
+        columns.add_row(*map(_text, (names(its, _EVERY if in_full else _NAMES_IN_A_LINE), *cells)))
     yield from ("", columns)
-    found = (Finding(tuple(each["columns"]), each["kind"], each["text"]) for each in profile["findings"])
-    yield from _remarks("found in", grouped(found, in_full=True))
-    if profile["meta_features"]:
+    if in_full and profile["meta_features"]:
         measures = _table("meta-feature", "value")
         for name, value in profile["meta_features"].items():
             measures.add_row(_text(name), _text("undefined" if value is None else f"{value:.3g}"))
         yield from ("", measures)
+    yield ""
+    yield from _notices(profile["notices"])
+    if not in_full:
+        yield _text("--all shows every finding and the table's meta-features.", "dim")
 
 
 def _rendered(view: View, console: Console) -> str:
     with console.capture() as captured:
         for part in view:
-            # A sentence stays on one line, for the terminal to wrap and for grep to find.
-            console.print(part, soft_wrap=isinstance(part, Text))
-    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+            # In a file or a pipe a sentence stays on one line, for grep to find.
+            console.print(part, soft_wrap=isinstance(part, Text) and not console.is_terminal)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines()).rstrip()
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -116,68 +130,62 @@ def _text(text: str, style: str = "") -> Text:
 
 def _table(*titles: str) -> Table:
     columns = (Column(title, overflow="fold") for title in titles)
-    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    return Table(*columns, box=None, pad_edge=False, header_style="dim underline")
 
 
-def _heading(headline: Headline, question: Question, notices: Iterable[str]) -> View:
-    table = question.table
-    what = "a quantity" if table.target.is_quantity else f"{len(table.classes):,} classes"
-    size = f"{len(table):,} rows, {len(table.schema.features):,} features, {what} ({question.task})"
-    size += f", in time by {table.schema.order_by!r}" if table.schema.order_by else ""
-    asked = f"Target {table.schema.target!r}, model {question.model.name}, scoring {question.scoring.name}"
-    yield from (_text(headline.claim, "bold"), _text(headline.support), _text(f"{asked}: {size}.", "dim"))
-    yield from _notices(notices)
+def _heading(headline: headlines.Headline, question: Question) -> View:
+    asked = ", ".join(headlines.facts(question))
+    asked = f"{question.table.file}: {asked}." if question.table.file else f"{asked}."
+    yield from (_text(headline.claim, "bold"), _text(headline.support), _text(asked, "dim"))
+    if splitting := headlines.splitting(question):
+        yield _text(splitting, "dim")
 
 
 def _notices(notices: Iterable[str]) -> View:
     return (_text(f"Note: {notice}", "yellow") for notice in notices)
 
 
-def _remarks(title: str, found: list[Remark]) -> View:
-    table = _table(title, "finding")
-    table.columns[0].max_width = _NAMES_WIDTH
-    for each in found:
-        table.add_row(_text(each.about), _text(each.text))
-    yield from ("", table) if found else ()
-
-
-def _layout(sequence: Sequence, reasons: Iterable[Reason], in_full: bool) -> View:
-    layout, table = lay_out(sequence, reasons), _table("column", "why", "step")
-    table.columns[0].max_width = table.columns[2].max_width = _NAMES_WIDTH
-    changed = [group for group in layout.groups if group.steps or group.left_out]
-    hidden = [] if in_full else changed[_GROUPS_SHOWN:]
-    said: set[object] = set()
-
-    def add(names: str, steps: tuple[Explained, ...]) -> None:
-        for position, each in enumerate(steps):
-            # A column's finding is said once, and so is what a method does, unless nothing else is left.
-            finding, summary, rest = each.reason.partition(each.step.declaration.summary)
-            fresh = (
-                text for key, text in (((names, finding), finding), (summary, summary)) if key not in said
-            )
-            why = " ".join(filter(None, map(str.strip, (*fresh, rest)))) or summary or finding
-            said.update([(names, finding), summary])
-            # The space lets a long step wrap between its name and its parameters.
-            step = str(each.step).replace("(", " (", 1)
-            table.add_row(_text("" if position else names), _text(why), _text(step, "cyan"))
-
-    for group in changed[: len(changed) - len(hidden)]:
-        names = some_names(group.columns, len(group.columns) if in_full else _NAMES_SHOWN)
-        add(names, group.steps)
-        if not group.steps:
-            table.add_row(_text(names), _text(group.remark, "dim"), _text("left out", "dim"))
-    add("(whole table)", layout.table_steps)
-    add(f"{layout.target} (the target)", layout.target_steps)
+def _notes(notes: Notes, in_full: bool) -> View:
+    for line in notes.leaks:
+        yield _text(f"Check {names(line.columns)} first. {line.why}", "red")
+    rows, others = notes.rows[: _EVERY if in_full else _ROWS_SHOWN], notes.others
+    if rows:
+        yield from ("", _steps(rows, notes.has_worths, in_full))
+    if hidden := [name for row in notes.rows[len(rows) :] for name in row.columns or ["(whole table)"]]:
+        yield _text(f"More changes go to {names(dict.fromkeys(hidden), _NAMES_IN_A_CELL)}. {_REST} them.")
+    yield from _findings("also found", others[: _EVERY if in_full else _OTHERS_SHOWN], in_full)
+    if not in_full and (more := sum(len(line.members) or 1 for line in others[_OTHERS_SHOWN:])):
+        yield _text(f"{_REST} {counted(more, 'more finding')}.", "dim")
     yield ""
-    if table.rows:
-        yield table
-    if hidden:
-        count = sum(len(group.columns) for group in hidden)
-        yield _text(f"{count:,} more columns have steps of their own. --all and --json show them.")
-    plain = tuple(
-        name for group in layout.groups if not (group.steps or group.left_out) for name in group.columns
-    )
-    if plain:
-        names = some_names(plain, len(plain) if in_full else _NAMES_SHOWN)
-        yield _text(f"Left at the default: {names}.")
-        yield _text(f"The default is {DEFAULTS[sequence.schema.default]}.", "dim")
+    if notes.sound:
+        yield _text(notes.sound_line(_EVERY if in_full else _NAMES_IN_A_LINE))
+    if notes.cleaning:
+        yield _text(notes.cleaning_line(_EVERY if in_full else _CLEANING_SHOWN))
+
+
+def _steps(rows: list[Row], has_worths: bool, in_full: bool) -> Table:
+    table = _table("column", "finding", "step", *["worth"] * has_worths)
+    table.columns[0].max_width, table.columns[2].max_width = _NAMES_WIDTH, _STEP_WIDTH
+    if has_worths:
+        table.columns[3].justify, table.columns[3].max_width = "right", len("under 1%")
+    for row in rows:
+        for place, (line, worth) in enumerate(row.lines):
+            why = line.why if in_full else line.gist
+            why += f" {line.remark}" * bool(line.finding and (in_full or not worth))
+            step = _text("; ".join(each.words for each in line.actions), "cyan")
+            about = _text("") if place else _about(line, in_full)
+            table.add_row(about, _text(why), step, *[_text(worth, "green")] * has_worths)
+    return table
+
+
+def _findings(title: str, lines: list[Line], in_full: bool) -> View:
+    table = _table("column", title)
+    table.columns[0].max_width = _NAMES_WIDTH
+    for line in lines:
+        table.add_row(_about(line, in_full), _text(line.why if in_full else line.gist))
+    yield from ("", table) if lines else ()
+
+
+def _about(line: Line, in_full: bool) -> Text:
+    about = names(line.columns, _EVERY if in_full else _NAMES_IN_A_CELL) or "(whole table)"
+    return _text(about + " (the target)" * line.is_of_target, "bold")

@@ -1,6 +1,5 @@
 """The self-organising map, with the table's columns on it."""
 
-import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -21,9 +20,8 @@ class Cluster:
 
 @dataclass(frozen=True)
 class Atlas:
-    """`name` is an element id. Two reports in one page share it only if they have the same map."""
+    """`occupied` has the table's columns by their cell."""
 
-    name: str
     width: int
     height: int
     clusters: tuple[Cluster, ...]
@@ -44,7 +42,6 @@ def draw_atlas(advice: Advice[Proposal] | None) -> Atlas | None:
         occupied[each.cell].append(each.column)
     names = {each.cluster: each.cluster_name for each in advice.placements}
     return Atlas(
-        f"ipt-map-{zlib.crc32(repr(grid).encode()):x}",
         len(grid[0]),
         len(grid),
         tuple(

@@ -7,11 +7,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ipt_engine.messages.gains import in_points
-
 Points = Sequence[tuple[float, float]]
 
-# With nothing to show yet, the axis spans one point.
+# With nothing to show yet, the axis spans a hundredth.
 _LEAST_SPAN = 0.01
 
 
@@ -24,16 +22,25 @@ class Course:
     dots: str
     end: tuple[float, float] | None
     zero: float
+    in_shares: bool
     gains: tuple[tuple[float, str], ...]
     times: tuple[tuple[float, str], ...]
 
 
-def draw_course(leads: Points, now: float, seconds: float, scoring: str, candidates: Points = ()) -> Course:
-    """`leads` and `candidates` are (seconds, gain). The line runs to `now` and the axis to `seconds`."""
+def draw_course(
+    leads: Points, now: float, seconds: float, error: float | None, candidates: Points = ()
+) -> Course:
+    """`leads` and `candidates` are (seconds, gain). The line runs to `now` and the axis to `seconds`.
+
+    Gains are drawn as shares of the default's `error`, or as they are if that is not known.
+    """
+    leads, candidates = (
+        [(moment, gain / (error or 1)) for moment, gain in its] for its in (leads, candidates)
+    )
     seconds = max(seconds, now, 0.001)
     gains = [gain for _, gain in leads]
-    # An error is in the target's units, where a hundredth may be a lot.
-    least = max(map(abs, gains), default=0) if scoring.endswith("error") else 0
+    # In a metric of the user's own, a hundredth may be a lot.
+    least = 0 if error else max(map(abs, gains), default=0)
     high = 1.1 * max([least or _LEAST_SPAN, *gains])
     low = min([-high * (0.6 if candidates else 0.15), *(1.1 * gain for gain in gains)])
 
@@ -48,14 +55,17 @@ def draw_course(leads: Points, now: float, seconds: float, scoring: str, candida
         steps = "".join(f"H{x(moment)}V{y(gain)}" for moment, gain in leads[1:])
         line = f"M{x(leads[0][0])} {y(leads[0][1])}{steps}H{x(now)}"
         area = f"{line}V{y(0)}H{x(leads[0][0])}z"
-    unit = 100 if in_points(scoring) else 1
+    unit, sign = (100, "%") if error else (1, "")
     return Course(
         line,
         area,
         "".join(f"M{x(moment)} {y(gain)}h.01" for moment, gain in candidates if low <= gain <= high),
         (x(now), y(gains[-1])) if gains else None,
         y(0),
-        tuple((y(tick), f"{unit * tick:+,.10g}".replace("-", "−")) for tick in _ticks(low, high) if tick),
+        error is not None,
+        tuple(
+            (y(tick), f"{unit * tick:,.10g}{sign}".replace("-", "−")) for tick in _ticks(low, high) if tick
+        ),
         tuple((x(tick), f"{tick:g} s") for tick in _ticks(0, seconds)),
     )
 

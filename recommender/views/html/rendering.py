@@ -9,78 +9,67 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ipt_engine.messages import gains
-from ipt_engine.messages.phrases import DEFAULTS, counted
+from ipt_engine.messages.phrases import counted
 from ipt_engine.search.outcome import Outcome
 from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
-from recommender.views.alternatives import keys
-from recommender.views.column_groups import some_names
+from recommender.views import headlines
+from recommender.views.alternatives import alternatives
 from recommender.views.document_types import ProgressDocument
-from recommender.views.headlines import advice_headline, search_headline
-from recommender.views.html import distributions
+from recommender.views.error_shares import default_error, percent
+from recommender.views.html import charts
 from recommender.views.html.code import script
+from recommender.views.html.column_pictures import ColumnPictures
 from recommender.views.html.map_picture import draw_atlas
-from recommender.views.html.panels import make_panel
 from recommender.views.html.progress_chart import Course, Points, draw_course
+from recommender.views.notes import names, search_notes, suggestion_notes
 
 _MOST_DOTS = 1500
 
 
 def render_advice(advice: Advice[Proposal]) -> str:
-    table, model, proposals = advice.question.table, advice.question.model, advice.proposals
-    pictures = distributions.Distributions(table)
     panels = [
-        (
-            make_panel(each.sequence, each.reasons, advice.findings, table, pictures),
-            script(each.sequence, model),
-        )
-        for each in proposals
+        (alternative, each.sequence, suggestion_notes(each, advice.findings))
+        for alternative, each in zip(alternatives(advice), advice.proposals, strict=True)
     ]
-    ends = [end for each in proposals for end in (*each.gain_range, each.expected_gain) if math.isfinite(end)]
-    scale = min([0, *ends]), max([0.001, *ends])
     return _report(
         "suggestions.html",
         advice,
         advice,
-        pictures,
-        headline=advice_headline(advice),
-        metric=proposals[0].metric,
+        headline=headlines.advice_headline(advice),
+        terms=headlines.advice_terms(advice, any(notes.has_worths for *_, notes in panels)),
         panels=panels,
-        keys=keys(proposals),
-        scale=scale,
     )
 
 
 def render_search(result: AdvisedOutcome) -> str:
-    question, pictures = result.question, distributions.Distributions(result.question.table)
+    notes = search_notes(result)
     return _report(
         "search.html",
         result,
         result.advice,
-        pictures,
-        headline=search_headline(result),
-        metric=question.scoring.name,
-        panel=make_panel(result.sequence, result.reasons, result.findings, question.table, pictures),
-        code=script(result.sequence, question.model),
+        headline=headlines.search_headline(result),
+        terms=headlines.search_terms(result, notes.has_worths),
+        effort=headlines.effort(result, warm=result.advice is not None),
+        sequence=result.sequence,
+        notes=notes,
         course=_course(result),
     )
 
 
 def _report(
-    template: str,
-    answer: Advice[Proposal] | Outcome,
-    advice: Advice[Proposal] | None,
-    pictures: distributions.Distributions,
-    **values: Any,
+    template: str, answer: Advice[Proposal] | Outcome, advice: Advice[Proposal] | None, **values: Any
 ) -> str:
+    question = answer.question
     return _render(
         template,
         answer=answer,
-        question=answer.question,
-        table=answer.question.table,
-        default=DEFAULTS[answer.question.table.schema.default],
-        legend=pictures.legend,
+        question=question,
+        table=question.table,
+        facts=headlines.facts(question),
+        splitting=headlines.splitting(question),
+        pictures=ColumnPictures(question.table),
         atlas=draw_atlas(advice),
-        placements={each.column: each for each in (advice.placements if advice else ())},
+        placements=advice.placements if advice else (),
         stylesheet=stylesheet(),
         **values,
     )
@@ -88,8 +77,9 @@ def _report(
 
 def render_progress(progress: ProgressDocument | None, leads: Points, seconds: float, scoring: str) -> str:
     """A running search of `seconds`, as a fragment for a page that has the `stylesheet`."""
-    course = draw_course(leads, progress["seconds"] if progress else 0, seconds, scoring)
-    return _render("progress.html", progress=progress, course=course, metric=scoring)
+    error = default_error(progress["baseline_score"] if progress else None, scoring)
+    course = draw_course(leads, progress["seconds"] if progress else 0, seconds, error)
+    return _render("progress.html", progress=progress, course=course, metric=scoring, error=error)
 
 
 @cache
@@ -105,7 +95,8 @@ def _course(result: Outcome) -> Course:
     ]
     leads = [point for each, point in measured if each.leads]
     others = [point for _, point in measured[:: len(measured) // _MOST_DOTS + 1]]
-    return draw_course(leads, result.seconds, result.seconds, result.question.scoring.name, others)
+    error = default_error(measured[-1][0].baseline if measured else None, result.question.scoring.name)
+    return draw_course(leads, result.seconds, result.seconds, error, others)
 
 
 def _render(template: str, **values: Any) -> str:
@@ -122,9 +113,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    words = (gains.amount, counted, gains.in_points, gains.is_loss, gains.metric_name)
-    templates.filters.update(
-        {each.__name__: each for each in (*words, gains.score, gains.signed, some_names)}
-    )
-    templates.globals["picture_box"] = f"0 0 {distributions.WIDTH} {distributions.HEIGHT}"
+    words = (counted, gains.metric_name, gains.score, gains.signed, names, percent)
+    templates.filters.update({each.__name__: each for each in words})
+    templates.globals.update(chart_width=charts.WIDTH, script=script)
     return templates

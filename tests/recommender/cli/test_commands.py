@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -54,7 +55,7 @@ def test_version():
 def test_suggest_prints_every_column_and_names_the_assumed_target():
     printed = succeed("suggest", "wine.csv", "--model", "knn", "--no-readable").stdout
     assert "The target is the last column, 'cultivar'" in printed
-    assert "expected gain" in printed
+    assert re.search("suggestion +gain", printed)
     assert all(name in printed for name in pd.read_csv(WINE).columns)
 
 
@@ -191,8 +192,12 @@ def test_profile_accepts_any_target_and_measures_both_tasks():
     assert classes["columns"][0]["meta_features"]
     quantity = document("profile", "wine.csv", "--target", "hue")
     assert (classes["task"], quantity["task"]) == ("classification", "regression")
-    assert quantity["meta_features"]["classes"] == 0
-    assert 0.2 < quantity["meta_features"]["linear model's error rate"] < 0.6
+    assert 0.2 < quantity["meta_features"]["share of variance that a linear model leaves"] < 0.6
+    names = [*quantity["meta_features"], *quantity["columns"][0]["meta_features"]]
+    assert not re.search("class|error rate|minority|imbalance", " ".join(names))
+    printed = succeed("profile", "wine.csv", "--target", "hue", "--all").stdout
+    assert printed.startswith("wine.csv has 178 rows and 14 columns. Predicting hue is regression.")
+    assert "entropy of the target's bands" in printed
 
 
 @pytest.mark.parametrize("command", ["suggest", "profile"])

@@ -1,5 +1,9 @@
 """Findings and readable steps, from the command line."""
 
+import re
+import textwrap
+
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -60,3 +64,39 @@ def test_a_resumed_search_keeps_stacked_steps_unless_told_not_to(options, tmp_pa
 
     assert "discriminants" in tried()
     assert "discriminants" not in tried("--readable")
+
+
+def test_the_readmes_first_command_fits_one_screen_and_shows_what_the_readme_says():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    file, *options = re.search(r"scripts/run suggest (.*?) *#", readme)[1].split()
+    printed = succeed("suggest", ROOT / file, *options).stdout
+    assert sum(len(textwrap.wrap(line, 100)) or 1 for line in printed.splitlines()) <= 24
+    shown = re.search(r"```text\n(.*?)```", readme, re.S)[1]
+    # The last digit of a gain may differ between machines.
+    assert re.sub(r"[\d.]+", "0", shown).split() == re.sub(r"[\d.]+", "0", printed).split()
+    kinds = {each["kind"] for each in document("suggest", ROOT / file, *options)["findings"]}
+    assert {"sentinel", "curve", "informative-gaps", "skew", "cleaning"} <= kinds
+
+
+@pytest.mark.parametrize("model", ["linear", "knn"])
+def test_the_worths_of_a_suggestions_parts_add_up_to_its_skill(model):
+    best, *_, default = document("suggest", ROOT / "examples" / "loans.csv", "--model", model)["suggestions"]
+    steps = [*best["global_steps"], *(step for group in best["groups"] for step in group["steps"])]
+    parts = {step["worth"]["part"]: step["worth"]["share"] for step in steps}
+    assert sum(parts.values()) == pytest.approx(best["expected_skill"], rel=0.002)
+    assert min(parts.values()) > 0
+    # A model of distances has its multipliers weighed in one trial, so they get no figures of their own.
+    assert (len(parts) < len(steps)) == (model == "knn")
+    low, high = best["skill_range"]
+    assert low < best["expected_skill"] < high
+    assert default["skill_range"] == [0, 0]
+
+
+def test_a_code_for_unknown_is_the_reason_for_its_own_step_and_not_for_the_next():
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 10, 800)
+    table = pd.DataFrame({"x": np.where(random.random(800) < 0.1, -999, x), "y": (x - 5) ** 2})
+    (group,) = document("suggest", "-", input=table.to_csv(index=False))["suggestions"][0]["groups"]
+    reasons = {step["method"]: step["reason"] for step in group["steps"]}
+    assert "are −999" in reasons["sentinel"]
+    assert reasons["splines"].startswith("Its effect bends")

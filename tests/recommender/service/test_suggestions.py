@@ -23,7 +23,8 @@ from tests.recommender.views.samples import customers
 
 
 def in_the_library(target=None, db=None, readable=True, **question):
-    return suggest_for(pose(read_table(CSV, target), wording=as_field, readable=readable, **question), db)
+    table = read_table(CSV, target, name="table.csv")
+    return suggest_for(pose(table, wording=as_field, readable=readable, **question), db)
 
 
 def test_the_service_answers_as_the_library_does(server):

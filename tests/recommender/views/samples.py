@@ -1,5 +1,7 @@
 """A synthetic table and hand-made answers, so that the display is tested apart from what the rules say."""
 
+from html.parser import HTMLParser
+
 import numpy as np
 import pandas as pd
 
@@ -18,6 +20,24 @@ HOSTILE = [
     "'); DROP TABLE jobs; --",
     "{{ 7 * 7 }} </pre></title></style>",
 ]
+
+
+class Parsed(HTMLParser):
+    """`elements` has each start tag's attributes."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.elements, self.texts = set(), [], []
+        self.feed(html)
+        self.attributes = [each for element in self.elements for each in element.items()]
+        self.text = " ".join(" ".join(self.texts).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.elements.append(dict(attributes))
+
+    def handle_data(self, data):
+        self.texts.append(data)
 
 
 def customers(rows=400):

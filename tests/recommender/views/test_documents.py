@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -62,7 +63,7 @@ def test_suggestions_are_strict_json_and_print_as_tables(question, sequence):
     ]
     assert (stored["expected_gain"], stored["gain_range"], stored["width"]) == (0.25, [None, None], 7)
     assert Sequence.from_dict(stored["sequence"]) == sequence
-    assert ["a,", "b", "Skewed.", "log", "(offset=0.1)"] in [line.split() for line in str(best).splitlines()]
+    assert re.search("^a, b +Skewed. +take its logarithm$", str(best), re.M)
     assert "Note: Mind <this>." in str(suggestions)
 
 
@@ -72,7 +73,7 @@ def test_a_long_history_is_thinned_but_keeps_its_leaders(question, sequence):
     stored = search_document(result)
     assert len(stored["history"]) <= MAX_HISTORY
     assert [each["number"] for each in stored["history"] if each["leads"]] == list(range(2, 5001, 997))
-    assert "5 changes give a gain of +25.0 points (± 1.0)" in str(result)
+    assert "5 changes remove 50% of the default's error (± 2%)" in str(result)
     assert "75.0%, against the default's 50.0%" in str(result)
     assert "Skewed." in result._repr_html_()
     unmeasured = replace(result, score=None, baseline_score=None, gain_error=None, history=())

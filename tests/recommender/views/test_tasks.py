@@ -3,12 +3,14 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from ipt_engine.messages.gains import score, with_unit
 from recommender import Sequence, Step, read_table, search, suggest
 from recommender.views.documents import search_document
 from tests.recommender.running import SALES
+from tests.recommender.views.samples import customers
 
 TABLE = read_table(SALES)
 
@@ -34,13 +36,15 @@ def test_scores_read_in_their_own_units(metric, value, gain, words):
 def test_a_step_on_the_target_goes_under_its_name_and_a_clock_is_left_out():
     result = found("ridge", {None: [Step.of("log_target")], "date": [Step.of("weekday")]})
     text, report = str(result), result.to_html()
-    assert re.search(r"revenue \(the target\) .* log_target", text)
-    assert "The target, <bdi>revenue</bdi>" in report
-    assert "The clock itself is left out" in report
-    assert re.search("date +The clock itself is left out", str(found("ridge", {})))
-    assert "7 columns, and how many rows each marks" in report
+    assert re.search(r"revenue \(the target\) .* learn its logarithm", text)
+    assert "data-method=\"log_target\" data-columns='[]'" in report
+    assert "Predictions come back in its own units." in report
+    assert "Average revenue, by weekday" in report
+    assert "need only the default: price, temperature, weather, promotion." in str(found("ridge", {}))
     for view in (text, report.partition("<body")[2].partition("<details")[0]):
         assert "regression" in view
+        assert "sales.csv" in view
+        assert "Rows are in time by date" in view
         assert "Later rows will not repeat" in view
         assert not re.search("whole table|classes|classifier", view)
     groups = search_document(result)["groups"]
@@ -50,15 +54,18 @@ def test_a_step_on_the_target_goes_under_its_name_and_a_clock_is_left_out():
 def test_a_boosters_default_is_shown_as_it_is():
     result = found("boosting", {})
     assert re.search(
-        "Left at the default: price, temperature.*\nThe default is gaps left in place", str(result)
+        "need only the default: price, temperature.*\nThe default is gaps left in place", str(result)
     )
     report = suggest(TABLE, model="boosting").to_html()
     assert "gaps left in place" in report
     assert not re.search("no picture|median imputation", report)
 
 
-def test_pictures_are_coloured_by_the_bands_of_a_quantity():
-    bands = re.findall(r'<li class="class-\d"><bdi>(.*?) to (.*?)</bdi>', found("ridge", {}).to_html())
-    ends = [float(end) for band in bands for end in band]
-    assert (len(bands), ends) == (5, sorted(ends))
-    assert (ends[0], ends[-1]) == pytest.approx((TABLE.y.min(), TABLE.y.max()), rel=0.01)
+def test_an_answer_says_what_a_group_does():
+    frame = customers(100).drop(columns="customer_id").assign(shop=np.arange(100) % 20)
+    y = frame.pop("left")
+    for groups, rows in (("shop", "with the same shop"), (frame.shop, "of one group")):
+        answer = suggest(frame, y, groups=groups)
+        for view in (str(answer), answer.to_html()):
+            assert f"Rows {rows} stay on one side of every split" in view
+    assert "every split" not in str(suggest(frame, y))
