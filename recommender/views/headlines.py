@@ -117,7 +117,7 @@ def search_headline(result: Outcome) -> Headline:
     error = default_error(result.baseline_score, metric)
     if gain < -noise:
         verb, effect = "score", "worse than the default"
-    elif gain <= noise or (error and gain / error < LEAST_SHARE):
+    elif gain <= noise or (error and round(gain / error, 2) <= round(noise / error, 2)):
         verb, effect = "show", f"{NO_CLEAR_GAIN} over the default"
     elif error:
         margin = f" (± {percent(max(noise / error, 0.01))})" * bool(noise)
@@ -178,7 +178,7 @@ def search_terms(result: Outcome, has_worths: bool) -> str:
     question, metric = result.question, result.question.scoring.name
     if result.sequence.is_default or not default_error((result.comparison or result).baseline_score, metric):
         return _default(question)
-    worth = " A step's worth is the share of the default's error that comes back without it." * has_worths
+    worth = " A step's worth is what was lost without it, with no allowance for luck." * has_worths
     margin = ", and ± one standard error" * result.measured
     return f"{_default(question)} Error means {metric_error_name(metric)}{margin}.{worth}"
 

@@ -72,7 +72,7 @@ class Line:
             # A derived column's name is already beside it.
             finding = f"Tells {finding.removeprefix(f'{first[0]} tells ')}"
         if len({each.finding for each in self.members}) > 1:
-            return f"{finding} (That is for {' and '.join(first)}.)"
+            return f"{finding} (That is for {' and '.join(map(repr, first))}.)"
         return finding or self.remark or " ".join(step.declaration.summary for step in self.steps)
 
 

@@ -32,7 +32,7 @@ View = Iterator[RenderableType]
 # Where there is no terminal to ask.
 _WIDTH = 100
 # What fits on a screen or two. --all shows the rest.
-_ROWS_SHOWN, _OTHERS_SHOWN, _CLEANING_SHOWN = 12, 3, 3
+_ROWS_SHOWN, _OTHERS_SHOWN, _CLEANING_SHOWN = 12, 3, 2
 _NAMES_IN_A_CELL, _NAMES_IN_A_LINE = 4, 16
 _EVERY = sys.maxsize
 _REST = "The report and --all show"

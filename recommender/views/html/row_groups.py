@@ -106,8 +106,9 @@ def _bands(values: Floats, write: Writer) -> list[RowGroup]:
 def _levels(codes: Integers, write: Callable[[int], str]) -> Grouping:
     sizes = np.bincount(codes[codes >= 0])
     commonest = np.argsort(-sizes, kind="stable")[:_MOST_LEVELS].tolist()
+    commonest = [code for code in commonest if sizes[code] >= min(_FEWEST_ROWS, len(codes) / _MOST_BANDS)]
     groups = [RowGroup(_unquoted(write(code)), codes == code) for code in commonest]
-    by = "level" if len(sizes) <= _MOST_LEVELS else f"level (the commonest of {len(sizes):,})"
+    by = "level" if len(sizes) == len(groups) else f"level (the commonest of {len(sizes):,})"
     return Grouping(by, [*groups, *_gaps(codes < 0)], False)
 
 

@@ -28,6 +28,14 @@ def test_two_classes_show_the_share_of_the_event_in_bars_of_that_length():
     assert long == pytest.approx(3 * short, rel=0.01)
 
 
+def test_a_level_with_a_row_or_two_gets_no_bar():
+    chart = drawn({"plan": list("a" * 40 + "b" * 40 + "cc")}, list("xy" * 41))
+    assert (chart.caption, chart.description) == (
+        "Share of 'y', by level (the commonest of 3)",
+        "a: 50%; b: 50%",
+    )
+
+
 def test_many_classes_are_stacked_with_a_legend():
     chart = drawn({"plan": list("a" * 12 + "b" * 12)}, list("x" * 9 + "y" * 3 + "x" * 3 + "y" * 3 + "z" * 6))
     assert (chart.legend[0], chart.description) == ("x", "a: 75%; b: 25%")

@@ -151,7 +151,7 @@ def test_many_like_columns_fold_into_one_row_with_their_sum_but_a_valuable_one_s
     best = of([because(f"gene_{n}", FLAG, f"Missing in {n} rows.", each, n) for n, each in enumerate(shares)])
     assert worths(suggestion_notes(best)) == [(("gene_30",), "5%"), (tuple(GENES.kinds)[:30], "3%")]
     assert len(suggestion_notes(best, in_full=True).rows) == 31
-    assert "Missing in 0 rows. (That is for gene_0.)" in str(best)
+    assert "Missing in 0 rows. (That is for 'gene_0'.)" in str(best)
 
 
 def test_steps_that_were_weighed_together_share_one_figure():
@@ -193,6 +193,7 @@ def test_cleaning_and_idle_columns_take_a_line_each():
     [
         (0.85, 0.01, None, "1 change removes 25% of the default's error (± 5%)."),
         (0.805, 0.01, None, "1 change shows no clear gain over the default."),
+        (0.8026, 0.002, None, "1 change shows no clear gain over the default."),
         (0.7, 0.0, None, "1 change scores worse than the default."),
         (0.85, 0.01, lambda *_: 0, "1 change gives +0.050 in <lambda> (custom) (± 0.010)."),
     ],

@@ -147,7 +147,7 @@ def test_a_wide_table_folds_like_columns_and_still_names_every_one():
     html = Suggestions(replace(ranked.advice, proposals=(best,), placements=())).to_html()
     report = Parsed(html)
     assert html.count('class="row"') == 1
-    assert "and 96 more Skewness 0. (That is for gene_0.) take its logarithm" in report.text
+    assert "and 96 more Skewness 0. (That is for 'gene_0'.) take its logarithm" in report.text
     assert "gene_99 Skewness 99." in report.text
     assert set(names) <= set(report.texts)
     assert html.count('class="chart"') < 20
