@@ -77,6 +77,16 @@ def make_plan(
         schema.kinds | {each.name: each.kind for each in derived},
         _in_stage_order(subsequences[None]),
     )
+    if any(step.method == "smote_categorical" for step in steps) and any(
+        step.enabled and step.declaration.cross_fitted
+        for its in (*subsequences.values(), [each.step for each in derived])
+        for step in its
+    ):
+        # Rows made from a row's neighbours would carry its label into the other folds.
+        late = [
+            Step("smote", step.parameters) if step.method == "smote_categorical" else step for step in steps
+        ]
+        steps = _in_stage_order(tuple(late))
     target = next((step for step in steps if step.declaration.stage is Stage.TARGET), None)
     # A step on the whole matrix needs it filled and encoded.
     native = schema.default == "native" and all(step.declaration.stage is not Stage.GLOBAL for step in steps)
@@ -97,16 +107,6 @@ def make_plan(
     else:
         raise InputError("The sequence drops every column. Keep at least one.")
     kept = {name: kind for name, kind in kinds.items() if chains[name] and name not in clocks}
-    if any(step.method == "smote_categorical" for step in steps) and any(
-        step.enabled and step.declaration.cross_fitted
-        for its in (*subsequences.values(), [each.step for each in derived])
-        for step in its
-    ):
-        # Rows made from a row's neighbours would carry its label into the other folds.
-        late = [
-            Step("smote", step.parameters) if step.method == "smote_categorical" else step for step in steps
-        ]
-        steps = _in_stage_order(tuple(late))
     beside = [step for step in steps if step.declaration.stage is Stage.BESIDE]
     # Those that read the same inputs stand together, so that a pipeline prepares those once.
     beside.sort(key=lambda step: step.declaration.unscaled)

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import KFold
@@ -50,7 +51,9 @@ class UnbiasedTarget(TransformedTargetRegressor):
         for train, test in KFold(3, shuffle=True, random_state=0).split(y):
             if len(tested) < self.held_out:
                 given = of_rows(arguments, train, len(y))
-                regressor = clone(self.regressor).fit(_safe_indexing(X, train), z[train], **given)
+                regressor = clone(self.regressor).fit(
+                    _empty_as_zero(_safe_indexing(X, train)), z[train], **given
+                )
                 tested = np.append(tested, test)
                 predicted = np.append(predicted, regressor.predict(_safe_indexing(X, test)))
         return Smearing(self.transformer_, y, tested, predicted, arguments.get("sample_weight"))
@@ -96,6 +99,14 @@ class Smearing:
             beyond = (top - near) / step * (likely - high).clip(0)
             means.append(np.mean(_inverse(self.scale, likely.clip(low, high)) + beyond, axis=1))
         return np.asarray(self.lowest + self.factor * (np.concatenate(means) - self.lowest))
+
+
+def _empty_as_zero(X: Matrix) -> Matrix:
+    """Histogram boosting fails on a column that is all gaps, which a scarce one may be within a fold."""
+    if not isinstance(X, pd.DataFrame):
+        return X
+    empty = X.columns[X.isna().all() & (X.dtypes != "category")]
+    return X.fillna(dict.fromkeys(empty, 0.0)) if len(empty) else X
 
 
 def _inverse(scale: Estimator, z: Floats) -> Floats:
