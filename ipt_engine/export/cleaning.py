@@ -10,7 +10,10 @@ from ipt_engine.reading.cells import MISSING_MARKERS, decimal_mark, form_parts
 from ipt_engine.tables import Kind, Schema
 from ipt_engine.tables.appearance import Appearance, date_pattern, number_marks
 from ipt_engine.tables.kinds import NUMBERS
+from ipt_engine.tables.typed_columns import LARGEST_MAGNITUDE
 
+FINITE = ".replace([np.inf, -np.inf], np.nan)"
+BOUND = f".clip({-LARGEST_MAGNITUDE:.0e}, {LARGEST_MAGNITUDE:.0e})"
 _SPACED = '.str.split().str.join(" ")'
 _PLAIN_NUMBERS = r'text = text.replace(regex={r"^(-?)0*(\d+(\.\d*[1-9])?)(?(3)|\.?)0*$": r"\1\2"})'
 _SPELLED_NUMBERS = r'text = text.replace(regex={r"^(-?\d+)\.0$": r"\1"})'
@@ -53,13 +56,23 @@ def cleaning_lines(
         if steps:
             *statements, values = conversion(schema, names[0], kind, cells := _cells(names))
             title = "DATES" if kind is Kind.DATE else "WRITTEN"
-            lines += _for_each(draft, names, [*statements, f"{cells} = {values}"], title)
+            body = [*statements, *assignment(cells, values, depth=1 + (len(names) > 1))]
+            lines += _for_each(draft, names, body, title)
+    if huge := seen.having("huge", kinds):
+        chosen = f"X[{draft.in_any_order(huge, 'HUGE', 18)}]"
+        lines.append(f"{chosen} = {chosen}{BOUND}")
     words = {name: kind for name, kind in kinds.items() if kind not in NUMBERS}
     lines += _word_lines(draft, schema, words, as_levels)
     first = [_NAMES[seen.names]] if seen.names != "plain" else []
     if floats := [name for name in alike.get((Kind.NUMERIC, ()), ()) if name in as_floats]:
         first.append(f"X = X.astype(dict.fromkeys({draft.in_any_order(floats, 'FLOATS', 48)}, float))")
     return [*(first or ["X = X.copy()"]), *lines] if first or lines else []
+
+
+def assignment(cells: str, values: str, depth: int = 1) -> list[str]:
+    """Two plain lines where the formatter would break one into three."""
+    fits = 4 * depth + len(whole := f"{cells} = {values}") <= WIDTH
+    return [whole] if fits else [f"values = {values}", f"{cells} = values"]
 
 
 def _cells(names: list[str]) -> str:
@@ -79,9 +92,7 @@ def conversion(schema: Schema, name: str, kind: Kind, cells: str) -> list[str]:
     seen, form = appearance(schema), dict(schema.forms).get(name, "")
     if seen.has(name, "irregular"):
         read = "to_days" if kind is Kind.DATE else "to_numbers"
-        return [
-            f"pd.Series({read}({cells}, {quoted(form)}), {cells}.index).replace([np.inf, -np.inf], np.nan)"
-        ]
+        return [f"pd.Series({read}({cells}, {quoted(form)}), {cells}.index){FINITE}"]
     if blanks := [cell for cell in seen.blanks.get(name, ()) if cell]:
         cells = f"{cells}.mask({cells}.isin({listing(['', *blanks])}))"
     elif name in seen.blanks and kind is Kind.NUMERIC:
@@ -89,9 +100,9 @@ def conversion(schema: Schema, name: str, kind: Kind, cells: str) -> list[str]:
     if kind is Kind.DATE:
         return [
             f"dates = pd.to_datetime({cells}, format={quoted(date_pattern(form))}, utc=True)",
-            '(dates - pd.Timestamp("1970", tz="UTC")) / pd.Timedelta(days=1)',
+            '(dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)',
         ]
-    finite = ".replace([np.inf, -np.inf], np.nan)" * seen.has(name, "recast")
+    finite = FINITE * seen.has(name, "recast")
     if marks := seen.marks.get(name) or (number_marks(",") if decimal_mark(form) == "," else {}):
         pairs = ", ".join(f"{pattern(old)}: {pattern(new)}" for old, new in marks.items())
         numbers = f"{cells}.replace(regex=marks).astype(float){finite}"
@@ -115,9 +126,14 @@ def _word_lines(
             name
         )
     for (whole, cased, levels), names in alike.items():
-        body = [f'text = {_cells(names)}.astype("string").fillna(""){_SPACED}{".str.lower()" * (not cased)}']
+        text = f'{_cells(names)}.astype("string").fillna("")'
+        body, spaced = [], _SPACED + ".str.lower()" * (not cased)
+        if nul := seen.having("nul", names):
+            text += r'.str.replace("\0", "")'
+        if nul or len(f"    text = {text}{spaced}") > WIDTH:
+            body, text = [f"text = {text}"], "text"
+        body.append(f"text = {text}{spaced}")
         body += ['text = text.str.normalize("NFC")'] * bool(seen.having("accented", names))
-        body += [r'text = text.str.replace("\0", "")'] * bool(seen.having("nul", names))
         body += _amending_lines(draft, schema, {name: kinds[name] for name in names})
         gaps = f"set(GAPS) - {{{', '.join(map(quoted, levels))}}}" if levels else "GAPS"
         filling = ', ""' * whole

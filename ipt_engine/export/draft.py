@@ -73,14 +73,21 @@ def filled(opening: str, items: list[str], closing: str) -> str:
     """A statement whose items fill their lines, where the formatter would give each a line of its own."""
     if len(whole := f"{opening}{', '.join(items)}{closing}") <= WIDTH:
         return whole
-    lines, margin = [opening + items[0]], " " * len(opening)
+    # They line up after the bracket, unless a plain indent spares a line.
+    margins = len(opening), len(opening) - len(opening.lstrip()) + 4
+    lines = min((_wrapped(opening, items, closing, " " * each) for each in margins), key=len)
+    return "\n".join(lines)
+
+
+def _wrapped(opening: str, items: list[str], closing: str, margin: str) -> list[str]:
+    lines = [opening + items[0]]
     for position, item in enumerate(items[1:], 2):
         ending = len(closing + _SKIP) if position == len(items) else 1
         if len(lines[-1]) + len(item) + 2 + ending <= WIDTH:
             lines[-1] += f", {item}"
         else:
             lines[-1:] = [f"{lines[-1]},", margin + item]
-    return "\n".join(lines) + closing + _SKIP
+    return [*lines[:-1], lines[-1] + closing + _SKIP]
 
 
 def gist(finding: str) -> str:

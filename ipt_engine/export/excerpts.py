@@ -26,11 +26,16 @@ class Excerpt:
     late_imports: tuple[ast.ImportFrom, ...]
 
 
-def cut(lines: list[str], node: ast.stmt, takes_out: Callable[[ast.ImportFrom], bool]) -> Excerpt:
+def cut(
+    lines: list[str], node: ast.stmt, takes_out: Callable[[ast.ImportFrom], bool], without: tuple[str, ...]
+) -> Excerpt:
+    """`without` names methods that a class should lose."""
     first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])]) - 1
     while first and lines[first - 1].startswith("#"):
         first -= 1
-    source = "\n".join(lines[first : node.end_lineno]).encode()
+    members = (each for each in getattr(node, "body", ()) if getattr(each, "name", "") in without)
+    lost = {number for each in members for number in range(each.lineno - 1, each.end_lineno)}
+    source = "\n".join(lines[n] for n in range(first, node.end_lineno or 0) if n not in lost).encode()
     tree = ast.parse(source)
     starts = [0, 0, *accumulate(map(len, source.splitlines(keepends=True)))]
     late = tuple(each for each in ast.walk(tree) if isinstance(each, ast.ImportFrom) and takes_out(each))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from ipt_engine.export.namespace import Namespace, NotExportable
 
@@ -75,9 +76,14 @@ def express(value: Any, namespace: Namespace) -> str:
 
 def _short(value: Any, namespace: Namespace) -> str:
     """NumPy's own functions need no import of their own."""
-    if isinstance(value, np.ufunc) and hasattr(np, name := str(value.__name__)):
+    if callable(value) and getattr(np, name := str(getattr(value, "__name__", "")), None) is value:
         return f"np.{name}"
     return express(value, namespace)
+
+
+def _is_plain(transformer: FunctionTransformer) -> bool:
+    """Its function needs no keyword, unless that is a lone one of NumPy's, as users' own methods have."""
+    return not isinstance(transformer.func, np.ufunc) or transformer.inverse_func is not None
 
 
 def _parameters(kind: type) -> dict[str, inspect.Parameter]:
@@ -101,7 +107,7 @@ def _construction(estimator: Any, namespace: Namespace) -> str:
     else:
         raise NotExportable(f"{name} does not keep its arguments")
     arguments: list[str] = []
-    ours = kind.__module__.startswith("ipt_engine.")
+    ours = kind.__module__.startswith("ipt_engine.") or (kind is FunctionTransformer and _is_plain(estimator))
     for position, key in enumerate(dict.fromkeys([*(key for key in declared if key in given), *given])):
         value, parameter = given[key], declared.get(key)
         default = parameter.default if parameter else inspect.Parameter.empty

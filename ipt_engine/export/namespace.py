@@ -22,6 +22,9 @@ from ipt_engine.export.excerpts import Excerpt, cut
 _OUR_PACKAGES = ("ipt_engine", "metadb", "recommender")
 # A model of the user's may be a pipeline of imbalanced-learn's, within one of scikit-learn's.
 _RENAMED = {("imblearn.pipeline", "Pipeline"): "ResamplingPipeline"}
+# A script has no names of features, so our methods need no code for them, and less of a base class.
+_NAMING = ("_names", "get_feature_names_out")
+_STAND_INS = {("ipt_engine.methods.base", "MatrixTransformer"): "ipt_engine.export.parts"}
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
@@ -42,6 +45,10 @@ class Module:
     def parse(cls, name: str, source: str, package: str = "") -> "Module":
         bindings = {bound: node for node in ast.parse(source).body for bound in _bound_by(node)}
         return cls(name, package, source.split("\n"), bindings)
+
+    @property
+    def is_ours(self) -> bool:
+        return self.name.partition(".")[0] in _OUR_PACKAGES
 
     def origin(self, node: ast.ImportFrom) -> str:
         return resolve_name("." * node.level + (node.module or ""), self.package)
@@ -145,7 +152,7 @@ class Namespace:
         if not _is_embedded(origin or alias.name):
             self._import(origin, alias)
         elif origin and not alias.asname:
-            source = _load(origin)
+            source = _load(_STAND_INS.get((origin, name), origin) if module.is_ours else origin)
             self.require(source, name)
             if not late:
                 self._comes_after[module][source] = None
@@ -165,7 +172,7 @@ class Namespace:
 # Each script needs most of the same definitions, and several times.
 @lru_cache(maxsize=512)
 def _excerpt(module: Module, node: ast.stmt) -> Excerpt:
-    return cut(module.lines, node, lambda each: _is_embedded(module.origin(each)))
+    return cut(module.lines, node, lambda each: _is_embedded(module.origin(each)), _NAMING * module.is_ours)
 
 
 @lru_cache(maxsize=512)

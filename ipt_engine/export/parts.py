@@ -4,14 +4,42 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import wrap_non_picklable_objects as picklable
+from scipy.sparse import csr_matrix, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, cross_val_predict
-from sklearn.preprocessing import label_binarize
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.extmath import softmax
 
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.tables.labels import encode_labels, file_labels
+
+
+class Curves(FunctionTransformer):  # Its function learns a curve from each column.
+    def fit(self, X: Floats, y: Any = None) -> Self:
+        self.curves_ = [picklable(self.func(x, **self.kw_args or {})) for x in X.T]
+        return self
+
+    def transform(self, X: Floats) -> Floats:
+        return np.vstack([f(x) for f, x in zip(self.curves_, X.T, strict=True)]).T
+
+
+class MatrixTransformer(TransformerMixin, BaseEstimator):
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        self._learn(self._checked(X), y)
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        return self._apply(self._checked(X))
+
+    def _checked(self, X: Matrix, reset: bool = False) -> Matrix:
+        return csr_matrix(X) if issparse(X) else np.asarray(X, dtype=float)
+
+
+def bounded(X: Matrix) -> Matrix:  # So that a wild value cannot overflow a later step.
+    return X.minimum(1e6).maximum(-1e6) if issparse(X) else X.clip(-1e6, 1e6)
 
 
 class Smeared(TransformedTargetRegressor):
@@ -21,7 +49,7 @@ class Smeared(TransformedTargetRegressor):
         y = np.asarray(y, dtype=float)
         z = super().fit(X, y).transformer_.transform(y[:, None]).ravel()
         folds = KFold(3, shuffle=True, random_state=0)
-        tests = [test for _, test in folds.split(y)]
+        tests = [test for _, test in folds.split(y)]  # Some 5,000 rows are enough.
         rows = np.hstack(tests[: 1 + np.cumsum([*map(len, tests)]).searchsorted(5000)])
         held_out = cross_val_predict(self.regressor, X, z, cv=folds)[rows]
         self.errors_ = np.sort(z[rows] - held_out).repeat(25).reshape(25, -1).mean(1)
@@ -38,6 +66,18 @@ class Smeared(TransformedTargetRegressor):
         slope = np.ptp(back([[high - step], [high]])) / step
         inside = back(z.clip(low, high).reshape(-1, 1)).reshape(z.shape)
         return (inside + slope * (z - high).clip(0)).mean(axis=1) - self.lowest_
+
+
+class EmptyAsZero(TransformerMixin, BaseEstimator):
+    """Histogram boosting fails on a column in which its training rows have no value."""
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        X = pd.DataFrame(X)
+        self.empty_ = X.columns[X.isna().all() & (X.dtypes != "category")]
+        return self
+
+    def transform(self, X: Matrix) -> pd.DataFrame:
+        return pd.DataFrame(X).fillna(dict.fromkeys(self.empty_, 0.0))
 
 
 class Categories(TransformerMixin, BaseEstimator):
@@ -107,9 +147,22 @@ class Numbered(ClassifierMixin, BaseEstimator):
         return np.mean(self.predict(X) == np.asarray(y))
 
 
-def mean_auc(model: Estimator, X: Matrix, y: Any) -> Any:
-    classes = label_binarize(y, classes=model.classes_)
-    return roc_auc_score(classes, model.decision_function(X))
+def mean_auc(model: Estimator, X: Matrix, y: Any) -> Any:  # Over the classes that y has, if it has several.
+    if len(present := np.unique(y)) == 1:
+        return np.nan
+    if hasattr(model, "predict_proba"):
+        support = model.predict_proba(X)
+    else:
+        margins = model.decision_function(X)
+        support = softmax(2 * margins if margins.ndim > 1 else np.c_[-margins, margins])
+    judged = present[1:] if len(present) == 2 else present
+    areas = [roc_auc_score(y == c, support @ (model.classes_ == c)) for c in judged]
+    return np.mean(areas)
+
+
+def log_likelihood(model: Estimator, X: Matrix, y: Any) -> Any:  # The model may have seen other classes.
+    own = model.predict_proba(X) * (np.asarray(y)[:, None] == model.classes_)
+    return np.log(own.sum(axis=1).clip(np.finfo(float).eps)).mean()
 
 
 def tidy_labels(cells: pd.Series, form: str = "", from_file: bool = True) -> pd.Series:

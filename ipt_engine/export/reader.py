@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ipt_engine.export.cleaning import appearance, conversion
-from ipt_engine.export.draft import Draft, indented
+from ipt_engine.export.draft import WIDTH, Draft, filled, indented
 from ipt_engine.export.expressions import listing, pattern, quoted
 from ipt_engine.reading.cells import MISSING_MARKERS, form_parts
 from ipt_engine.reading.options import Reading
@@ -18,6 +18,8 @@ _NAMES_SOUGHT = 2
 _FEW_COLUMNS = 3
 _CASTS = {"whole": ".astype(int)", "truth": ".infer_objects()", "number": ".astype(float)", "text": ""}
 _PLAIN_CSV = Reading("csv", encoding="utf-8", separator=",")
+_CELL_OPTIONS = ("na_values", "dtype", "keep_default_na")
+_UNQUOTED = """.replace('"', "")"""
 _CONTENT = "Path(path).read_bytes()"
 
 
@@ -83,20 +85,23 @@ def _content(reading: Reading) -> str:
 def _delimited(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
     source, encoding = "path", quoted(reading.encoding or "utf-8")
     options: dict[str, str] = {}
-    nul = "nul" in appearance(schema).quirks
     if not encoding.lower().startswith('"utf'):
         # Any bytes pass for such an encoding, so UTF-8 would be misread without an error.
         yield f"data = {_content(reading)}"
         yield 'is_utf8 = data.decode(errors="ignore").encode() == data'
         source = f'data.decode("utf-8" if is_utf8 else {encoding})'
-    elif reading.compression or nul:
+    elif reading.compression or "nul" in appearance(schema).quirks:
         source = f"{_content(reading)}.decode({encoding})"
-    source += r'.replace("\0", "")' * nul
     if source == "path":
         options |= {} if encoding == '"utf-8"' else {"encoding": encoding}
         text = f"Path(path).read_text({encoding})"
+        if reading.skip_rows:
+            yield f"text = {text}" + _UNQUOTED * bool(_inner_name(schema, reading))
+            text = "text"
+        yield rf'assert "\0" not in {text}, "A NUL would cut a cell short."'
     else:
-        yield f"file = io.StringIO({source}, newline=None)"
+        yield f"text = {source}"
+        yield r'file = io.StringIO(text.replace("\0", ""), newline=None)'
         source, text = "file", "file.getvalue()"
     separator = reading.separator or ","
     options |= {} if separator == "," else {"sep": r'r"\s+"' if separator == " " else quoted(separator)}
@@ -109,7 +114,7 @@ def _delimited(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
     options |= {} if reading.header else {"header": "None"}
     options |= {} if reading.row_names else {"index_col": "False"}
     options |= _cell_options(draft, schema, reading)
-    yield f"rows = pd.read_csv({source}, {_arguments(options)})"
+    yield from _call(f"rows = pd.read_csv({source}", options)
     if reading.row_names:
         yield 'rows = rows.rename_axis("row").reset_index()'
 
@@ -132,8 +137,8 @@ def _inner_name(schema: Schema, reading: Reading) -> str:
 def _titles(schema: Schema, reading: Reading, text: str) -> Iterator[str]:
     """Counts the lines above the table, which may be more or fewer than in the training file."""
     if inner := _inner_name(schema, reading):
-        yield f"""unquoted = {text}.replace('"', "")"""
-        yield f'titles = unquoted.count("\\n", 0, unquoted.index({quoted(inner)}))'
+        yield from [f"text = {text}{_UNQUOTED}"] * (text != "text")
+        yield f'titles = text.count("\\n", 0, text.index({quoted(inner)}))'
         return
     separator = "" if reading.separator == " " else quoted(reading.separator or ",")
     yield f'top = [line.split({separator}) for line in {text}.split("\\n", 200)[:200]]'
@@ -153,7 +158,7 @@ def _sheet(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
         yield _titles_among_cells(schema, reading)
         options["skiprows"] = "titles"
     options |= _cell_options(draft, schema, reading) | ({} if reading.header else {"header": "None"})
-    yield f"rows = pd.read_excel({sheet}, {_arguments(options)})"
+    yield from _call(f"rows = pd.read_excel({sheet}", options)
     if not reading.header:
         yield 'rows = rows.dropna(axis=1, how="all")'
 
@@ -177,8 +182,17 @@ def _binary(reading: Reading) -> str:
     return f"io.BytesIO({_content(reading)})" if reading.compression else "path"
 
 
-def _arguments(options: dict[str, str]) -> str:
-    return ", ".join(f"{key}={value}" for key, value in options.items())
+def _call(opening: str, options: dict[str, str]) -> list[str]:
+    """Where one line is too short, the options that say how the file is laid out get their own."""
+
+    def call(arguments: dict[str, str], *more: str) -> str:
+        return f"{', '.join([opening, *(f'{key}={value}' for key, value in arguments.items()), *more])})"
+
+    cells = {key: value for key, value in options.items() if key in _CELL_OPTIONS}
+    layout = [f"{quoted(key)}: {value}" for key, value in options.items() if key not in cells]
+    if 4 + len(call(options)) <= WIDTH or len(layout) < 2:
+        return [call(options)]
+    return [filled("    layout = {", layout, "}").lstrip(), call(cells, "**layout")]
 
 
 def _cell_options(draft: Draft, schema: Schema, reading: Reading) -> dict[str, str]:

@@ -13,6 +13,8 @@ from ipt_engine.tables import Schema
 from ipt_engine.tables.target import Task
 
 _SHUFFLED = "(shuffle=True, random_state=0)"
+# scikit-learn's give no number for a fold that lacks a class.
+_OWN_SCORERS = {"roc_auc": "mean_auc", "neg_log_loss": "log_likelihood"}
 
 
 def main_block(sequence: Sequence, model: Estimator | None, cleaner: str) -> list[str]:
@@ -29,23 +31,31 @@ def main_block(sequence: Sequence, model: Estimator | None, cleaner: str) -> lis
     differences = ["the answer had its own groups or splits"] * origin.own_splits
     if metric not in get_scorer_names():
         metric, differences = usual, [*differences, "the answer had its own scorer"]
-    *preparing, scorer = _scorer(metric, model)
+    *preparing, scorer = _scorer(metric)
     *splitting, how = _folds(schema, cleaner)
+    if appearance(schema).has(schema.target, "lone") and not schema.order_by:
+        splitting += [
+            f"folds = folds.split(X, y{', groups' * bool(schema.group)})  # A model needs both classes.",
+            "folds = [(train, test) for train, test in folds if y.iloc[train].nunique() > 1]",
+        ]
     arguments = (
         "groups=groups, " * bool(schema.group and not schema.order_by)
         + "cv=folds"
         + f", scoring={scorer}" * (metric != usual)
     )
+    # A fold of one class has no AUC, and only such a fold may be passed over.
+    mean = "np.nanmean(scores)" if scorer == "mean_auc" else "scores.mean()"
+    arguments += ', error_score="raise"' * (metric != usual)
     plain = not preparing and len(splitting) == 1 and not schema.group
     lines = [*["X, y = read(sys.argv[1])"] * (not plain), *splitting, *preparing]
     data = "*read(sys.argv[1])" if plain else "X, y"
     lines.append(f"scores = cross_val_score(build_pipeline(), {data}, {arguments})")
     remark = f" ({' and '.join(differences)})" * bool(differences)
-    lines.append(f'print(f"{metric} on {how}{remark}: {{scores.mean():.4f}}")')
-    return ['if __name__ == "__main__":', *indented(lines)]
+    lines.append(f'print(f"{metric} on {how}{remark}: {{{mean}:.4f}}")')
+    return ['if __name__ == "__main__":  # Run it on a file for its score.', *indented(lines)]
 
 
-def _scorer(metric: str, model: Estimator) -> list[str]:
+def _scorer(metric: str) -> list[str]:
     """Any statements, and then the scorer."""
     if metric in ONE_SIDED:
         response = ', response_method=("decision_function", "predict_proba")' * (
@@ -58,9 +68,7 @@ def _scorer(metric: str, model: Estimator) -> list[str]:
             f"scorer = make_scorer({metric}_score{response}, pos_label=positive{several})",
             "scorer",
         ]
-    if resolve_scoring(metric).name == "roc_auc":
-        return ['"roc_auc_ovr"' if hasattr(model, "predict_proba") else "mean_auc"]
-    return [quoted(metric)]
+    return [_OWN_SCORERS.get(resolve_scoring(metric).name, quoted(metric))]
 
 
 def _folds(schema: Schema, cleaner: str) -> list[str]:

@@ -16,9 +16,7 @@ from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.reading.cells import MISSING_MARKERS
 from ipt_engine.sequences.sequence import Sequence
 
-_HEADER = """# A scikit-learn pipeline, exported by ipt-recommender. Run it on a file for its score.
-# Needs: {}
-"""
+_HEADER = "# Needs: {}\n"
 # The names that written lines may use. A script gets those that it does use: imported, or embedded if ours.
 _VOCABULARY = Module.parse(
     "the script",
@@ -38,7 +36,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, Str
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing
-from ipt_engine.export.parts import mean_auc, tidy_labels
+from ipt_engine.export.parts import log_likelihood, mean_auc, tidy_labels
 from ipt_engine.reading.arff import read_arff
 from ipt_engine.reading.cells import to_days, to_numbers
 from ipt_engine.reading.footers import without_footer

@@ -6,15 +6,24 @@ from itertools import groupby
 
 from sklearn.base import clone, is_classifier
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils import get_tags
 
-from ipt_engine.export.cleaning import appearance, cleaning_lines
+from ipt_engine.export.cleaning import BOUND, FINITE, appearance, assignment, cleaning_lines
 from ipt_engine.export.draft import WIDTH, Draft, comment, filled, indented, refusing
 from ipt_engine.export.expressions import Name, quoted
 from ipt_engine.export.findings import why
-from ipt_engine.export.parts import AddColumn, Categories, Numbered, Smeared, gaps_as_level
+from ipt_engine.export.forms import short_forms
+from ipt_engine.export.parts import (
+    AddColumn,
+    Categories,
+    EmptyAsZero,
+    Numbered,
+    Smeared,
+    bounded,
+    gaps_as_level,
+)
 from ipt_engine.export.training_rows import training_class
 from ipt_engine.messages.phrases import listed
 from ipt_engine.methods.step import Step, Steps
@@ -29,8 +38,9 @@ from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables.kinds import NUMBERS
 
 _CELLS = "FunctionTransformer(np.asarray)"
+_FILLED = 'FunctionTransformer(pd.Series.fillna, kw_args={"value": ""})'
 _MEDIAN = 'SimpleImputer(strategy="median"'
-_DROP, _NATIVE = Step.of("drop"), Step.of("native_categories")
+_DROP, _NATIVE, _ROBUST = Step.of("drop"), Step.of("native_categories"), Step.of("robust")
 # What a step's variable is called, where that is not its method's name.
 _CALLED = {"native_categories": "levels", "codes": "one_hot", "text_ngrams": "tfidf"}
 # A list of columns that is shorter than this stays beside its steps.
@@ -56,7 +66,7 @@ class PipelineWriter:
     def __init__(self, draft: Draft, sequence: Sequence, model: Estimator | None) -> None:
         self._draft, self._sequence, self._model, self._plan = draft, sequence, model, sequence.plan()
         # For each step's expression the name that it would get, and for some the variable that it has.
-        self._hints = {_CELLS: "cells", "StandardScaler()": "standard"}
+        self._hints = {_CELLS: "cells", _FILLED: "no_gaps", "StandardScaler()": "standard"}
         self._variables: dict[str, str] = {}
         # A derived column that no other reads is made where it is used, if its method has a short form.
         read = {name for each in self._plan.derived for name in each.inputs}
@@ -65,6 +75,8 @@ class PipelineWriter:
             for each in self._plan.derived
             if each.step.declaration.shown and each.name not in read
         }
+        self._seen = appearance(sequence.schema)
+        self._is_wild = bool(self._seen.having("huge", sequence.schema.kinds))
         self.blocks: list[list[str]] = []
         self.cleaner = ""
         self._write()
@@ -86,18 +98,23 @@ class PipelineWriter:
             for text, each in added.items()
         ]
         rest.append((table, "table", []))
+        bound = [] if plan.native else [(self._variables[text], "", list[str]()) for text in self._bound()]
+        rest += bound
         for step, texts in late:
             rest += [(text, step.method, why(self._draft, sequence, [step], ())) for text in texts]
+        rest += bound * bool(late)
         rest += [(text, "categories" if plan.native else "densify", []) for text in self._finish()]
         rest += [(model, "model", why(self._draft, sequence, filter(None, [plan.target]), ()))] * bool(model)
         steps = [*first, *(text for text, *_ in rest)]
         for place, (text, hint, comments) in enumerate(rest, len(first)):
-            if comments or len(f"    return make_pipeline({', '.join(steps)})") > WIDTH:
+            if hint and (comments or len(f"    return make_pipeline({', '.join(steps)})") > WIDTH):
                 steps[place] = self._draft.namespace.fresh(hint)
                 body += [*comments, f"{steps[place]} = {text}"]
         body += [*why(self._draft, sequence, plan.table, ()), f"return {self._pipeline(steps)}"]
         shared = [f"{variable} = {text}" for text, variable in self._variables.items()]
-        self.blocks.append(["def build_pipeline():", *indented([*shared, *body])])
+        self.blocks.append(
+            ["def build_pipeline():  # Exported by ipt-recommender.", *indented([*shared, *body])]
+        )
 
     def _built(self, step: Step, column: str | None = None) -> list[str]:
         with refusing(f"The method {step.method}"):
@@ -107,23 +124,22 @@ class PipelineWriter:
         return texts
 
     def _objects(self, step: Step, column: str | None) -> list[Estimator]:
-        """What a script shows for a step, with a method's own pipeline spliced in."""
+        """What a script shows for a step."""
         method, arguments = step.declaration, dict[str, object](step.parameters)
         orders = [each.value for each in self._sequence.origin.decisions if each[:2] == (column, method.name)]
         if method.shown and orders:
             built = method.shown(**arguments, decided=self._draft.table(orders[0], "ORDER"))
         else:
             built = (method.shown if method.shown and not method.decides else method.build)(**arguments)
-        objects = [part for _, part in built.steps] if isinstance(built, Pipeline) else [built]
-        return [each for each in objects if each != "passthrough"]
+        return short_forms(built, self._sequence.schema)
 
     def _parts(self, branches: Iterable[Branch], explained: bool = True) -> Iterator[_Part]:
-        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.feature_extraction.text import CountVectorizer
 
         for branch in branches:
             steps, weight = _without_weight(branch.steps)
             lone = any(
-                isinstance(each, TfidfVectorizer) for step in steps[:1] for each in self._objects(step, None)
+                isinstance(each, CountVectorizer) for step in steps[:1] for each in self._objects(step, None)
             )
             apart = lone or any(step.declaration.decides for step in steps)
             for _, run in groupby(
@@ -134,6 +150,8 @@ class PipelineWriter:
                 texts = [text for step in steps for text in self._built(step, columns[0])]
                 if made:
                     chain, texts = (made.step, *chain), [self._maker(made), *texts]
+                elif lone:
+                    texts.insert(0, _FILLED)
                 elif not lone and not all(
                     map(_takes_frames, self._objects(steps[0], columns[0])[:1] if steps else ())
                 ):
@@ -149,7 +167,12 @@ class PipelineWriter:
                 )
 
     def _maker(self, column: Derived) -> str:
-        text = f"make_pipeline({', '.join([_CELLS, *self._built(column.step)])})"
+        *first, last = _CELLS, *self._built(column.step)
+        self._hints[last] = "combined"
+        for text in (last, _CELLS):
+            if len(f"    {column.step.method} = {self._chain([*first, last])}") > WIDTH:
+                self._share(text)
+        text = self._chain([*first, last])
         self._hints[text] = column.step.method
         return self._share(text)
 
@@ -163,10 +186,11 @@ class PipelineWriter:
                 methods = f"make_column_transformer({every}, sparse_threshold=1)"
             entries = ", ".join(self._entries(prepared_parts := list(self._parts(inputs, explained=False))))
             prepared = f"ColumnTransformer([{entries}], sparse_threshold={SPARSE_BELOW})"
+            bound = [] if chains[0][0].declaration.unscaled else self._bound()
             self._hints |= {prepared: "inputs", methods: chains[0][0].method}
             yield _Part(
                 title(tuple(chain[0] for chain in chains)),
-                (self._share(prepared), self._share(methods)),
+                (self._share(prepared), *bound, self._share(methods)),
                 tuple(dict.fromkeys(name for part in prepared_parts for name in part.columns)),
                 tuple(why(self._draft, self._sequence, [chain[0] for chain in chains], (), depth=2)),
             )
@@ -188,7 +212,8 @@ class PipelineWriter:
 
         def entry(part: _Part, name: str) -> str:
             columns = quoted(part.columns[0]) if part.lone else self._draft.listed(part.columns)
-            return f"({quoted(name)}, {self._chain(part.steps)}, {columns})"
+            chain = self._chain(part.steps)
+            return f"({quoted(name)}, {self._variables.get(chain, chain)}, {columns})"
 
         for part, name in zip(parts, titles, strict=True):
             while _PART_MARGIN + len(entry(part, name)) >= WIDTH:
@@ -199,6 +224,11 @@ class PipelineWriter:
                     self._draft.constant(part.columns, name)
                 elif longest:
                     self._share(longest)
+                elif len(part.steps) > 1 and (chain := self._chain(part.steps)) not in self._variables:
+                    self._hints[chain] = f"{name}_steps"
+                    self._share(chain)
+                elif names[0] == "[" and not part.lone:
+                    self._draft.constant(part.columns, name)
                 else:
                     break
         return [entry(part, name) for part, name in zip(parts, titles, strict=True)]
@@ -270,10 +300,10 @@ class PipelineWriter:
         for each in written:
             cells = (f"X[{quoted(name)}]" for name in each.inputs)
             expression = each.step.declaration.expression.format(*cells, **dict(each.step.parameters))
-            deriving += [
-                *why(self._draft, self._sequence, [each.step], (each.name,)),
-                f"X[{quoted(each.name)}] = {expression}",
-            ]
+            if self._is_wild and each.kind in NUMBERS:
+                expression = f"({expression}){FINITE}{BOUND}"
+            deriving += why(self._draft, self._sequence, [each.step], (each.name,))
+            deriving += assignment(f"X[{quoted(each.name)}]", expression)
         if early:
             # These steps read every column, and know numbers by their type.
             numbers = [name for name, kind in schema.features if kind in NUMBERS]
@@ -291,6 +321,18 @@ class PipelineWriter:
         name = self._draft.namespace.fresh(called)
         self.blocks.append([f"def {name}(X):", *indented([*lines, "return X"])])
         return [f"FunctionTransformer({name})"]
+
+    def _bound(self) -> list[str]:
+        """Needed where training rows may pass the bound, or where a step mixes a wild value with others."""
+        plan = self._plan
+        mixed = plan.constructions or any(
+            step.method != "scale" and not step.declaration.changes_rows for step in plan.matrix
+        )
+        needed = self._is_wild or mixed or any(_ROBUST in branch.steps for branch in plan.branches)
+        if not needed:
+            return []
+        self._hints[text := self._draft.express(FunctionTransformer(bounded))] = "bound"
+        return [self._share(text)]
 
     def _takes_sparse(self) -> bool:
         return self._model is None or bool(get_tags(self._model).input_tags.sparse)
@@ -321,6 +363,9 @@ class PipelineWriter:
             model = clone(model).set_params(cat_features=tuple(range(self._plan.categories)))
         if is_classifier(model) and needs_class_numbers(model):
             model = Numbered(model)
+        scarce = self._seen.having("scarce", self._sequence.schema.kinds)
+        if scarce and self._plan.native and hasattr(model, "max_bins"):
+            model = make_pipeline(EmptyAsZero(), model)
         if self._plan.target:
             # A straight line has no bias to undo.
             straight = isinstance(self._plan.target.build(), StandardScaler)
@@ -331,10 +376,9 @@ class PipelineWriter:
             return self._draft.express(model)
 
     def _pipeline(self, steps: list[str]) -> str:
-        schema = self._sequence.schema
         resamples = any(step.declaration.changes_rows for step in self._plan.table + self._plan.matrix)
         whole = f"{'make_resampling_pipeline' if resamples else 'make_pipeline'}({', '.join(steps)})"
-        if self._model is not None and is_classifier(self._model) and appearance(schema).labels == "number":
+        if self._model is not None and is_classifier(self._model) and self._seen.labels == "number":
             # scikit-learn would take classes such as 1.5 for a quantity.
             whole, resamples = f"make_pipeline({self._draft.express(Numbered)}({whole}))", False
         definition = training_class(self._draft, self._sequence, self.cleaner, resamples, self._model is None)

@@ -14,6 +14,8 @@ from ipt_engine.numerics.arrays import Matrix
 class MatrixTransformer(TransformerMixin, BaseEstimator):
     """Checks the input, then leaves the work to `_learn` and `_apply`."""
 
+    _dtype: type | None = float
+
     def fit(self, X: Matrix, y: Any = None) -> Self:
         self._learn(self._checked(X, reset=True), y)
         return self
@@ -33,7 +35,7 @@ class MatrixTransformer(TransformerMixin, BaseEstimator):
             self.n_features_in_ = X.shape[1]
         elif X.shape[1] != getattr(self, "n_features_in_", None):
             validate_data(self, X, reset=False, skip_check_array=True)
-        return sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X, dtype=float)
+        return sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X, dtype=self._dtype)
 
     def _learn(self, X: Matrix, y: Any) -> None:
         pass
@@ -60,7 +62,10 @@ class WordTransformer(TransformerMixin, BaseEstimator):
     def transform(self, X: Matrix) -> Matrix:
         columns = zip(self.learned_, map(pd.factorize, self._strings(X)), strict=True)
         parts = [work(distinct)[codes] for (work, _), (codes, distinct) in columns]
-        return sparse.hstack(parts, format="csr") if sparse.issparse(parts[0]) else np.hstack(parts)
+        if sparse.issparse(parts[0]):
+            return sparse.hstack(parts, format="csr")
+        # Column-major, as a script has it: the layout decides how a scaler's sums are rounded.
+        return np.asfortranarray(np.hstack(parts))
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         pairs = zip(

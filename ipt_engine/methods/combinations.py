@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from ipt_engine.methods.arithmetic import combined
-from ipt_engine.methods.curves import Curve, applying, curves
+from ipt_engine.methods.curves import Applied, Curve, Curves
 from ipt_engine.methods.parameters import Integer
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
@@ -61,8 +61,8 @@ def centred_ranks(column: Floats, quantiles: Floats) -> Floats:
     return np.where(np.isnan(column), 0, places / len(quantiles) - 1)
 
 
-def signed_ranks(x: Floats) -> Curve:
-    x = x[some_rows(len(x), 20_000)]
+def signed_ranks(x: Floats) -> Curve:  # From -1 to 1, and 0 for a gap.
+    x = np.random.default_rng(0).choice(x, min(len(x), 20_000), replace=False)
     known = x[np.isfinite(x)] if np.isfinite(x).any() else [0]
     return partial(centred_ranks, quantiles=np.quantile(known, np.linspace(0, 1, 101)))
 
@@ -72,7 +72,7 @@ def signed_ranks(x: Floats) -> Curve:
     Stage.DERIVED,
     takes=(_NUMBER, _NUMBER),
     written="{} × {} (ranks)",
-    shown=lambda: make_pipeline(curves(signed_ranks), applying(np.prod, axis=1, keepdims=True)),
+    shown=lambda: make_pipeline(Curves(signed_ranks), Applied(np.prod, {"axis": 1, "keepdims": True})),
 )
 def rank_product() -> Estimator:
     """Multiply two columns' centred ranks, so that no extreme row outweighs the rest."""

@@ -1,14 +1,14 @@
 """Discretisation: replacing a number by the number of its bin."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import logit
+from sklearn.base import clone, is_classifier
 
 from ipt_engine.methods.base import MatrixTransformer
-from ipt_engine.methods.curves import Curve, curves
+from ipt_engine.methods.curves import Curve, Curves
 from ipt_engine.methods.parameters import Choice, Integer
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
@@ -26,40 +26,6 @@ _BINS: dict[str, Any] = {
 
 # KBinsDiscretizer puts a value on an edge in the upper bin, and drops an edge that ties put at the minimum.
 # Even mirrored, it changes up to 4% (width) and 11% (frequency) of a table's predictions.
-class Bins(MatrixTransformer):
-    """Bins of equal "width" or "frequency", or "supervised" by a small tree. Ties merge bins quietly."""
-
-    def __init__(self, strategy: str = "frequency", bins: int = 5) -> None:
-        self.strategy = strategy
-        self.bins = bins
-
-    def _learn(self, X: Matrix, y: Any) -> None:
-        self.edges_ = [np.unique(self._edges(column, y)) for column in X.T]
-
-    def _edges(self, column: Floats, y: Any) -> Floats:
-        shares = np.arange(1, self.bins) / self.bins
-        if self.strategy == "width":
-            return np.asarray(column.min() + shares * np.ptp(column))
-        if self.strategy == "frequency":
-            return np.asarray(np.quantile(column, shares))
-        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-
-        # The tree sees ranks, because its single precision would merge close or huge values.
-        rows = some_rows(len(column), 20_000)
-        values, ranks = np.unique(column[rows], return_inverse=True)
-        shape = {"max_leaf_nodes": self.bins, "min_samples_leaf": 0.02, "random_state": 0}
-        if is_quantity(y := np.asarray(y)[rows]):
-            nodes = DecisionTreeRegressor(**shape).fit(ranks[:, None], target_matrix(y)).tree_
-        else:
-            nodes = DecisionTreeClassifier(criterion="entropy", **shape).fit(ranks[:, None], y).tree_
-        below = nodes.threshold[nodes.feature >= 0].astype(int)
-        return np.asarray((values[below] + values[below + 1]) / 2)
-
-    def _apply(self, X: Matrix) -> Matrix:
-        bins = [np.searchsorted(edges, column) for edges, column in zip(self.edges_, X.T, strict=True)]
-        return np.array(bins, dtype=float).T
-
-
 def equally_wide(x: Floats, bins: int) -> Curve:
     return np.unique(x.min() + np.arange(1, bins) / bins * np.ptp(x)).searchsorted
 
@@ -68,25 +34,49 @@ def equally_full(x: Floats, bins: int) -> Curve:
     return np.unique(np.quantile(x, np.arange(1, bins) / bins)).searchsorted
 
 
-@method("discretisation", Stage.COLUMN, shown=partial(curves, equally_wide), **_BINS)
+@method("discretisation", Stage.COLUMN, **_BINS)
 def equal_width(bins: int) -> Estimator:
     """Cut the range into bins of equal width."""
-    return Bins("width", bins)
-
-
-@method("discretisation", Stage.COLUMN, shown=partial(curves, equally_full), **_BINS)
-def equal_frequency(bins: int) -> Estimator:
-    """Cut into bins that hold equally many rows."""
-    return Bins("frequency", bins)
+    return Curves(equally_wide, {"bins": bins})
 
 
 @method("discretisation", Stage.COLUMN, **_BINS)
-def supervised_bins(bins: int) -> Estimator:
+def equal_frequency(bins: int) -> Estimator:
+    """Cut into bins that hold equally many rows."""
+    return Curves(equally_full, {"bins": bins})
+
+
+class TreeBins(MatrixTransformer):
+    """Each column is cut where `tree` splits it."""
+
+    def __init__(self, tree: Estimator) -> None:
+        self.tree = tree
+
+    def _learn(self, X: Matrix, y: Any) -> None:
+        rows, self.edges_ = some_rows(len(X), 20_000), []
+        y = np.asarray(y)[rows]
+        y = y if is_classifier(self.tree) else ((y - y.mean()) / (y.std() or 1)).clip(-4, 4)
+        for x in X[rows].T:
+            # The tree sees ranks, because its single precision would merge huge values.
+            values, ranks = np.unique(x, return_inverse=True)
+            nodes = clone(self.tree).fit(ranks[:, None], y).tree_
+            below = nodes.threshold[nodes.feature >= 0].astype(int)
+            self.edges_.append(np.unique((values[below] + values[below + 1]) / 2))
+
+    def _apply(self, X: Matrix) -> Matrix:
+        return np.array(list(map(np.searchsorted, self.edges_, X.T)), float).T
+
+
+@method("discretisation", Stage.COLUMN, **_BINS)
+def supervised_bins(bins: int, quantity: bool = False) -> Estimator:
     """Cut where the target changes."""
-    return Bins("supervised", bins)
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    tree = DecisionTreeRegressor() if quantity else DecisionTreeClassifier(criterion="entropy")
+    return TreeBins(tree.set_params(max_leaf_nodes=bins, min_samples_leaf=0.02, random_state=0))
 
 
-class MonotoneBins(Bins):
+class MonotoneBins(MatrixTransformer):
     """At most `bins` bins along which the target only rises or only falls. Of many classes it is the last.
 
     A bin's value is its number or, `by_evidence`, its weight of evidence; for a quantity, its mean's distance
@@ -127,7 +117,7 @@ class MonotoneBins(Bins):
             )
 
     def _apply(self, X: Matrix) -> Matrix:
-        places = super()._apply(X).astype(int).T
+        places = map(np.searchsorted, self.edges_, X.T)
         return np.array([values[bins] for values, bins in zip(self.values_, places, strict=True)], float).T
 
 

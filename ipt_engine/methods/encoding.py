@@ -1,18 +1,15 @@
 """Encoding: turning categories, dates and text into numbers."""
 
-from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
-from sklearn.utils.validation import validate_data
 
-from ipt_engine.methods.curves import Curve, curves
+from ipt_engine.methods.curves import Curve, Curves
 from ipt_engine.methods.parameters import Integer
 from ipt_engine.methods.registry import Stage, also_beside, method
-from ipt_engine.numerics.arrays import Estimator, Matrix
+from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.tables import Kind
 from ipt_engine.tables.facts import many_values, may_be_levels
 from ipt_engine.tables.kinds import CATEGORIES
@@ -44,32 +41,15 @@ def ordinal() -> Estimator:
     return OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-1)
 
 
-class Frequencies(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """The logarithm of how many training rows have each level. Missing counts as a level."""
-
-    def fit(self, X: Matrix, y: Any = None) -> Self:
-        validate_data(self, X, skip_check_array=True)
-        self.counts_ = [pd.Series(column).value_counts(dropna=False) for column in np.asarray(X).T]
-        return self
-
-    def transform(self, X: Matrix) -> Matrix:
-        counts = [
-            # An unseen level is as rare as the rarest that could have been seen.
-            np.append(counts.to_numpy(), 1)[counts.index.get_indexer(column)]
-            for counts, column in zip(self.counts_, np.asarray(X).T, strict=True)
-        ]
-        return np.log(np.array(counts, dtype=float).T)
-
-
-def log_counts(x: Any) -> Curve:
+def log_counts(x: Any) -> Curve:  # A gap is a level, and an unseen level counts as one row.
     counts = pd.Series(x).value_counts(dropna=False)
     return lambda x: np.log(counts.reindex(x, fill_value=1).to_numpy())
 
 
-@method("encoding", Stage.COLUMN, kinds=CATEGORIES, applies=many_values, shown=partial(curves, log_counts))
+@method("encoding", Stage.COLUMN, kinds=CATEGORIES, applies=many_values)
 def frequency() -> Estimator:
     """Replace each level by how common it is."""
-    return Frequencies()
+    return Curves(log_counts)
 
 
 @method("encoding", Stage.COLUMN, kinds=CATEGORIES | {Kind.TEXT}, applies=lambda facts: False, scaled=True)

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, RobustScaler, StandardScaler
 
 from ipt_engine.methods.base import MatrixTransformer
-from ipt_engine.methods.curves import Curve, applying, curves
+from ipt_engine.methods.curves import Applied, Curve, Curves
 from ipt_engine.methods.parameters import Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
@@ -41,27 +41,16 @@ def squashed(X: Floats, slope: float) -> Matrix:
     return 4 * expit(slope * X) - 2
 
 
-class Squash(MatrixTransformer):
-    """The logistic curve, stretched to run from -2 to 2."""
-
-    def __init__(self, slope: float = 1.0) -> None:
-        self.slope = slope
-
-    def _apply(self, X: Matrix) -> Matrix:
-        return squashed(X, self.slope)
-
-
 @method(
     "normalisation",
     Stage.COLUMN,
     applies=many_values,
     parameters={"slope": Real(0.5, 4, 1.5, True)},
-    shown=lambda slope: make_pipeline(StandardScaler(), applying(squashed, slope=slope)),
     **_SCALER,
 )
 def softmax(slope: float) -> Estimator:
     """Standardise, then squash the tails with a logistic curve."""
-    return make_pipeline(StandardScaler(), Squash(slope))
+    return make_pipeline(StandardScaler(), Applied(squashed, {"slope": slope}))
 
 
 def ranks(x: Floats) -> Curve:  # Centred, and spread like a standardised column.
@@ -73,21 +62,11 @@ def ranks(x: Floats) -> Curve:  # Centred, and spread like a standardised column
 
 
 # QuantileTransformer gives ties at either end the extreme rank, not their middle one. Wrapped to mend that,
-# it is no shorter than this, takes five times as long, and still changes up to 2% of a table's predictions.
-class Ranks(MatrixTransformer):
-    """Each value's rank among the training values, centred and spread like a standardised column."""
-
-    def _learn(self, X: Matrix, y: Any) -> None:
-        self.curves_ = list(map(ranks, X.T))
-
-    def _apply(self, X: Matrix) -> Matrix:
-        return np.array([curve(column) for column, curve in zip(X.T, self.curves_, strict=True)]).T
-
-
-@method("normalisation", Stage.COLUMN, applies=many_values, shown=partial(curves, ranks), **_SCALER)
+# it is no shorter than `ranks`, takes five times as long, and changes up to 2% of a table's predictions.
+@method("normalisation", Stage.COLUMN, applies=many_values, **_SCALER)
 def quantile() -> Estimator:
     """Replace each value by its rank, which evens out skew and outliers."""
-    return Ranks()
+    return Curves(ranks)
 
 
 class Multiply(MatrixTransformer):

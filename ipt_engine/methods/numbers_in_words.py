@@ -1,14 +1,12 @@
 """Numbers that are written as words or inside them: ordered levels, "3 beds" and times of day."""
 
 import re
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ipt_engine.methods.base import WordTransformer
-from ipt_engine.methods.curves import Curve, curves
+from ipt_engine.methods.curves import Curve, Curves
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix
 from ipt_engine.tables import Kind
@@ -96,36 +94,25 @@ def hours_of(text: str) -> float:
     return hour + int(found[2]) / 60 if hour <= 24 else np.nan
 
 
-class ReadNumber(WordTransformer):
-    """The number that `read` finds in each string, and the training rows' median where it finds none."""
-
-    def __init__(self, read: Any = first_number) -> None:
-        self.read = read
-
-    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
-        return self._filled(self.read, texts), [""]
-
-    @staticmethod
-    def _filled(read: Any, texts: Any) -> Any:
-        codes, distinct = pd.factorize(texts)
-        known = numbers_read(read, np.nan, distinct)[codes]
-        return partial(numbers_read, read, np.nanmedian(known) if np.isfinite(known).any() else 0.0)
+def numbers_read(x: Any, read: Any) -> Matrix:
+    codes, texts = pd.factorize(x)
+    return np.array([*map(read, texts), np.nan], dtype=float)[codes]
 
 
-def numbers_read(read: Any, otherwise: float, texts: Any) -> Floats:
-    numbers = np.array([[read(text)] for text in texts], dtype=float)
-    return np.where(np.isnan(numbers), otherwise, numbers)
-
-
-class WordRanks(ReadNumber):
-    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
-        return self._filled(level_ranks(pd.unique(texts)).get, texts), [""]
+def usual(numbers: Floats) -> float:
+    return float(np.nanmedian(numbers)) if np.isfinite(numbers).any() else 0.0
 
 
 def ranked(x: Any, order: dict[str, int]) -> Curve:  # Any other level gets the median rank.
     ranks = pd.Series(order).filter(set(x)).rank(method="dense") - 1
     median = pd.Series(x).map(ranks).median()
     return lambda x: pd.Series(x).map(ranks).fillna(median)
+
+
+def word_ranks(x: Any) -> Curve:
+    read = level_ranks(pd.factorize(x)[1]).get
+    median = usual(numbers_read(x, read))
+    return lambda x: np.nan_to_num(numbers_read(x, read), nan=median)
 
 
 def _order(levels: Any) -> dict[str, int]:
@@ -141,11 +128,11 @@ def _order(levels: Any) -> dict[str, int]:
     applies=lambda facts: facts.distinct <= 50 and bool(level_ranks(facts.values)),
     reads_words=True,
     decides=_order,
-    shown=lambda decided: curves(ranked, order=decided),
+    shown=lambda decided: Curves(ranked, {"order": decided}),
 )
 def ordered_words() -> Estimator:
     """Rank levels such as low, medium and high, or 10-19 and 20-29, in their own order."""
-    return WordRanks()
+    return Curves(word_ranks)
 
 
 def _share_read(read: Any, facts: Facts) -> float:
@@ -155,11 +142,8 @@ def _share_read(read: Any, facts: Facts) -> float:
 
 
 def first_numbers(x: Any) -> Curve:  # A cell that has none gets the median.
-    def found(x: Any) -> pd.Series:
-        return pd.Series(x).map(first_number, na_action="ignore").astype(float)
-
-    median = np.nan_to_num(found(x).median())
-    return lambda x: found(x).fillna(median)
+    median = usual(numbers_read(x, first_number))
+    return lambda x: np.nan_to_num(numbers_read(x, first_number), nan=median)
 
 
 @method(
@@ -167,32 +151,26 @@ def first_numbers(x: Any) -> Curve:  # A cell that has none gets the median.
     Stage.BESIDE,
     kinds=_CATEGORICAL | {Kind.TEXT},
     applies=lambda facts: _share_read(first_number, facts) > 0.7,
-    shown=partial(curves, first_numbers),
     reads_words=True,
 )
 def number_in_text() -> Estimator:
     """Add the first number in each cell, such as the 3 of "3 beds"."""
-    return ReadNumber()
+    return Curves(first_numbers)
 
 
-class TimeOfDay(ReadNumber):
-    """The hours since midnight, and the same as a point on a clock face, where 23:59 is next to 00:00."""
-
-    def _learn(self, texts: Any) -> tuple[Any, list[str]]:
-        return partial(on_the_clock, self._filled(hours_of, texts)), [
-            " hours ÷ 12",
-            " sin",
-            " cos",
-            " sin twice",
-            " cos twice",
-        ]
+def on_the_clock(hours: Floats) -> Matrix:  # On a clock face, 23:59 is next to 00:00.
+    angles = hours * np.pi / 12
+    waves = [wave(turns * angles) for turns in (1, 2) for wave in (np.sin, np.cos)]
+    return [angles / np.pi, *waves]
 
 
-def on_the_clock(hours: Any, texts: Any) -> Matrix:
-    angles = hours(texts) * np.pi / 12
-    return np.hstack(
-        [angles / np.pi, *(wave(turns * angles) for turns in (1, 2) for wave in (np.sin, np.cos))]
-    )
+def times_of_day(x: Any) -> Curve:  # A cell that has none gets the median.
+    median = usual(numbers_read(x, hours_of))
+    return lambda x: on_the_clock(np.nan_to_num(numbers_read(x, hours_of), nan=median))
+
+
+def _clock_endings(median: float) -> list[str]:
+    return [" hours ÷ 12", " sin", " cos", " sin twice", " cos twice"]
 
 
 @method(
@@ -206,4 +184,4 @@ def on_the_clock(hours: Any, texts: Any) -> Matrix:
 )
 def time_of_day() -> Estimator:
     """Read times such as 14:30 as places on the clock."""
-    return TimeOfDay()
+    return Curves(times_of_day, endings=_clock_endings)

@@ -75,8 +75,8 @@ class Method:
     gives: Kind = Kind.NUMERIC
     # How such a column is named, from its inputs and its parameters.
     written: str = "{method} of {0} and {1}"
-    # What a script shows, where `build` gives a class of ours: stock objects or a few lines that compute the
-    # same. It takes the same arguments. Without it, the script holds the source of what `build` gives.
+    # What a script shows, where `build` wraps stock objects to name their outputs or to serve many columns.
+    # It takes the same arguments. Without it, the script holds the source of what `build` gives.
     shown: Callable[..., Estimator] | None = None
     # What is best decided once, from a column's distinct values, and then given to `shown` as `decided`.
     decides: Callable[[Any], dict[str, int]] | None = None

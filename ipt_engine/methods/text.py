@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.methods.base import WordTransformer
-from ipt_engine.methods.curves import applying
+from ipt_engine.methods.curves import Applied
 from ipt_engine.methods.parameters import Choice, Integer
 from ipt_engine.methods.registry import Stage, also_beside, method
 from ipt_engine.numerics.arrays import Estimator, Matrix
@@ -17,7 +17,6 @@ from ipt_engine.tables.facts import Facts
 
 _TEXT, _WORDS = frozenset({Kind.TEXT}), frozenset({Kind.TEXT, Kind.CATEGORICAL})
 _UNIT = Choice(("words", "characters"))
-_TAG_SEPARATOR = re.compile(r"[,;|]")
 
 
 def tfidf_settings(unit: str, terms: int) -> dict[str, Any]:
@@ -26,7 +25,7 @@ def tfidf_settings(unit: str, terms: int) -> dict[str, Any]:
 
 
 def _tfidf(unit: str, terms: int) -> Estimator:
-    from ipt_engine.methods.tfidf import Tfidf
+    from ipt_engine.methods.vectorizers import Tfidf
 
     return Tfidf(**tfidf_settings(unit, terms))
 
@@ -126,17 +125,25 @@ class TextLength(WordTransformer):
 
 
 def log_lengths(texts: Any) -> Matrix:
-    return np.log1p(np.frompyfunc(len, 1, 1)(texts).astype(float)).reshape(len(texts), -1)
+    lengths = np.frompyfunc(len, 1, 1)(texts).astype(float)
+    return np.log1p(lengths).reshape(len(texts), -1)
 
 
-@method("encoding", Stage.BESIDE, kinds=_TEXT, reads_words=True, shown=partial(applying, log_lengths))
+@method("encoding", Stage.BESIDE, kinds=_TEXT, reads_words=True, shown=partial(Applied, log_lengths))
 def text_length() -> Estimator:
     """Add the text's length, as a logarithm."""
     return TextLength()
 
 
 def split_tags(text: str) -> list[str]:
-    return [tag for part in _TAG_SEPARATOR.split(text.lower()) if (tag := part.strip(" []{}()'\""))]
+    parts = re.split("[,;|]", text.lower())
+    return [tag for part in parts if (tag := part.strip(" []{}()'\""))]
+
+
+def _tag_counts(most: int) -> Estimator:
+    from ipt_engine.methods.vectorizers import TagCounts
+
+    return TagCounts(analyzer=split_tags, binary=True, max_features=most, dtype=float)
 
 
 class Tags(WordTransformer):
@@ -146,12 +153,7 @@ class Tags(WordTransformer):
         self.most = most
 
     def _learn(self, texts: Any) -> tuple[Any, list[str]]:
-        from sklearn.feature_extraction.text import CountVectorizer
-
-        vectorizer = CountVectorizer(analyzer=split_tags, binary=True, max_features=self.most, dtype=float)
-        read = texts[:: 1 + len(texts) // 20_000]
-        # A vectorizer refuses to learn nothing.
-        vectorizer.fit(read if any(map(split_tags, read)) else ["anything"])
+        vectorizer = _tag_counts(self.most).fit(texts)
         return vectorizer.transform, [f" lists {tag!r}" for tag in vectorizer.get_feature_names_out()]
 
 
@@ -172,6 +174,7 @@ def is_tags(facts: Facts) -> bool:
     reads_words=True,
     parameters={"most": Integer(5, 500, 50, log=True)},
     width=lambda parameters, given, classes: parameters["most"],
+    shown=_tag_counts,
 )
 def tags(most: int) -> Estimator:
     """Add a 0/1 column for each of the commonest items in a list."""

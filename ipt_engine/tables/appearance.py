@@ -24,7 +24,7 @@ from ipt_engine.reading.cells import (
     to_numbers,
 )
 from ipt_engine.tables.inference.decisions import sample_rows
-from ipt_engine.tables.kinds import Column, Kind
+from ipt_engine.tables.kinds import NUMBERS, Column, Kind
 from ipt_engine.tables.target import Target
 
 Names = Literal["plain", "spaced", "irregular"]
@@ -32,6 +32,11 @@ Labels = Literal["text", "whole", "truth", "number"]
 
 # More words for a gap than a line or two can list.
 _MOST_BLANKS = 12
+# The product of two such numbers reaches the bound of a typed column.
+_HUGE = 1e15
+# The chance that one fold of three gets all of so many values is 1 in a billion.
+_SCARCE_ROWS = 20
+_BATCH_CELLS = 2_000_000
 _PLAIN = (np.dtype(np.float64), np.dtype(np.int64))
 _NUMERAL = re.compile(r"[-+]?\.?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _DIGITS = re.compile("-?[0-9]+")
@@ -48,6 +53,10 @@ class Appearance:
 
     - "irregular": no plain way reads it.
     - "recast": numbers that are stored with another type than 64 bits, or with infinities.
+    - "huge": numbers so large that their products or squares need bounding.
+    - "scarce": numbers that so few rows have that a fold may have none.
+    - "positive", "unsigned": a quantity that is always above zero, or never below it.
+    - "lone": a target of two classes, of which one has a single row.
     - "numbered", "accented", "nul": words among which are numbers, letters beyond ASCII, or NULs.
     - "none": it has the word None, which pandas would take for a gap.
     - "gaps", "spellings": a target that some rows lack, or whose classes are spelled in several ways.
@@ -99,21 +108,33 @@ def appearance_of(
     ]
     gappy = [is_stored and each.missing > 0 for each, is_stored in zip(features, stored, strict=True)]
     gaps = frame.loc[:, gappy].isna().sum().to_dict() if any(gappy) else {}
+    huge = _huge_columns(frame if all(stored) else frame.loc[:, stored])
     for column, dtype, is_stored in zip(features, dtypes, stored, strict=True):
+        if column.missing and column.kind in NUMBERS:
+            _mark(seen, column.name, {"scarce": len(frame) - column.missing < _SCARCE_ROWS})
         if is_stored and column.kind is Kind.NUMERIC:
-            _mark(
-                seen,
-                column.name,
-                {"recast": dtype not in _PLAIN or column.missing > gaps.get(column.name, 0)},
-            )
+            recast = dtype not in _PLAIN or column.missing > gaps.get(column.name, 0)
+            _mark(seen, column.name, {"recast": recast, "huge": column.name in huge})
         elif column.kind not in (Kind.CONSTANT, Kind.EMPTY) or column.used:
             _note(seen, column, frame[column.name], forms.get(column.name, column.form))
     if target.is_quantity:
         _note(seen, outcome, labels, forms.get(outcome.name, ""))
+        _mark(seen, outcome.name, {"positive": (target.y > 0).all(), "unsigned": (target.y >= 0).all()})
     else:
         _note_classes(seen, outcome, labels, target)
+        _mark(seen, outcome.name, {"lone": len(sizes := np.bincount(target.y)) == 2 and sizes.min() == 1})
     _mark(seen, outcome.name, {"gaps": outcome.missing})
     return seen
+
+
+def _huge_columns(numbers: pd.DataFrame) -> set[str]:
+    """The rows come in batches, so that a long table is never copied whole."""
+    found = np.zeros(numbers.shape[1], dtype=bool)
+    step = max(_BATCH_CELLS // max(numbers.shape[1], 1), 1)
+    for start in range(0, len(numbers), step):
+        values = numbers.iloc[start : start + step].to_numpy(dtype=float, na_value=np.nan)
+        found |= (((sizes := np.abs(values)) > _HUGE) & (sizes < np.inf)).any(axis=0)
+    return set(numbers.columns[found])
 
 
 def date_pattern(form: str) -> str:
@@ -164,6 +185,7 @@ def _note_numbers(seen: Appearance, name: str, cells: pd.Series, form: str) -> b
     shapes = distinct.astype(str).str.replace("[2-9]", "1", regex=True)
     values = to_numbers(examples := distinct[~shapes.duplicated()], form)
     read = np.isfinite(values)
+    _mark(seen, name, {"huge": (np.abs(values[read]) > _HUGE).any()})
     blanks = distinct[shapes.isin(shapes[examples.index[~read]])].tolist()
     texts = [cell for cell in examples[read] if isinstance(cell, str)]
     bare = (

@@ -24,7 +24,9 @@ def _table(columns, y, **kinds):
     schema = Schema(tuple((name, Kind(kinds.get(name, "numeric"))) for name in columns), names=tuple(columns))
     classes, codes = np.unique(y, return_inverse=True)
     raw = pd.DataFrame(columns)
-    described = [Column(name, kind, raw[name].isna().sum(), "", used=True) for name, kind in schema.features]
+    # The reader counts an infinity as a gap.
+    gaps = (raw.isna() | raw.isin([np.inf])).sum()
+    described = [Column(name, kind, gaps[name], "", used=True) for name, kind in schema.features]
     described.append(Column(schema.target, Kind.CATEGORICAL, 0, "", used=False))
     target = Target(codes, classes)
     schema = replace(schema, appearance=appearance_of(raw, described, {}, pd.Series(y), target))

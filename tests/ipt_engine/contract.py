@@ -97,7 +97,7 @@ def assert_search_sees_the_same(sequence, table):
 
 
 def assert_script_predicts_the_same(sequence, table, classifier="linear"):
-    """Also after a model has been saved. Only the pipeline takes infinities and values beyond all measure."""
+    """Also after a model has been saved. Only the pipeline takes wilder values than training had."""
     if table.schema.default == "native":
         classifier = BOOSTING.estimator(table.schema.task).build().set_params(max_iter=2, min_samples_leaf=2)
     rows = production_rows(table, wild=False)

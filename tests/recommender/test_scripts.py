@@ -11,6 +11,8 @@ from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from ipt_engine.fitness.folds import make_folds
+from ipt_engine.fitness.learner import _support
+from ipt_engine.models.scoring import ROW_METRICS
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.question import pose
 from ipt_engine.sequences.reasons import Reason
@@ -105,6 +107,38 @@ def test_a_script_scores_by_its_answers_metric(name, model, metric, scorer, prin
     assert printed(export_script(sequence, model), EXAMPLES / f"{name}.csv")[1] == pytest.approx(
         expected.mean(), abs=1e-4
     )
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+@pytest.mark.parametrize(
+    ("sizes", "model", "metric"),
+    [
+        ((40, 40, 1), "logistic", "roc_auc"),
+        ((40, 40, 1), "svm", "roc_auc"),
+        ((60, 3), "logistic", "roc_auc"),
+        ((40, 40, 1), "logistic", "neg_log_loss"),
+        ((60, 1), "logistic", "neg_log_loss"),
+        ((60, 1), "logistic", "accuracy"),
+    ],
+    ids=str,
+)
+def test_a_script_scores_folds_that_lack_a_class_as_its_answer_does(sizes, model, metric, tmp_path, printed):
+    y, path = np.repeat(np.arange(len(sizes)), sizes), tmp_path / "rows.csv"
+    x = y + np.random.default_rng(0).normal(size=len(y))
+    pd.DataFrame({"x": x, "y": np.array(list("abc"))[y]}).to_csv(path, index=False)
+    question = pose(table := read_table(path), scoring=metric)
+    sequence, scores = question.answered_by(Sequence(table.schema), ()), []
+    for train, test in StratifiedKFold(shuffle=True, random_state=0).split(y, y):
+        if len(seen := np.unique(y[train])) > 1:
+            fitted, rows = (
+                sequence.to_pipeline(model).fit(table.raw.iloc[train], y[train]),
+                table.raw.iloc[test],
+            )
+            support = np.zeros((len(test), len(sizes)))
+            support[:, seen] = _support(fitted, rows)
+            terms = ROW_METRICS[metric](y[test], support.argmax(axis=1), support)
+            scores += [terms.mean()] if len(terms) else []
+    assert printed(export_script(sequence, model), path)[1] == pytest.approx(np.mean(scores), abs=1e-4)
 
 
 def test_a_script_says_so_when_it_cannot_split_as_its_answer_did(printed):

@@ -20,7 +20,7 @@ from ipt_engine.methods.step import Step
 from ipt_engine.models.catalogue import MODELS
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import ReadOptions, make_table
-from tests.ipt_engine.shops import assert_tidy, loaded
+from tests.ipt_engine.shops import assert_tidy, loaded, sales, sequence_for
 from tests.recommender.running import ROOT
 
 ODD_NAME = 'a "b" \'c\' """ \\ č'
@@ -128,10 +128,10 @@ def test_only_what_has_no_stock_form_is_embedded(data):
         "clean",
         "build_pipeline",
     ]
-    assert "\n# Needs: pandas scikit-learn\n" in default
+    assert default.startswith("# Needs: pandas scikit-learn\n")
     stacked = export_script(data[2].with_steps({None: [Step.of("tree_leaves"), Step.of("smote")]}))
     assert "class TreeLeaves(" in stacked
-    assert "\n# Needs: imbalanced-learn numpy pandas scikit-learn scipy\n" in stacked
+    assert stacked.startswith("# Needs: imbalanced-learn numpy pandas scikit-learn scipy\n")
 
 
 def test_a_users_function_keeps_a_name_that_the_script_would_have_taken(
@@ -161,3 +161,28 @@ def test_libraries_that_a_pth_file_lends_are_imported_and_not_embedded(tmp_path)
     done = subprocess.run([python, "-I", "-c", program], cwd=ROOT, capture_output=True, text=True)
     assert "from sklearn.impute import SimpleImputer" in done.stdout, done.stderr
     assert "class " not in done.stdout
+
+
+@pytest.mark.filterwarnings("ignore:The provided functions")
+@pytest.mark.parametrize(
+    ("step", "lowest", "lifted"), [("log", 1, 0), ("log", 0, 1), ("root", 0, 0), ("root", -5, 1)]
+)
+def test_a_targets_scale_is_a_stock_object_unless_the_target_needs_lifting(step, lowest, lifted):
+    X, y = sales()
+    y = y - y.min() + lowest
+    sequence = sequence_for(X, y, steps=[f"{step}_target"])
+    script = export_script(sequence)
+    assert ("class FromZero(" in script) == lifted
+    model, expected = loaded(script).build_pipeline(), sequence.to_pipeline("ridge").fit(X, y).predict(X)
+    np.testing.assert_allclose(model.fit(X, y).predict(X), expected, rtol=1e-9)
+    if not lifted:
+        with np.errstate(all="ignore"), pytest.raises(ValueError, match=r"NaN|infinity"):
+            model.fit(X, y - 10)
+
+
+@pytest.mark.parametrize("name", ["pca", "products", "relevance_weighting", "tree_leaves"])
+def test_an_embedded_class_leaves_the_naming_of_features_behind(data, name):
+    script = export_script(data[2].with_steps({None: [Step.of(name)]}))
+    assert "class MatrixTransformer(" in script
+    assert "names" not in re.sub(r'(?s)""".*?"""|#[^\n]*', "", script)
+    assert_tidy(script)

@@ -1,5 +1,7 @@
 """A script reads what is written as its training table was, and fails on the rest."""
 
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,6 +58,22 @@ def test_a_file_that_is_saved_otherwise_is_an_error(shop, tmp_path, rows):
         shop.clean(shop.read_rows(saved(tmp_path, "\n".join(rows))))
 
 
+@pytest.mark.parametrize("titles", [[], ["Export", ""]])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_nul_is_skipped_or_refused_and_never_ends_a_cell(titles, encoding, pack, tmp_path):
+    text = "\n".join([*titles, HEADER, *ROWS])
+    script = script_of(Sequence(read_table(pack(text.encode(encoding))).schema))
+    (path := tmp_path / "rows").write_bytes(pack(text.encode(encoding)))
+    expected = script.read_rows(path)
+    path.write_bytes(pack(text.replace("3,5;Jena", "3\0,5;Je\0na").encode(encoding)))
+    if pack is bytes and encoding != "cp1252":
+        with pytest.raises(AssertionError, match="NUL"):
+            script.read_rows(path)
+    else:
+        pd.testing.assert_frame_equal(script.read_rows(path), expected)
+
+
 def test_totals_go_where_the_training_file_had_them_and_no_other_row_does(tmp_path):
     text = "\n".join([HEADER, *ROWS])
     script = script_of(Sequence(read_table(f"{text}\nTotal (40 rows);135,0;;;39\n".encode()).schema))
@@ -87,6 +105,9 @@ COLUMNS = {
     "bounds": spelled("{}", "<0.5", "100+", "refused"),
     "durations": [f"{n}:{n % 60:02}:00" for n in range(60)],
     "single precision": np.linspace(0.1, 9, 60, dtype="float32"),
+    "huge": [1e300, *np.linspace(0.1, 9, 59)],
+    "huge in words": spelled("${}", "$1e300"),
+    "NULs": ["a \0", "a", "b\0c", "bc"] * 15,
     "infinite": [np.inf, *np.linspace(0.1, 9, 59)],
     "nullable": pd.array([None, *range(3, 600, 10)][:60], dtype="Int64") ** 2 % 47,
     "timestamps": DAYS,

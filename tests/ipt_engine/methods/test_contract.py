@@ -50,10 +50,10 @@ def seeded(examples):
 
 
 @st.composite
-def cases(draw, tables=tuple(TABLES)):
+def cases(draw):
     """An awkward table, and up to five steps with any parameters in any places."""
     setting = draw(st.sampled_from(Task)), draw(st.booleans()), draw(st.booleans())
-    table = table_named(draw(st.sampled_from(tables)), draw(st.integers(0, 3)), *setting)
+    table = table_named(draw(st.sampled_from(tuple(TABLES))), draw(st.integers(0, 3)), *setting)
     methods = [method for method in all_methods() if table.schema.task in method.tasks]
     sequence = Sequence(table.schema)
     derived = [each for m in methods if m.takes for each in derivations(Step.of(m.name), table.schema)]
@@ -115,8 +115,25 @@ def test_a_random_sequence_keeps_the_contract(case):
     assert_search_sees_the_same(*case)
 
 
-@seeded(10)
-@given(cases([name for name in TABLES if name != "extremes"]))
+@seeded(30)
+@given(cases())
 def test_a_random_sequence_is_exported_exactly(case):
-    """A script has none of the pipeline's guards against infinities and values beyond all measure."""
     assert_script_predicts_the_same(*case, classifier="tree")
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "methods"),
+    [
+        *(("extremes", setting, ["places", "product"]) for setting in SETTINGS),
+        ("extremes", "classes", ["ratio", "robust", "pca"]),
+        ("extremes", "quantity", ["log", "splines", "products"]),
+        ("mixed", "classes", ["power", "product", "row_normalisation"]),
+        ("hollow", "native quantity in time", ["log_target"]),
+        ("hollow", "native quantity in time", ["yeo_johnson_target", "target"]),
+        ("hollow", "native classes in time", ["smote_categorical", "target"]),
+    ],
+    ids=str,
+)
+def test_steps_that_get_in_each_others_way_are_exported_exactly(name, setting, methods):
+    table = table_named(name, **SETTINGS[setting])
+    assert_script_predicts_the_same(everywhere(table.schema, *methods), table, classifier="tree")

@@ -75,6 +75,21 @@ def test_a_sequence_saved_from_python_survives_a_full_disk(folder):
     assert files(folder) == before
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "suggest wine.csv --out wine.csv",
+        "suggest wine.csv --script ./wine.csv",
+        "search wine.csv --report wine.csv",
+        "export s.json --out s.json",
+    ],
+)
+def test_an_output_that_names_an_input_is_refused(command, folder):
+    before, result = files(folder), run(*command.split())
+    assert (result.exit_code, "is also an input" in result.stderr) == (2, True)
+    assert files(folder) == before
+
+
 def test_the_file_behind_standard_input_is_an_input():
     with open("wine.csv") as rows:
         done = ipt("suggest - --out wine.csv", stdin=rows)
