@@ -15,7 +15,10 @@ from ipt_engine.tables.typed_columns import LARGEST_MAGNITUDE
 FINITE = ".replace([np.inf, -np.inf], np.nan)"
 BOUND = f".clip({-LARGEST_MAGNITUDE:.0e}, {LARGEST_MAGNITUDE:.0e})"
 _SPACED = '.str.split().str.join(" ")'
-_PLAIN_NUMBERS = r'text = text.replace(regex={r"^(-?)0*(\d+(\.\d*[1-9])?)(?(3)|\.?)0*$": r"\1\2"})'
+_NEEDLESS_ZEROS = r'{r"^(-?)0*(\d+(\.\d*[1-9])?)(?(3)|\.?)0*$": r"\1\2"}'
+_PLAIN_NUMBERS = f"text = text.replace(regex={_NEEDLESS_ZEROS})"
+# Under a condition, that line would be too long.
+_PLAIN_NUMBERS_APART = [f"zeros = {_NEEDLESS_ZEROS}", "text = text.replace(regex=zeros)  # 01 and 1.0 are 1."]
 _SPELLED_NUMBERS = r'text = text.replace(regex={r"^(-?\d+)\.0$": r"\1"})'
 _TRUTH_VALUES = 'text = text.replace(regex={"^([ty1]|yes)$": "true", "^(f|no?|0)$": "false"})'
 _REMARKS = {"DATES": "In days.", "WRITTEN": "As plain numbers.", "WORDS": "One spelling for each value."}
@@ -165,7 +168,5 @@ def _amending_lines(draft: Draft, schema: Schema, kinds: dict[str, Kind]) -> Ite
         if len(names) == len(kinds):
             yield line
         elif names:
-            yield from (
-                f"if name in {draft.in_any_order(names, 'FLAGS' if names is truths else 'CODES', 66)}:",
-                f"    {line}",
-            )
+            yield f"if name in {draft.in_any_order(names, 'FLAGS' if names is truths else 'CODES', 66)}:"
+            yield from indented(_PLAIN_NUMBERS_APART if line == _PLAIN_NUMBERS else [line])

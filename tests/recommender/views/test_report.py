@@ -89,7 +89,7 @@ def test_the_markup_names_each_suggestion_and_step():
 
 def test_each_suggestion_offers_its_script_whatever_the_names():
     ranked = suggestions(hostile())
-    scripts = [text for text in Parsed(render_report(ranked)).texts if text.startswith("# A scikit-learn")]
+    scripts = [text for text in Parsed(render_report(ranked)).texts if text.startswith("# Needs:")]
     assert scripts == [export_script(each.sequence, "logistic") for each in ranked]
     assert type(loaded(scripts[0]).build_pipeline()[-1]).__name__ == "LogisticRegression"
 
