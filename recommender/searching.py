@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from ipt_engine.evidence.changes import Move
 from ipt_engine.evidence.diagnosis import findings
+from ipt_engine.evidence.second_opinion import DEEPEST, SHALLOWEST, second_opinion
 from ipt_engine.messages.errors import InputError
 from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.question import Question, pose
@@ -23,8 +25,8 @@ from metadb.advice.proposals import Advice
 from recommender.results import SearchResult, Suggestion
 from recommender.suggesting import suggest_for
 
-# After this share of the budget the evidence weighs nothing more.
-_DIAGNOSIS_SHARE = 0.4
+# The shares of the budget after which the evidence weighs nothing more, at its first look and its second.
+_DIAGNOSIS_SHARE, _SECOND_SHARE = 0.4, 0.3
 
 
 def search(
@@ -110,16 +112,27 @@ def search_for(
     advice = suggest_for(question, db, deadline).advice if start else None
     found = advice.findings if advice else findings(question, deadline)
     resumed = bool(seeds and advice and seeds[0] != advice.proposals[0].sequence)
-    seeds += advice.seeds if advice else ()
-    outcome = run_search(
-        question, settings, seeds, progress, started, None, resumed, advice.leads if advice else ()
-    )
+    leads: tuple[Move, ...] = ()
+    if advice:
+        again, leads = _looked_again(question, settings.time_budget, time.monotonic() - started)
+        seeds += [advice.seeds[0], *again, *advice.seeds[1:]]
+        leads = leads or advice.leads
+    outcome = run_search(question, settings, seeds, progress, started, None, resumed, leads)
     if not outcome.comparison and advice and advice.proposals[0].sequence == outcome.sequence:
         outcome = replace(outcome, reasons=advice.proposals[0].reasons)
     elif advice:
         outcome = replace(outcome, reasons=tuple(_with_finding(each, advice) for each in outcome.reasons))
     outcome = replace(outcome, sequence=question.answered_by(outcome.sequence, outcome.reasons))
     return SearchResult(**vars(outcome), advice=advice, findings=found)
+
+
+def _looked_again(
+    question: Question, budget: float | None, took: float
+) -> tuple[tuple[Sequence, ...], tuple[Move, ...]]:
+    """A second opinion, as deep as its share of the `budget` allows if the first `took` so many seconds."""
+    allowed = _SECOND_SHARE * (budget or math.inf)
+    depth = min(allowed / max(took, 1e-3), DEEPEST)
+    return second_opinion(question, depth, time.monotonic() + allowed) if depth >= SHALLOWEST else ((), ())
 
 
 def _with_finding(measured: Reason, advice: Advice[Suggestion]) -> Reason:

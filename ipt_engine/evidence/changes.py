@@ -54,6 +54,10 @@ class Change:
         return sequence.with_steps({self.column: [*filter(stays, sequence.steps(self.column)), *self.steps]})
 
 
+# Changes that are tried together.
+Move = tuple[Change, ...]
+
+
 def on(kind: str, column: str | None, *steps: Step | str) -> Change:
     return Change(kind, column, tuple(Step.of(step) if isinstance(step, str) else step for step in steps))
 

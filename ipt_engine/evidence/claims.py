@@ -12,6 +12,9 @@ MULTIPLIERS = "multipliers and forms for several columns"
 NOMINATED = "a step from the map"
 TIGHTER, LOOSER = "scale down", "scale up"
 CYCLES, READINGS, ARITHMETIC = "parts of dates", "numbers read from text", "arithmetic on two columns"
+# In shares of the error: what each further change of a group must remove, and what changing all the columns
+# would have to, beyond a few and a third of the table. A screened change has its own finding, and costs less.
+_PRICE_OF_A_CHANGE, _PRICE_OF_ALL, _FEW_COLUMNS = 0.001, {"tried": 0.15, "screened": 0.1}, 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,15 @@ class Judge:
     def worth(self, claim: Claim) -> float:
         """The share of the error that it can be counted on to remove on unseen rows."""
         return claim.promise - claim.needed * claim.error
+
+    def price(self, claim: Claim, columns: int) -> float:
+        """The share of the error that it must remove to be worth a longer answer, in a table of `columns`."""
+        before, after = (
+            max(len({name for change in changes for name in change.inputs}), columns / 3, _FEW_COLUMNS)
+            for changes in (claim.before, claim.after)
+        )
+        widening = _PRICE_OF_ALL[claim.kind] * (after - before) / columns
+        return _PRICE_OF_A_CHANGE * (len(claim.changes) - 1) + widening
 
     def expected(self, claim: Claim) -> tuple[float, float]:
         """For a whole sequence: the share that it should remove, and a factor for the range around that."""

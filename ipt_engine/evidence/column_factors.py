@@ -16,7 +16,7 @@ from ipt_engine.tables.target import Target
 
 # The constants were chosen on the training tables, where none of them mattered much.
 _ASKED_ROWS, _ROUNDS, _MOST_OUTPUTS = 900, 2, 12
-# A third of the columns may change, and in a narrow table this many.
+# In an instant answer a third of the columns may change, and in a narrow table this many.
 _FEWEST_CHANGED = 3
 # The log evidence that another form needs, and more for each row asked. A number's new shape and an added
 # column win by chance more often than a category's encoding does, and need a multiple of that.
@@ -40,12 +40,13 @@ def column_factors(sample: Sample, forms: Sequence[Change]) -> dict[Change, floa
     A form without steps is a column as the default has it, and comes before that column's other forms.
     """
     # The last splits first: on a long table these ask about other rows than the trial of the result does.
-    count = len(sample.splits) if sample.schema.order_by else -(-_ASKED_ROWS * FOLDS // len(sample))
+    wanted = int(_ASKED_ROWS * min(sample.depth, 3))
+    count = len(sample.splits) if sample.schema.order_by else -(-wanted * FOLDS // len(sample))
     splits, Y = sample.splits[::-1][:count], _outcomes(sample.target)
     blocks, pairs = blocks_of(sample, forms, splits), []
     for split, its_blocks in zip(splits, blocks, strict=True):
         train, test = sample.folds.rows(split)
-        asked = np.random.default_rng(0).permutation(len(test))[: _ASKED_ROWS // len(splits)]
+        asked = np.random.default_rng(0).permutation(len(test))[: wanted // len(splits)]
         pairs.append(Pairs(its_blocks, asked, Y[train], Y[test]))
     variances = np.array([variance(block.train) for block in blocks[0]])
     weights = guess = first_guess(blocks[0], variances, pairs[0].known) * np.array(
@@ -53,7 +54,7 @@ def column_factors(sample: Sample, forms: Sequence[Change]) -> dict[Change, floa
     )
     for _ in range(_ROUNDS):
         weights = Neighbourhoods(pairs, weights).improved(weights, guess)
-    most = max(len(sample.schema.kinds) // 3, _FEWEST_CHANGED)
+    most = max(len(sample.schema.kinds) // (3 if sample.depth == 1 else 1), _FEWEST_CHANGED)
     weights = _one_form_each(sample, forms, Neighbourhoods(pairs, weights), weights, variances, most)
     return _few_factors(forms, weights, variances, most)
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ipt_engine.evidence import for_any
-from ipt_engine.evidence.changes import Change, composed
+from ipt_engine.evidence.changes import Change, Move, composed
 from ipt_engine.evidence.claims import Judge
 from ipt_engine.evidence.composition import compose, predictable, screened
 from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.findings import Finding
+from ipt_engine.evidence.leads import leads_of
 from ipt_engine.evidence.notes import Notes
 from ipt_engine.evidence.sample import Sample
 from ipt_engine.evidence.screening import Screening
@@ -55,7 +56,7 @@ class Diagnosis:
 
     findings: tuple[Finding, ...]
     prescriptions: tuple[Prescription, ...] = ()
-    leads: tuple[Change, ...] = ()
+    leads: tuple[Move, ...] = ()
     notices: tuple[str, ...] = ()
     room: float = math.inf
 
@@ -92,11 +93,6 @@ def diagnose(
     return Diagnosis(notes.all(), worthy, leads_of(draft, screening), notices, room)
 
 
-def leads_of(draft: Draft, screening: Screening) -> tuple[Change, ...]:
-    leads = sorted(screening.leads, key=lambda change: -screening.leads[change].evidence)
-    return tuple(draft.usable(dict.fromkeys([*leads[:10], *draft.tried, *leads[10:60]])))
-
-
 def _better_family(draft: Draft, screening: Screening) -> Iterator[str]:
     """Only where boosting is likely to win and quick to try."""
     sample, kinds = draft.sample, draft.sample.schema.kinds
@@ -109,10 +105,10 @@ def _better_family(draft: Draft, screening: Screening) -> Iterator[str]:
             yield f"Gradient boosting would do better than any step found: about {lead.mean:.0%} less error."
 
 
-def sample_of(question: Question, deadline: float = math.inf) -> Sample | None:
+def sample_of(question: Question, deadline: float = math.inf, depth: float = 1) -> Sample | None:
     if not math.isfinite(question.table.target.y.var()):
         return None  # Squared errors would overflow.
-    enough = len(question.table) >= FEWEST_ROWS and (sample := Sample(question, deadline)).splits
+    enough = len(question.table) >= FEWEST_ROWS and (sample := Sample(question, deadline, depth)).splits
     return sample if enough else None
 
 

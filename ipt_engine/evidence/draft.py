@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from itertools import takewhile
 from typing import Final
 
-from ipt_engine.evidence.changes import Change, composed
+from ipt_engine.evidence.changes import Change, Move, composed
 from ipt_engine.evidence.claims import LATER, WHOLE, Claim, Judge
 from ipt_engine.evidence.held_out import HeldOut
-from ipt_engine.evidence.prices import price_of_length
 from ipt_engine.evidence.sample import Sample
 from ipt_engine.sequences.sequence import Sequence
 
@@ -22,7 +21,7 @@ class Draft:
         self.sample, self.held_out, self.judge = sample, held_out, judge
         self.shares: dict[Change, float] = {}
         self.trials: dict[Change, tuple[Change, ...]] = {}
-        self.tried: list[Change] = []
+        self.tried: list[Move] = []
 
     @property
     def sequence(self) -> Sequence:
@@ -61,13 +60,12 @@ class Draft:
         """
         present, best = self.sequence, None
         for changes in (usable := list(filter(None, map(self.usable, options)))):
-            self.tried += changes
+            self.tried.append(tuple(changes))
             sequence = composed(present, changes)
             if _keeps_a_column(sequence) and sequence != present and not self.sample.late:
                 claim = self.claim(changes, self.shares, (*self.shares, *changes), errors, name, len(usable))
-                if (
-                    worth := self.judge.worth(claim) - price_of_length(claim, len(self.sample.schema.kinds))
-                ) > least:
+                price = self.judge.price(claim, len(self.sample.schema.kinds))
+                if (worth := self.judge.worth(claim) - price) > least:
                     best, least = claim, worth
         if best:
             replaced = {change.slot for change in best.changes}

@@ -73,7 +73,7 @@ def try_nominations(draft: Draft, screening: Screening) -> None:
     """The judge's likeliest group, on the columns that the evidence has left alone."""
     sample, present = draft.sample, draft.sequence
     useless = set(screening.uninformative())
-    tried = {(each.column, each.methods[0].method) for each in draft.tried}
+    tried = {(each.column, each.methods[0].method) for move in draft.tried for each in move}
 
     def is_open(change: Change) -> bool:
         name, method = str(change.column), change.steps[0].method

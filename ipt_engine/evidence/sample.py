@@ -38,12 +38,13 @@ class Sample:
     """Rows with the same number in `clusters` are related: a group, a period, or copies of one row.
 
     Each of `splits` tests on other clusters than it trains on, and in a table in time on later ones.
+    A `depth` above 1 takes that many times the rows that an instant answer can afford.
     """
 
-    def __init__(self, question: Question, deadline: float = math.inf) -> None:
-        self._deadline = deadline
+    def __init__(self, question: Question, deadline: float = math.inf, depth: float = 1) -> None:
+        self._deadline, self.depth = deadline, depth
         self.question, self.schema = question, question.table.schema
-        most = min(max(_MOST_CELLS // len(self.schema.kinds), _FEWEST_ROWS), MOST_ROWS)
+        most = int(depth * min(max(_MOST_CELLS // len(self.schema.kinds), _FEWEST_ROWS), MOST_ROWS))
         folds = make_folds(replace(question, cv=None, order=None), most=most)
         self.frame, self.target, rows = folds.frame, folds.target, np.arange(len(folds.target))
         self.clusters: Integers
@@ -61,7 +62,8 @@ class Sample:
             pairs = [(timed[late < start], timed[(late >= start) & (late < end)]) for start, end in _LATER]
         pairs = [(train, test) for train, test in pairs if len(train) >= _FEWEST_TRAINED and len(test)]
         self.folds = replace(folds, given=(*pairs, (rows, rows[:1])))
-        self.splits = [Split(0, fold, question.model.family.sketch_rows) for fold in range(len(pairs))]
+        trained = int(depth * question.model.family.sketch_rows)
+        self.splits = [Split(0, fold, trained) for fold in range(len(pairs))]
         self._whole = Split(0, len(pairs), len(rows))
         self.features = Features(self.folds, self.schema)
         self.facts = gather_facts(self.frame, self.target, self.schema)

@@ -13,7 +13,7 @@ from ipt_engine.evidence.alone import chances_alone
 from ipt_engine.evidence.candidates import FEW_LEVELS, applies
 from ipt_engine.evidence.changes import MAIN, Change, Slot, on
 from ipt_engine.evidence.claims import Claim, Judge
-from ipt_engine.evidence.prices import burden, price, price_of_length
+from ipt_engine.evidence.prices import burden, price
 from ipt_engine.evidence.sample import FOLDS, Sample
 from ipt_engine.evidence.working_model import Score, WorkingModel
 from ipt_engine.methods.step import Step
@@ -247,7 +247,7 @@ class Screening:
         error, needed = share / sqrt(2 * merit), sqrt(2 * ENOUGH)
         name = change.methods[0].method
         claim = Claim("screened", name, (change,), before, (*before, change), share, error, needed, rivals)
-        return self._judge.worth(claim) > price_of_length(claim, len(self._sample.schema.kinds))
+        return self._judge.worth(claim) > self._judge.price(claim, len(self._sample.schema.kinds))
 
     def _of_levels(self, change: Change) -> tuple[Change, Score, Floats]:
         sample = self._sample

@@ -41,7 +41,8 @@ _SPARSE_CELL, _FIT_CELLS = 10, 60_000
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A sequence to measure. With a `leader`'s steering scores it races, and must win by `margin`.
+    """A sequence to measure. With a `leader`'s steering scores it races, and must win by `margin`
+    and by `errors` standard errors.
 
     No further split is begun once `allowance` seconds have passed. A linear model starts from the
     solutions in `near`, one for each split.
@@ -54,6 +55,7 @@ class Trial:
     stand_in: bool = True
     allowance: float = math.inf
     near: tuple[Solution | None, ...] = ()
+    errors: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +117,9 @@ class Evaluator:
         self._scoring = question.scoring
         self.learner = Learner(question.model, folds.target, whole=self._scoring.scorer is not None)
         self._features = features or Features(folds, self.schema)
-        self._brier_share = question.model.family.brier_share
+        # Readable steps are chosen by squared error, where the model gives probabilities to square.
+        by_squares = question.constraints.readable and hasattr(question.model.build(), "predict_proba")
+        self._brier_share = 1.0 if by_squares else question.model.family.brier_share
 
     def predict(self, plan: Plan, split: Split, stand_in: bool = True) -> tuple[Prediction, float]:
         """The prediction for the split's test rows, and the seconds that it takes with nothing cached."""
@@ -191,14 +195,14 @@ class Evaluator:
             return scores
         if (prediction.support.argmax(axis=1) != prediction.chosen).any():
             return scores
-        smooth = (1 - self._brier_share) * soft_accuracy(y, prediction.support)
-        if self._brier_share:
-            smooth += self._brier_share * brier_skill(y, prediction.support)
+        parts = ((self._brier_share, brier_skill), (1 - self._brier_share, soft_accuracy))
+        smooth = np.sum([share * score(y, prediction.support) for share, score in parts if share], axis=0)
         # Rounding keeps the order of two equal candidates from hanging on the last bit.
-        return np.round(smooth if self._scoring.name == "accuracy" else smooth * class_weights(y), 7)
+        return np.asarray(smooth if self._scoring.name == "accuracy" else smooth * class_weights(y)).round(7)
 
     @staticmethod
     def _is_lost(steering: list[Floats], trial: Trial) -> bool:
-        lead = difference(steering, trial.leader)
+        lead, done = difference(steering, trial.leader), len(steering) / len(trial.splits)
         # The fewer splits remain, the less they can make up.
-        return lead.mean + RACE_ERRORS * lead.error * (1 - len(steering) / len(trial.splits)) <= trial.margin
+        slack = RACE_ERRORS * (1 - done) - trial.errors * done
+        return math.isfinite(lead.error) and lead.mean + slack * lead.error <= trial.margin

@@ -145,12 +145,15 @@ def _given_splits(
 
 
 def _ordered_splits(ranks: Integers) -> list[tuple[Integers, Integers]]:
-    """Splits that train on earlier rows, in order, and test on later ones. Equal ranks stay on one side."""
+    """Splits that train on earlier rows, in order, and test on later ones. Equal ranks stay on one side.
+
+    The latest comes first: it is most like the final fit, and racing may stop at it.
+    """
     in_order = np.argsort(ranks, kind="stable")
     in_order = in_order[ranks[in_order] >= 0]
     ordered = ranks[in_order]
-    # The first third is never tested: a model of so few rows says little about one of them all.
-    shares = 1 / 3 + 2 / 3 * np.arange(FOLDS) / FOLDS
+    # The first half is never tested: a model of so few rows says little about one of them all.
+    shares = (1 + np.arange(FOLDS) / FOLDS) / 2
     starts = np.maximum(ordered[(shares * len(ordered)).astype(int)], ordered[0] + 1)
     cuts = np.unique([*ordered.searchsorted(starts), len(ordered)])
-    return [(in_order[:start], in_order[start:end]) for start, end in pairwise(cuts)]
+    return [(in_order[:start], in_order[start:end]) for end, start in pairwise(cuts[::-1])]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 Value: TypeAlias = bool | int | float | str
+# On the usual logarithmic ranges this about doubles or halves a value.
+_STRIDE = 0.15
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class Real:
         if self.log:
             return math.log(float(value) / self.low) / math.log(self.high / self.low)
         return (float(value) - self.low) / (self.high - self.low)
+
+    def beside(self, value: Value) -> list[Value]:
+        """A larger value and a smaller one, where there are such."""
+        near = (self.at(self.position(value) + stride) for stride in (_STRIDE, -_STRIDE))
+        return [each for each in near if each != value]
 
     def checked(self, value: Value) -> Value:
         if isinstance(value, bool | str) or not self.low <= value <= self.high:
@@ -73,6 +80,9 @@ class Choice:
 
     def position(self, value: Value) -> float:
         return (self.options.index(value) + 0.5) / len(self.options)
+
+    def beside(self, value: Value) -> list[Value]:
+        return [each for each in self.options if each != value]
 
     def checked(self, value: Value) -> Value:
         return self.options[self.options.index(value)]

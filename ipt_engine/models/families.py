@@ -48,8 +48,11 @@ class ModelFamily:
     native: bool = False
     # The name and the title of its model for a task, where those are not the family's own.
     called: Mapping[Task, tuple[str, str]] = field(default_factory=dict)
-    # How much of the score that steers a search for accuracy is the Brier score.
+    # How much of the score that steers a search of stacked steps for accuracy is the Brier score.
     brier_share: float = 0.0
+    # The standard errors by which a search's candidate must beat the leader. Any change regrows a tree, so
+    # trees are ahead by luck more often.
+    luck: float = 1.2
     # The landmark that is most like it, as the meta-features name it.
     landmark: str | None = None
     # The settings that make its model quick enough to weigh the evidence with, and the most rows for that.
@@ -90,6 +93,7 @@ LINEAR = ModelFamily(
     signs=("LinearSVC", "LinearSVR"),
     price_of_work=(0.71, 0.33),
     brier_share=0.3,
+    luck=1.0,
     landmark="a linear model",
     effort_share=10.0,
     solver=lambda estimator: logistic_solver(estimator) or ridge_solver(estimator),
@@ -116,6 +120,7 @@ KNN = ModelFamily(
     Blueprint("sklearn.neighbors", "KNeighborsRegressor"),
     signs=("Neighbors", "Centroid", "semi_supervised"),
     price_of_work=(1.9, 0.42),
+    luck=0.7,
     landmark="neighbours",
 )
 SVM = ModelFamily(

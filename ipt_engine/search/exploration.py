@@ -1,7 +1,12 @@
 """The body of a search: rounds of ask, race and tell, each on new splits or on more rows."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
 
 from ipt_engine.fitness.evaluator import Measurement, Trial
 from ipt_engine.fitness.folds import Folds, Split
@@ -15,7 +20,8 @@ from ipt_engine.search.workers import TOO_SLOW
 from ipt_engine.sequences.genes import genes
 from ipt_engine.sequences.sequence import Sequence
 
-# The first round trains on at most this many rows, or on fewer if the classifier is slow.
+# The first round trains on at most this many rows if there is no clock, or if stacked steps make candidates
+# far slower than the default.
 FIRST_ROWS = 2000
 _PILOT_ROWS = 400
 # The share of the budget that the default may take on one split.
@@ -28,6 +34,11 @@ PATIENCE = 400
 SURVIVORS = 4
 # With no clock this many trials are under way whatever the number of workers, so that results agree.
 _UNTIMED_WINDOW = 4
+_RECALLED = 60
+# The seeds are few, and each is as likely as the first, so one that leads by this little takes its place.
+_SEED_ERRORS = 0.3
+# The default's error is taken for this share of a custom score, and never for less than this.
+_USUAL_ROOM, _LEAST_ROOM = 0.3, 0.001
 
 
 class Exploration:
@@ -38,16 +49,17 @@ class Exploration:
         queue: TrialQueue,
         folds: Folds,
         strategy: Strategy,
-        anchor: Sequence,
+        penalty: Penalty,
+        seeds: Collection[Sequence],
         jobs: int,
         full_size: FullSize,
     ) -> None:
         self.rounds: list[Round] = []
-        self.penalty = Penalty(anchor, len(folds.target), strategy.space.selects_only)
-        self._queue = queue
+        self.penalty = penalty
+        self._queue, self._seeds = queue, seeds
         self._folds = folds
         self._strategy = strategy
-        self._default = Sequence(anchor.schema)
+        self._default = Sequence(penalty.anchor.schema)
         self._timed = queue.budget < math.inf
         self._window = jobs if self._timed else _UNTIMED_WINDOW
         self._full_size = full_size
@@ -60,7 +72,9 @@ class Exploration:
             going = self._race() and self._open_next_round()
 
     def _first_rows(self) -> int:
-        rows = min(self._folds.training_rows, FIRST_ROWS)
+        rows = self._folds.training_rows
+        if not (self._timed and self._strategy.space.constraints.readable):
+            rows = min(rows, FIRST_ROWS)
         if not self._timed or rows <= _PILOT_ROWS:
             return rows
         budget, seconds = self._queue.budget, 0.0
@@ -108,10 +122,12 @@ class Exploration:
         )
         rows_scored = sum(len(self._folds.rows(split)[1]) for split in splits)
         # A custom scorer gives one number a split, on a scale of its own.
-        unit = 1.0
+        unit, room = 1.0, min(1 - float(np.concatenate(baseline.steering).mean()), 1.0)
         if all(len(terms) == 1 for terms in baseline.steering):
             unit = abs(baseline.score) if self._folds.target.is_quantity else max(abs(baseline.score), 1.0)
-        self.penalty = replace(self.penalty, rows=max(int(rows_scored * round.independent), 1), unit=unit)
+            room = _USUAL_ROOM * unit
+        rows = max(int(rows_scored * round.independent), 1)
+        self.penalty = replace(self.penalty, rows=rows, unit=unit, room=max(room, _LEAST_ROOM * unit))
         if self._strategy.space.start == self._default:
             round.fitness[self._default] = -self.penalty(self._default)
             self._strategy.tell(self._default, round.fitness[self._default])
@@ -148,31 +164,50 @@ class Exploration:
         leader = round.leader
         margin = self.penalty(sequence) - self.penalty(leader)
         led = round.measurements[leader]
-        return Trial(sequence, round.splits, led.steering, margin, near=led.solutions), leader
+        errors = self._errors_needed(sequence, leader)
+        return Trial(sequence, round.splits, led.steering, margin, near=led.solutions, errors=errors), leader
 
     def _tell(
         self, candidate: Sequence, leader: Sequence | None, trial: Trial, measurement: Measurement
     ) -> None:
         round, sequence, leads = self.rounds[-1], trial.sequence, False
+        complete = leader is None or len(measurement.scores) == len(round.splits)
         if measurement.failure:
             fitness = -math.inf
-        elif leader is None or len(measurement.scores) == len(round.splits):
+        elif not round.fitness or sequence == self.penalty.anchor:
             fitness = round.lead(measurement, round.baseline).mean - self.penalty(sequence)
+        else:
+            # A candidate that was raced out lost to the leader of that moment.
+            rival = round.leader if complete or leader is None else leader
+            lead = round.lead(measurement, round.measurements[rival])
+            surplus = self.penalty.surplus(sequence, rival, lead, self._errors_needed(sequence, rival))
+            fitness = round.fitness[rival] + (surplus if complete else min(surplus, -1e-12))
+        if complete and not measurement.failure:
             leads = not round.fitness or fitness > round.fitness[round.leader]
             round.measurements[sequence], round.fitness[sequence] = measurement, fitness
-        else:
-            fitness = (
-                round.fitness[leader]
-                + round.lead(measurement, round.measurements[leader]).mean
-                - trial.margin
-            )
-        is_new = all(sequence not in earlier.fitness for earlier in self.rounds[:-1])
-        self._since_lead = 0 if leads and is_new else self._since_lead + 1
+        if leads and sequence in self._seeds and len(self.rounds) == 1:
+            self.penalty = replace(self.penalty, anchor=sequence)
+        self._since_lead = 0 if leads and self._is_new(sequence) else self._since_lead + 1
         self._strategy.tell(candidate, fitness)
         self._queue.record(sequence, measurement, round, leads)
 
+    def _is_new(self, sequence: Sequence) -> bool:
+        return all(sequence not in earlier.fitness for earlier in self.rounds[:-1])
+
+    def _errors_needed(self, sequence: Sequence, leader: Sequence) -> float:
+        """A survivor of an earlier round has already stood out from its rivals."""
+        if sequence in self._seeds:
+            return _SEED_ERRORS
+        return self.penalty.errors_needed(sequence, leader, len(self._queue.history) * self._is_new(sequence))
+
     def _leader_seconds(self) -> float:
         return self.rounds[-1].leading.seconds
+
+    def _usual_seconds(self) -> float:
+        """What the latest candidates took that were measured on every split."""
+        latest = self._queue.history[-_RECALLED:]
+        taken = [now.seconds - before.seconds for before, now in pairwise(latest) if now.status == "complete"]
+        return median(taken) if taken else 0.0
 
     def _deadline(self) -> float:
         """When to stop asking, so that the final check still fits in the budget."""
@@ -181,6 +216,9 @@ class Exploration:
             return math.inf
         budget, reserved = self._queue.budget, self._full_size.reserve(round)
         needed = 1.8 * round.check_seconds(1 if reserved else self._full_size.stand_in_speedup)
+        if round.fitness:
+            # Each step is left out in turn, which is a candidate apiece.
+            needed += len(genes(round.leader)) * self._usual_seconds()
         return budget - reserved - min(needed + 0.1, (0.2 if reserved else 0.3) * budget)
 
     def _is_spent(self) -> bool:

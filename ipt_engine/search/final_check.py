@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ipt_engine.evidence.sample import MOST_ROWS as EVIDENCE_ROWS
+from ipt_engine.evidence.second_opinion import DEEPEST
 from ipt_engine.fitness.evaluator import Measurement, Trial
 from ipt_engine.fitness.folds import Folds
 from ipt_engine.methods.step import Step
@@ -18,14 +19,14 @@ from ipt_engine.search.penalty import Penalty
 from ipt_engine.search.rounds import Round
 from ipt_engine.search.space import Space
 from ipt_engine.search.trial_queue import TrialQueue
-from ipt_engine.sequences.genes import genes, replaced
+from ipt_engine.sequences.genes import replaced
 from ipt_engine.sequences.sequence import Sequence
 
 FINALISTS = 3
 # Leads that are needed, in standard errors. On development tables of 200 and 800 rows the top suggestion
 # did better on unseen rows than a search free to leave it, so what was suggested needs less evidence.
-DEPARTURE_ERRORS = 1.7
-STEP_ERRORS, SUGGESTED_STEP_ERRORS = 0.7, -1.3
+DEPARTURE_ERRORS = 1.2
+SUGGESTED_STEP_ERRORS = -1.3
 WINNER_ERRORS, SUGGESTED_WINNER_ERRORS = 1.0, 0.0
 # Standard errors above chance that show the target to be predictable at all: for one of the first
 # few candidates, and for a winner picked from many. Chosen on tables with shuffled labels.
@@ -68,7 +69,8 @@ def _mean_over(rounds: list[Round], value: Callable[[Round], float]) -> float:
 class FinalCheck:
     """Each stage refines `_round` and `_winner`, so there is an answer wherever time runs out.
 
-    The anchor of a `resumed` search was itself chosen on these rows, so it is doubted like any other winner.
+    An anchor that a search has `chosen` on these rows, now or earlier, is doubted like any other winner.
+    The search is `backed` if the top suggestion was not the default.
     """
 
     def __init__(
@@ -79,9 +81,10 @@ class FinalCheck:
         rounds: list[Round],
         penalty: Penalty,
         full_size: FullSize,
-        resumed: bool,
+        chosen: bool,
+        backed: bool = False,
     ) -> None:
-        self._full_size, self._resumed = full_size, resumed
+        self._full_size, self._chosen, self._backed = full_size, chosen, backed
         self._queue, self._folds, self._space, self._penalty = queue, folds, space, penalty
         self._rounds = rounds
         # A round cut short before the survivors were measured again knows less than the one before it.
@@ -165,21 +168,24 @@ class FinalCheck:
         round = next((each for each in both if {anchor, self._winner} <= each.measurements.keys()), None)
         if round and anchor != self._space.start:
             lead = round.lead(round.measurements[self._winner], round.measurements[anchor])
-            if not _clears(lead, DEPARTURE_ERRORS):
+            # On rows that the search never scored on, the finalists were compared fairly.
+            fair = self._unseen and round is self._round and self._winner != anchor
+            if not fair and not _clears(lead, DEPARTURE_ERRORS):
                 self._unseen &= round is self._round
                 self._stand_in |= round is not self._round
-                self._round, self._winner, self._suggested = round, anchor, not self._resumed
+                self._round, self._winner, self._suggested = round, anchor, not self._chosen
 
     def _prune(self) -> None:
         queue, round = self._queue, self._round
-        suggested = {gene.step.method for gene in genes(self._penalty.anchor)}
+        suggested = {(column, step.method) for column, step in self._penalty.anchor if not self._chosen}
         for gene in self._space.free_genes(self._winner):
             if (without := replaced(self._winner, gene, None)) == self._winner:
                 continue
             if without not in round.measurements:
                 if without not in queue.fitted and len(queue.fitted) >= queue.max_evaluations:
                     return
-                trial = Trial(without, round.splits, stand_in=self._stand_in)
+                near = round.measurements[self._winner].solutions
+                trial = Trial(without, round.splits, stand_in=self._stand_in, near=near)
                 if queue.elapsed >= self._until:
                     return
                 if not (measurement := queue.measure([trial], self._until).get(without)):
@@ -190,10 +196,11 @@ class FinalCheck:
                 round.measurements[without] = measurement
             pair = round.measurements[self._winner], round.measurements[without]
             lead, gain = round.lead(*pair), round.gain(*pair)
-            if gene.step.method in suggested:
-                pays = _clears(lead, SUGGESTED_STEP_ERRORS) and (gain.error > 0 or gain.mean > 0)
+            if any((column, gene.step.method) in suggested for column in gene.columns):
+                pays = _clears(lead, SUGGESTED_STEP_ERRORS) and (lead.error > 0 or lead.mean > 0)
             else:
-                pays = _clears(lead, STEP_ERRORS) and gain.mean > 0
+                price = self._penalty(self._winner) - self._penalty(without)
+                pays = lead.mean > max(price, 0) and (gain.mean >= 0 or _clears(gain, -1))
             if pays:
                 self._contributions[gene.step, gene.derived] = gain
             else:
@@ -214,7 +221,7 @@ class FinalCheck:
         errors = SUGGESTED_OPTIMISM_ERRORS if self._suggested else OPTIMISM_ERRORS
         if self._unseen:
             # The search never scored on these rows, but the evidence may have drawn some of them.
-            errors = SUGGESTED_OPTIMISM_ERRORS * min(EVIDENCE_ROWS / len(self._folds.target), 1)
+            errors = SUGGESTED_OPTIMISM_ERRORS * min(DEEPEST * EVIDENCE_ROWS / len(self._folds.target), 1)
         optimism = errors * error
         gain = min(measured.mean, max(measured.mean - optimism, _LEAST_KEPT * measured.mean))
         rounds = self._pooled_rounds()
@@ -223,7 +230,7 @@ class FinalCheck:
         highest = max(
             winner.score, *(each.measurements.get(self._penalty.anchor, winner).score for each in rounds)
         )
-        luck = f"The winner measured a gain of {measured.mean:+.4g}, but much of that may be luck."
+        luck = "The winner measured over twice the gain that is reported, but much of that may be luck."
         score = min(baseline + gain, max(highest, baseline))
         verdict = self._verdict(self._winner, score, baseline, error, luck * (0 < gain < measured.mean / 2))
         weighed_on = self._weighed_on or (None if verdict.in_full else self._rows(round))
@@ -264,11 +271,13 @@ class FinalCheck:
         if self._enlarged:
             # It has passed its checks, on more folds than these, and need only stay ahead.
             gone = "The best sequence gained nothing when measured in full, so the default is kept."
-            return gone * (round.gain(winner, rival).mean <= 0)
+            return gone * (round.lead(winner, rival).mean <= 0 or round.gain(winner, rival).mean < 0)
         early = list(self._rounds[0].measurements.values())[:4]
         if max(each.signal for each in early) < EARLY_SIGNAL and winner.signal < WINNER_SIGNAL:
             return "Nothing predicted the target better than chance, so the default is kept."
-        needed = SUGGESTED_WINNER_ERRORS if self._suggested else WINNER_ERRORS
-        if not _clears(self._over(rival, Round.lead), needed) or self._over(rival, Round.gain).mean <= 0:
+        # A suggestion, or a lead that was found on other rows, is evidence of its own against the default.
+        backed = self._suggested or self._unseen or self._backed
+        needed = SUGGESTED_WINNER_ERRORS if backed else WINNER_ERRORS
+        if not _clears(self._over(rival, Round.lead), needed) or self._over(rival, Round.gain).mean < 0:
             return "No sequence beat the default by more than the noise, so the default is kept."
         return ""

@@ -35,7 +35,7 @@ class FullSize:
     def covers(self, round: Round, stand_in: bool) -> bool:
         """Whether the round's scores are already those of the user's model on all the rows."""
         folds = self._folds
-        # Given splits can differ in size, and in a table in time the first are the smallest.
+        # Given splits can differ in size, and in a table in time the last are the smallest.
         every_split = not folds.given or len(round.splits) == folds.count
         share = self._sampled * round.splits[0].rows / folds.training_rows
         own_model = not stand_in or self.stand_in_speedup == 1
@@ -92,7 +92,7 @@ class FullSize:
         folds = self._folds
         splits = folds.for_check(renewal, folds.training_rows)
         enough = math.ceil(ENOUGH_TEST_ROWS * folds.count / len(folds.target))
-        return splits[::-1] if folds.given else splits[:enough]
+        return splits if folds.given else splits[:enough]
 
     def _seconds(self, round: Round, stand_in: bool) -> float:
         """What the leader and the default would take on one fold."""

@@ -8,7 +8,7 @@ from random import Random
 
 from joblib import effective_n_jobs
 
-from ipt_engine.evidence.changes import Change
+from ipt_engine.evidence.changes import Move
 from ipt_engine.fitness.evaluator import Evaluator
 from ipt_engine.fitness.folds import make_folds
 from ipt_engine.messages.errors import InputError
@@ -19,6 +19,7 @@ from ipt_engine.search.final_check import FinalCheck, Verdict
 from ipt_engine.search.full_size import FullSize
 from ipt_engine.search.optimisers import OPTIMISERS
 from ipt_engine.search.outcome import Outcome, Progress
+from ipt_engine.search.penalty import Penalty
 from ipt_engine.search.settings import SearchSettings
 from ipt_engine.search.space import Space
 from ipt_engine.search.strategies import STRATEGIES
@@ -34,14 +35,14 @@ from ipt_engine.tables.facts import gather_facts
 def run_search(
     question: Question,
     settings: SearchSettings,
-    seeds: Iterable[Sequence] = (),
+    given: Iterable[Sequence] = (),
     report: Callable[[Progress], None] | None = None,
     started: float | None = None,
     evaluator: Evaluator | None = None,
     resumed: bool = False,
-    leads: tuple[Change, ...] = (),
+    leads: tuple[Move, ...] = (),
 ) -> Outcome:
-    """Search from `seeds`, best first. The budget counts from `started`, a `time.monotonic()`.
+    """Search from the `given` seeds, best first. The budget counts from `started`, a `time.monotonic()`.
 
     Ctrl-C or `settings.stop` ends the search with the best so far. A caller
     who has already measured on this table can lend its `evaluator`, and with it the cache;
@@ -53,24 +54,31 @@ def run_search(
     table, lent = question.table, evaluator is not None
     evaluator = evaluator or Evaluator(question, make_folds(question, settings.seed))
     folds, jobs = evaluator.folds, effective_n_jobs(settings.n_jobs)
-    space = Space(question, gather_facts(folds.frame, folds.target, table.schema), leads, settings.frugal)
-    seeds = [question.constraints.impose(seed).without_disabled() for seed in seeds] or [space.start]
+    seeds = [question.constraints.impose(seed).without_disabled() for seed in given]
+    facts = gather_facts(folds.frame, folds.target, table.schema)
+    space = Space(question, facts, leads, settings.frugal, {step for seed in seeds for _, step in seed})
+    seeds = seeds or [space.start]
     strategy = STRATEGIES[settings.strategy](
         space, OPTIMISERS[settings.optimiser], Random(int(settings.seed))
     )
     strategy.enqueue([seeds[0], space.start, *(s for s in seeds[1:] if space.affords(step for _, step in s))])
 
+    penalty = Penalty(seeds[0], len(folds.target), space.selects_only, errors=question.model.family.luck)
     check, interrupted = None, False
     with closing(start_workers(evaluator, jobs, timed=settings.time_budget is not None)) as workers:
         queue = TrialQueue(workers, settings, started, space.start, report)
         full_size = FullSize(queue, folds, len(table), evaluator.learner.stand_in_speedup, wanted=not lent)
-        exploration = Exploration(queue, folds, strategy, seeds[0], jobs, full_size)
+        exploration = Exploration(queue, folds, strategy, penalty, {*seeds} - {space.start}, jobs, full_size)
+
+        def final_check() -> FinalCheck:
+            chosen = resumed or exploration.penalty.anchor != seeds[0]
+            backed, rounds = not resumed and seeds[0] != space.start, exploration.rounds
+            return FinalCheck(queue, folds, space, rounds, exploration.penalty, full_size, chosen, backed)
+
         try:
             exploration.run()
             if exploration.rounds:
-                check = FinalCheck(
-                    queue, folds, space, exploration.rounds, exploration.penalty, full_size, resumed
-                )
+                check = final_check()
                 check.run(math.inf if lent else evaluator.learner.stand_in_speedup)
             # A short search may end before its second report is due.
             queue.report_progress()
@@ -81,10 +89,7 @@ def run_search(
         seeds[0], notice="Not even the default could be measured in the time, so this answer is unmeasured."
     )
     if exploration.rounds:
-        check = check or FinalCheck(
-            queue, folds, space, exploration.rounds, exploration.penalty, full_size, resumed
-        )
-        verdict = check.verdict()
+        verdict = (check or final_check()).verdict()
         if all(entry.sequence != verdict.sequence or entry.failure for entry in queue.history):
             unreached = "The budget did not reach to the pinned steps, so this answer is unmeasured."
             verdict = Verdict(verdict.sequence, notice=unreached)

@@ -1,13 +1,13 @@
 """The sequences that a search may try, and the moves between them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
 
 import numpy as np
 
-from ipt_engine.evidence.changes import Change
+from ipt_engine.evidence.changes import Change, Move, composed
 from ipt_engine.methods import Facts, Method, Stage, all_methods, get_method
 from ipt_engine.methods.step import Step
 from ipt_engine.pipeline.derived import Derived
@@ -34,6 +34,8 @@ _SCREENS, _SCREEN_SHARE = 100, 0.08
 _COSTLY = ("codes", "add_codes", "pair", "places", "yeo_johnson")
 # A frugal search widens at most this many columns in one move.
 _FRUGAL_COLUMNS = 3
+# Each product of two columns has a name, but more of them than this are a model that nobody can review.
+MOST_PRODUCTS = 100
 # The shares of mutations that follow a lead, and that add a derived column at random.
 _FROM_EVIDENCE, _DERIVING = 0.35, 0.08
 # Where each fit is slow there are few candidates, and fewer of them can be left to chance.
@@ -49,30 +51,56 @@ def _is_costly(method: Method) -> bool:
     return _is_on_the_table(method) or method.reads_words or method.name in _COSTLY
 
 
+def moved(sequence: Sequence, move: Move) -> Sequence:
+    """A move on several columns spares those that have a form of their own, unless it drops them."""
+
+    def is_open(change: Change) -> bool:
+        forms = [
+            step.method for step in sequence.steps(change.column) if step.declaration.stage is Stage.COLUMN
+        ]
+        if "drop" in forms:
+            return False
+        first = change.steps[0].declaration if change.steps else None
+        return not (forms and first and first.stage is Stage.COLUMN) or first.name in ("drop", *forms)
+
+    return composed(sequence, filter(is_open, move) if len(move) > 1 else move)
+
+
+def _parts(gene: Gene) -> list[Gene]:
+    """A step that a few columns share is varied on each, and one that many share on all at once."""
+    few = len(gene.columns) <= _FRUGAL_COLUMNS and not gene.derived
+    return [Gene(gene.step, (column,)) for column in gene.columns] if few else [gene]
+
+
 class Space:
     """`leads` are changes that the evidence favours, the likeliest first. They steer the mutations.
 
-    A `frugal` space draws no costly step at random.
+    A `frugal` space draws no costly step at random. The `given` steps, which the seeds have, pass its limits.
     """
 
     def __init__(
         self,
         question: Question,
         facts: Mapping[str | None, Facts],
-        leads: tuple[Change, ...] = (),
+        leads: tuple[Move, ...] = (),
         frugal: bool = False,
+        given: Collection[Step] = (),
     ) -> None:
-        self._frugal = frugal
-        self.leads = tuple(lead for lead in leads if self.affords(lead.methods))
+        self._frugal, self.given = frugal, given
+        self.leads = tuple(lead for lead in leads if all(self.affords(each.methods) for each in lead))
         self.from_evidence = _FROM_EVIDENCE if question.model.quick is not None else _FROM_EVIDENCE_IF_SLOW
         schema, constraints = question.table.schema, question.constraints
         favours_balance = question.scoring.nearest(question.task) == "balanced_accuracy"
+        # Other rows shift the predictions, which a reviewer accepts only where the metric needs it.
+        keeps_rows = constraints.readable and constraints.methods is None and not favours_balance
         self.constraints = constraints
         self.start = constraints.impose(Sequence(schema))
         self.places: dict[str, tuple[str | None, ...]] = {}
         self._methods: list[Method] = []
         for method in all_methods():
             if not question.admits(method) or (frugal and _is_costly(method)):
+                continue
+            if method.changes_rows and keeps_rows:
                 continue
             candidates: list[str | None] = [] if method.stage is Stage.DERIVED else [None]
             if method.is_local:
@@ -88,7 +116,8 @@ class Space:
                 self._methods.append(method)
         # The columns that the evidence names come first, and are drawn more often.
         free = [name for name in schema.kinds if name not in schema.clocks and name not in constraints.pin]
-        ranked = [*dict.fromkeys([*(name for lead in leads for name in lead.inputs if name in free), *free])]
+        named = (name for lead in leads if len(lead) == 1 for name in lead[0].inputs if name in free)
+        ranked = [*dict.fromkeys([*named, *free])]
         self._inputs = {
             method.name: inputs
             for method in all_methods()
@@ -138,6 +167,26 @@ class Space:
         free = [replace(g, columns=tuple(c for c in g.columns if c not in pinned)) for g in genes(sequence)]
         return [gene for gene in free if gene.columns]
 
+    def joined(self, sequence: Sequence, gene: Gene) -> Sequence:
+        """With the gene. A readable sequence gives each column one form, and has each global method once."""
+        if not self.constraints.readable or gene.derived:
+            return added(sequence, gene)
+        kinds = sequence.kinds
+        columns = (column for column in gene.columns if column is None or column in kinds)
+        return moved(sequence, tuple(Change("", column, (gene.step,)) for column in columns))
+
+    def variations(self, sequence: Sequence) -> Iterator[tuple[Gene, Step | None]]:
+        """Its steps, each with a near one that could take its place. Multipliers are first, removals last."""
+        live = [gene for gene in self.free_genes(sequence) if gene.step.enabled and not self.selects_only]
+        tuned = [part for gene in live if self.tunes(gene) for part in _parts(gene)]
+        for multipliers in (True, False):
+            for gene in tuned:
+                for name, value in gene.step.parameters:
+                    if (name in ("factor", "weight")) == multipliers:
+                        near = gene.step.declaration.parameters[name].beside(value)
+                        yield from ((gene, gene.step.having(**{name: each})) for each in near)
+        yield from ((part, None) for gene in live for part in _parts(gene))
+
     def affords(self, steps: Iterable[Step]) -> bool:
         return not self._frugal or not any(_is_on_the_table(step.declaration) for step in steps)
 
@@ -146,6 +195,9 @@ class Space:
         return gene.step.enabled and not gene.derived and not spared
 
     def admits(self, sequence: Sequence) -> bool:
+        new = (dict(step.parameters) for step in sequence.global_steps if step not in self.given)
+        if self.constraints.readable and any(int(each.get("features", 0)) > MOST_PRODUCTS for each in new):
+            return False
         dropped = {column for column, step in sequence if step.method == "drop"}
         rejected = any((column, step.method) in self.constraints.rejected for column, step in sequence)
         return len(dropped) < len(sequence.kinds) and not rejected
@@ -192,20 +244,20 @@ class Space:
     def random_sequence(self, random: Random) -> Sequence:
         sequence = self.start
         for _ in range(random.randint(1, 3) if self._methods else 0):
-            sequence = added(sequence, self.random_gene(random))
+            sequence = self.joined(sequence, self.random_gene(random))
         return sequence
 
     def mutated(self, sequence: Sequence, random: Random) -> Sequence:
         """One change of structure: add, remove, narrow, swap, reorder, or switch a step off or on."""
         free = self.free_genes(sequence)
         if self.leads and random.random() < self.from_evidence:
-            return self.leads[int(len(self.leads) * random.random() ** 2)].applied(sequence)
+            return moved(sequence, self.leads[int(len(self.leads) * random.random() ** 2)])
         if self._inputs and (not self._methods or random.random() < _DERIVING):
             return self._with_a_derived_column(sequence, random)
         if not self._methods:
             return sequence
         if not free or random.random() < 0.55:
-            return added(sequence, self.random_gene(random))
+            return self.joined(sequence, self.random_gene(random))
         gene, move = random.choice(free), random.random()
         if gene.derived or (move < 0.25 and not self.selects_only):
             return replaced(sequence, gene, None)
@@ -238,6 +290,6 @@ class Space:
         """Whole subsequences from either parent, or else one of the father's genes given to the mother."""
         mother, theirs = mother.with_derived(*father.derived), self.free_genes(father)
         if theirs and random.random() < 0.6 and not self.selects_only:
-            return added(mother, random.choice(theirs))
+            return self.joined(mother, random.choice(theirs))
         columns = dict.fromkeys(column for parent in (mother, father) for column, _ in parent.local_steps)
         return mother.with_steps({c: father.steps(c) for c in (*columns, None) if random.random() < 0.5})

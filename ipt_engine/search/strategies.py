@@ -6,9 +6,10 @@ from functools import reduce
 from itertools import combinations, product
 from random import Random
 
+from ipt_engine.methods.step import Step
 from ipt_engine.search.optimisers import Optimiser, Tried, accepts
 from ipt_engine.search.rounds import fittest_first
-from ipt_engine.search.space import Space
+from ipt_engine.search.space import Space, moved
 from ipt_engine.sequences.genes import Gene, added, replaced
 from ipt_engine.sequences.sequence import Sequence
 
@@ -98,26 +99,42 @@ class Genetic(Strategy):
     POPULATION = 12
     ELITES = 3
     TOURNAMENT = 4
+    PLANNED = 0.9
 
     def __init__(self, space: Space, optimiser: Optimiser, random: Random) -> None:
         super().__init__(space, optimiser, random)
-        self._openings, self._leads = deque(space.openings()), deque(space.leads)
+        # One multiplier on every column is the global `scale`.
+        openings = (gene for gene in space.openings() if gene.step.method != "weight")
+        self._openings, self._leads = deque(openings), deque(space.leads)
+        self._varied: set[tuple[Gene, Step | None]] = set()
 
     def _propose(self) -> Sequence:
         if self.space.selects_among_many and self.random.random() < 0.85:
             return self.space.reselected(self.fitness, self.random)
         chance = self.random.random()
-        if self._leads and self.random.random() < self.space.from_evidence + 0.15:
-            return self._leads.popleft().applied(self.best)
+        if self.random.random() < (self.PLANNED if self.space.leads else 0.3) and (
+            planned := self._planned()
+        ):
+            return planned
         if self._openings and (len(self.fitness) < self.POPULATION or chance < 0.3):
             on_top = len(self.fitness) >= self.POPULATION
-            return added(self.best if on_top else self.space.start, self._openings.popleft())
+            return self.space.joined(self.best if on_top else self.space.start, self._openings.popleft())
         if chance > 0.95 or not self.fitness:
             return self.space.random_sequence(self.random)
         population = fittest_first(self.fitness)[: self.POPULATION]
         if chance > 0.75:
             return self.space.crossed(self._parent(population), self.random.choice(population), self.random)
         return self.neighbour(self._parent(population))
+
+    def _planned(self) -> Sequence | None:
+        """The leader after the next lead, or with the next variation of one of its steps."""
+        best = self.best
+        if not self._leads or self.random.random() < 0.3:
+            for variation in self.space.variations(best):
+                if variation not in self._varied:
+                    self._varied.add(variation)
+                    return replaced(best, *variation)
+        return moved(best, self._leads.popleft()) if self._leads else None
 
     def _parent(self, population: list[Sequence]) -> Sequence:
         entrants = population[: self.ELITES] if self.random.random() < 0.5 else population

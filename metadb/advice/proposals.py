@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from ipt_engine.evidence.changes import Change
+from ipt_engine.evidence.changes import Move
 from ipt_engine.evidence.findings import Finding
 from ipt_engine.question import Question
 from ipt_engine.search.outcome import Outcome
@@ -60,7 +60,7 @@ class Advice(Generic[P]):
     """`proposals` are ranked. `clusters` is the map: the cluster of each cell, row by row.
 
     `seeds` are the sequences worth measuring, in order: the proposals and some runners-up.
-    `leads` are single changes that showed promise, for a search to try.
+    `leads` are changes that showed promise, for a search to try.
     """
 
     question: Question
@@ -70,7 +70,7 @@ class Advice(Generic[P]):
     notices: tuple[str, ...] = ()
     seeds: tuple[Sequence, ...] = ()
     findings: tuple[Finding, ...] = ()
-    leads: tuple[Change, ...] = ()
+    leads: tuple[Move, ...] = ()
 
 
 @dataclass(frozen=True)

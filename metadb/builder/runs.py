@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
 
-from ipt_engine.evidence.changes import Change, composed
+from ipt_engine.evidence.changes import Move, composed
 from ipt_engine.evidence.claims import Claim, Judge
 from ipt_engine.evidence.composition import compose
-from ipt_engine.evidence.diagnosis import leads_of, sample_of
+from ipt_engine.evidence.diagnosis import sample_of
+from ipt_engine.evidence.leads import leads_of
 from ipt_engine.fitness.evaluator import Evaluator, quietly
 from ipt_engine.fitness.folds import Split, make_folds
 from ipt_engine.methods import Stage, all_methods, get_method
@@ -88,7 +89,7 @@ def _question(table: Table, model: str) -> Question:
     return pose(table, model=model, order_by=table.schema.order_by, readable=True, exclude=unused)
 
 
-def _claims(unseen: UnseenRows) -> tuple[list[Probe], float, Sequence, tuple[Change, ...]]:
+def _claims(unseen: UnseenRows) -> tuple[list[Probe], float, Sequence, tuple[Move, ...]]:
     """What became of each claim; the default's skill over a constant; the evidence's sequence and leads."""
     witness, start = _Witness(), Sequence(unseen.seen.table.schema)
     if not (sample := sample_of(unseen.seen)):
@@ -121,7 +122,7 @@ def _single_steps(unseen: UnseenRows, effort: Effort) -> Iterator[Probe]:
 
 
 def _searches(
-    question: Question, effort: Effort, suggested: Sequence, leads: tuple[Change, ...]
+    question: Question, effort: Effort, suggested: Sequence, leads: tuple[Move, ...]
 ) -> Iterator[Outcome]:
     """From the evidence's sequence and leads, and then from nothing. Both are steered by squared error."""
     family = question.model.family

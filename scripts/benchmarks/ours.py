@@ -1,6 +1,7 @@
 """The product as systems: its answers, the same without parts of its learning, and fixed recipes."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 from ipt_engine.methods.step import Step
@@ -12,7 +13,7 @@ from recommender import search, suggest
 from recommender.results import Suggestion
 from scripts.benchmarks.protocol.measuring import Fitted
 from scripts.benchmarks.protocol.suites import Rows
-from scripts.benchmarks.review import fit_sequence, review
+from scripts.benchmarks.review import fit_sequence, review, review_score
 
 
 def told(train: Rows) -> dict[str, object]:
@@ -39,7 +40,9 @@ def advised(train: Rows, model, use: str, db=None, each_step: bool = False) -> F
 
 def searched(train: Rows, model, each_step: bool = False, **options) -> Fitted:
     found = search(train.X, train.y, model=model, **told(train), **options)
-    return _fitted(found.sequence, train, model, each_step)
+    fitted = _fitted(found.sequence, train, model, each_step)
+    promise = partial(review_score, found, fitted.pipeline, train, model)
+    return replace(fitted, review=lambda test: fitted.review(test) | promise(test))
 
 
 def fixed(train: Rows, model, methods: tuple[str, ...], db=None, each_step: bool = False) -> Fitted:

@@ -2,12 +2,14 @@
 
 from random import Random
 
+import numpy as np
 from sklearn.metrics import get_scorer
 
+from ipt_engine.fitness.folds import FOLDS
 from ipt_engine.methods import Stage
 from ipt_engine.sequences.genes import Gene, replaced
 from ipt_engine.sequences.sequence import Sequence
-from scripts.benchmarks.protocol.measuring import error_and_accuracy
+from scripts.benchmarks.protocol.measuring import FLOOR, error_and_accuracy
 from scripts.benchmarks.protocol.models import scorable
 from scripts.benchmarks.protocol.suites import Rows
 
@@ -57,3 +59,39 @@ def review(
         ]
         found["helping"] = sum(other > error for other in others) / len(others)
     return found
+
+
+def review_score(result, pipeline, train: Rows, model, test: Rows) -> dict[str, float]:
+    """Fields of a `Score`, for a search by accuracy or R²."""
+    if result.score is None:
+        return {"scored": 0.0}
+    default = (
+        pipeline
+        if result.sequence.is_default
+        else fit_sequence(Sequence(result.sequence.schema), train, model)
+    )
+    real, usual = _terms(pipeline, test), _terms(default, test)
+    # Both figures are means over rows, so the error of their difference has a part from each.
+    scored = min(len(train.y), result.comparison.folds * len(train.y) / FOLDS)
+    error = _standard_error(real, test) * np.sqrt(1 + len(real) / scored)
+    reported = result.gain / max(1 - result.baseline_score, 1e-9)
+    skills = (reported, (real.mean() - usual.mean()) / max(1 - usual.mean(), 1 / len(real)))
+    return {
+        "scored": 1.0,
+        "holds": float(abs(result.score - real.mean()) <= 2 * error),
+        "overstated": float(np.subtract(*np.maximum(100 * np.array(skills), FLOOR))),
+    }
+
+
+def _terms(pipeline, test: Rows) -> np.ndarray:
+    """One for each row, whose mean is the accuracy or R²."""
+    predicted = np.ravel(pipeline.predict(test.X))
+    return 1 - (test.y - predicted) ** 2 / test.y.var() if test.task == "regression" else predicted == test.y
+
+
+def _standard_error(terms: np.ndarray, test: Rows) -> float:
+    """Rows of one group, or of one of ten periods, are not independent. It is never under one row's worth."""
+    rows = np.arange(len(terms))
+    related = rows * 10 // len(rows) if test.order_by else rows if test.groups is None else test.groups
+    sums = np.bincount(related - related.min(), terms - terms.mean())
+    return float(max(np.sqrt(sums @ sums), 1) / len(terms))

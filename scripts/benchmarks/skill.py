@@ -1,6 +1,7 @@
 """Skill: the percentage of the baseline's squared error that a system removes on the same split."""
 
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,12 @@ import pandas as pd
 
 from scripts.benchmarks.markdown import print_table
 from scripts.benchmarks.ours import RECIPES
-from scripts.benchmarks.protocol.measuring import Score
+from scripts.benchmarks.protocol.measuring import FLOOR, Score
 from scripts.benchmarks.scores import Case
 
-FLOOR, HARMED = -50.0, -3.0
+HARMED = -3.0
+# A cold search counts as having gained if it is this far ahead of the default.
+GAINED = 1.0
 LONG = 10_000
 _OPTIONAL = [
     "error",
@@ -24,6 +27,9 @@ _OPTIONAL = [
     "expected",
     "low",
     "high",
+    "scored",
+    "holds",
+    "overstated",
 ]
 _RUN = ["suite", "model", "system"]
 _SPLIT = ["suite", "model", "dataset", "split"]
@@ -78,6 +84,10 @@ def _shown(value: float, form: str) -> str:
     return "" if pd.isna(value) else format(value, form)
 
 
+def _share(values: pd.Series) -> str:
+    return f"{values.mean():.0%} of {values.count()}" if values.count() else ""
+
+
 def summary(tables: pd.DataFrame) -> dict[str, object]:
     """Of one system with one model. Every table weighs the same, however many splits it has."""
     skills = tables.skill.dropna()
@@ -97,20 +107,16 @@ def summary(tables: pd.DataFrame) -> dict[str, object]:
 
 def conduct(tables: pd.DataFrame) -> dict[str, object]:
     """Brevity, the promised range and log loss. Each share is of the tables that have the figure."""
-
-    def share(values: pd.Series) -> str:
-        return f"{values.mean():.0%} of {values.count()}" if values.count() else ""
-
     changes = tables.loss_change.dropna()
     # By the same measure as for skill: a loss that is more than 3% above the baseline's.
     worse = changes > -HARMED / 100 * (tables.log_loss - tables.loss_change).dropna()
     return {
         "median columns changed": _shown(tables.changed.dropna().median(), ".0%"),
-        "steps that help": share(tables.helping),
-        "gain in range": share(tables.in_range),
-        f"over {LONG:,} rows": share(tables.in_range[tables.rows > LONG]),
+        "steps that help": _share(tables.helping),
+        "gain in range": _share(tables.in_range),
+        f"over {LONG:,} rows": _share(tables.in_range[tables.rows > LONG]),
         "median change in log loss": _shown(changes.median(), "+.3f"),
-        "log loss harmed": share(worse),
+        "log loss harmed": _share(worse),
     }
 
 
@@ -134,6 +140,39 @@ def leads(tables: pd.DataFrame) -> list[dict[str, object]]:
     return rows
 
 
+def searches(tables: pd.DataFrame) -> list[dict[str, object]]:
+    """What each search adds to the suggestion, table by table, and how true its score is, on one suite."""
+    rows = []
+    for (model, system), run in tables[tables.scored.notna()].groupby(["model", "system"], sort=False):
+        suggested = tables[(tables.model == model) & (tables.system == "suggest")].set_index("dataset").skill
+        lead = run.set_index("dataset").skill - suggested
+        rows.append(
+            {
+                "model": model,
+                "system": system,
+                "over suggest": f"{lead.mean():.1f} ± {lead.sem():.1f}" if lead.count() else "",
+                "score given": _share(run.scored),
+                "within two errors": _share(run.holds),
+                f"over {LONG:,} rows": _share(run.holds[run.rows > LONG]),
+                "overstated": f"{run.overstated.mean():.1f} ± {run.overstated.sem():.1f}",
+            }
+        )
+    return rows
+
+
+def warm_starts(tables: pd.DataFrame) -> list[dict[str, object]]:
+    """Each warm search against each cold one, on the tables where the cold one gains on the default."""
+    rows = []
+    for model, run in tables.groupby("model", sort=False):
+        skills = run.pivot(index="dataset", columns="system", values="skill")
+        colds = skills.filter(like="search-cold:") if "default" in skills else ()
+        for cold, warm in product(colds, skills.filter(like="search:")):
+            lead = (skills[warm] - skills[cold])[skills[cold] - skills.default > GAINED]
+            found = {"median lead": _shown(lead.median(), ".1f"), "not behind": _share(lead >= 0)}
+            rows.append({"model": model, "warm": warm, "cold": cold, **found})
+    return rows
+
+
 def print_summaries(tables: pd.DataFrame) -> None:
     for suite, rows in tables.groupby("suite", sort=False):
         runs = rows.groupby(["model", "system"], sort=False)
@@ -149,8 +188,13 @@ def print_summaries(tables: pd.DataFrame) -> None:
                 if name != "baseline"
             ],
         )
-        if found := leads(rows):
-            print_table(f"The lead of `suggest` on `{suite}`", found)
+        for title, table in (
+            ("The lead of `suggest`", leads),
+            ("Searches", searches),
+            ("Warm starts", warm_starts),
+        ):
+            if found := table(rows):
+                print_table(f"{title} on `{suite}`", found)
     if failures := tables.dropna(subset="failure").groupby("failure").ngroups:
         causes = tables.groupby("failure").agg(
             runs=("dataset", "size"), **{name: (name, "first") for name in (*_RUN, "dataset")}

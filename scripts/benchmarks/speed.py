@@ -17,7 +17,6 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from ipt_engine.fitness.evaluator import Evaluator, Trial
 from ipt_engine.fitness.folds import make_folds
-from ipt_engine.methods import all_methods
 from ipt_engine.models.families import FAMILIES
 from ipt_engine.models.scoring import difference
 from ipt_engine.question import pose
@@ -32,14 +31,18 @@ _CANDIDATES = 60
 
 
 def _race(table, model: str, sequences) -> None:
-    """As the search's first round does, from an empty cache: on a sample, with stand-ins, and racing."""
-    folds = make_folds(question := pose(table, model=model))
-    evaluator = Evaluator(question, folds)
-    splits, leader = folds.for_search(0, min(folds.training_rows, FIRST_ROWS)), ()
-    for sequence in sequences:
-        steering = evaluator.measure(Trial(sequence, splits, leader)).steering
-        if len(steering) == len(splits) and (not leader or difference(steering, leader).mean > 0):
-            leader = steering
+    """As a search with no clock does, from an empty cache: on a sample, with stand-ins, and racing."""
+    folds = make_folds(question := pose(table, model=model, readable=True))
+    evaluator, errors = Evaluator(question, folds), question.model.family.luck
+    splits = folds.for_search(0, min(folds.training_rows, FIRST_ROWS))
+    leader = evaluator.measure(Trial(sequences[0], splits))
+    for sequence in sequences[1:]:
+        raced = evaluator.measure(
+            Trial(sequence, splits, leader.steering, near=leader.solutions, errors=errors)
+        )
+        if len(raced.steering) == len(splits):
+            lead = difference(raced.steering, leader.steering)
+            leader = raced if lead.mean > errors * lead.error else leader
 
 
 def _measure_in_full(table, model: str, sequences, cv) -> None:
@@ -50,9 +53,9 @@ def _measure_in_full(table, model: str, sequences, cv) -> None:
         evaluator.measure(Trial(sequence, folds.for_search(0, len(table)), stand_in=False))
 
 
-def _speed_ups(shape, model: str, methods, timed: int, folds: int) -> dict[str, str]:
+def _speed_ups(shape, model: str, timed: int, folds: int) -> dict[str, str]:
     X, y = numeric(*shape)
-    history = search(X[:500], y[:500], model, None, _CANDIDATES, warm_start=False, methods=methods).history
+    history = search(X[:1000], y[:1000], model, None, _CANDIDATES).history
     sequences = list(dict.fromkeys(entry.sequence for entry in history if not entry.failure))
     cv = [(np.flatnonzero(np.arange(len(y)) % 5 != k), np.arange(k, len(y), 5)) for k in range(folds)]
     sample = sequences[len(sequences) // (2 * timed) :: len(sequences) // timed][:timed]
@@ -69,21 +72,13 @@ def _speed_ups(shape, model: str, methods, timed: int, folds: int) -> dict[str, 
 
 def judging(quick: bool) -> None:
     """Judging a real search's candidates, against cross_val_score on their pipelines."""
-    local = [each.name for each in all_methods() if each.is_local]
-    # scikit-learn would need hours for every candidate on the longer tables, so it times an even sample of
+    # scikit-learn would need hours for every candidate on the longer table, so it times an even sample of
     # them, on 5 folds or on the first.
-    cases = [
-        ((500, 10), local, 6, 5),
-        ((500, 10), None, 10, 5),
-        ((5000, 30), None, 4, 1),
-        ((50_000, 30), None, 2, 1),
-    ]
+    cases = [((500, 10), 6, 5), ((5000, 30), 4, 1)]
     rows = [
-        {"table": f"{shape[0]:,}×{shape[1]}", "methods": "local" if methods else "all", "classifier": model}
-        | _speed_ups(shape, model, methods, timed, folds)
-        for shape, methods, timed, folds in cases[: 2 if quick else None]
+        {"table": f"{shape[0]:,}×{shape[1]}", "model": model} | _speed_ups(shape, model, timed, folds)
+        for shape, timed, folds in cases[: 1 if quick else None]
         for model in FAMILIES
-        if model != "svm" or shape[0] < 50_000
     ]
     print_table("Judging candidates, as a multiple of cross_val_score's speed", rows)
 
@@ -126,8 +121,8 @@ def budgets(quick: bool) -> None:
     X, y = numeric(2000, 20)
     search(X, y, time_budget=1)
     rows = [
-        {"case": f"2,000×20, tree, {jobs} core(s)", "budget": 10}
-        | _took(search(X, y, "tree", 10, 10**6, warm_start=False, n_jobs=jobs, readable=True))
+        {"case": f"2,000×20, tree, the same candidates on {jobs} core(s)", "budget": "none"}
+        | _took(search(X, y, "tree", None, 400, warm_start=False, n_jobs=jobs))
         for jobs in (1, 2)
     ]
     hanging = search(*numeric(500, 10), _SlowWhenWide(), time_budget=5)

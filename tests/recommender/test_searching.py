@@ -75,3 +75,12 @@ def test_stacked_steps_are_kept_only_from_a_sequence_that_has_them():
     assert brief(evaluations=2, warm_start=stacked).history[1].sequence == stacked
     for options in ({}, {"warm_start": Sequence(stacked.schema)}, {"warm_start": stacked, "readable": True}):
         assert all(each.sequence.readable for each in brief(evaluations=8, **options).history)
+
+
+def test_a_readable_search_takes_a_step_that_improves_only_the_probabilities():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"age": random.uniform(-1, 1, 3000), "other": random.normal(size=3000)})
+    y = random.random(3000) < 0.02 + 0.35 * X["age"] ** 2
+    result = search(X, y, "logistic", None, 30, warm_start=False)
+    assert result.sequence.steps("age")
+    assert result.score == pytest.approx(result.baseline_score, abs=0.002)

@@ -11,6 +11,9 @@ import numpy as np
 from scripts.benchmarks.protocol.models import make_model
 from scripts.benchmarks.protocol.suites import Dataset, Rows
 
+# The lowest skill that counts, so that one disaster cannot decide a mean.
+FLOOR = -50.0
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -32,6 +35,9 @@ class Score:
     `seconds` is for choosing and fitting the pipeline. `changed` is the share of the columns that a sequence
     changes, and `helping` the share of its steps without which the error is higher. `gain` is its real gain
     over our default in the answer's metric, where the answer `expected` one between `low` and `high`.
+
+    A search has `scored` 1 if it gave a score, which `holds` if it is within two standard errors of the test
+    rows'. `overstated` is its reported gain less the real one, in percent of the default's error.
     """
 
     seconds: float
@@ -47,6 +53,9 @@ class Score:
     expected: float | None = None
     low: float | None = None
     high: float | None = None
+    scored: float | None = None
+    holds: float | None = None
+    overstated: float | None = None
 
 
 def error_and_accuracy(pipeline, test: Rows) -> tuple[float, float | None]:

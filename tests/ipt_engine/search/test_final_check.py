@@ -30,7 +30,7 @@ def verdict(*gains, baselines=(0.5, 0.5, 0.5), prunable=False):
     folds = SimpleNamespace(for_check=lambda renewal, rows: (), rows=lambda split: (range(400), ()))
     full_size = SimpleNamespace(stand_in_speedup=1, covers=lambda *_: True, reserve=lambda *_: 0)
     space = SimpleNamespace(start=DEFAULT, free_genes=lambda sequence: genes(sequence) * prunable)
-    check = FinalCheck(spent, folds, space, rounds, Penalty(SUGGESTED, 100), full_size, resumed=False)
+    check = FinalCheck(spent, folds, space, rounds, Penalty(SUGGESTED, 100), full_size, chosen=False)
     check.run(1.0)
     return check.verdict()
 

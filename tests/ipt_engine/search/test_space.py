@@ -8,7 +8,11 @@ import pandas as pd
 import pytest
 
 from ipt_engine.evidence.changes import deriving, on
+from ipt_engine.methods import get_method
+from ipt_engine.methods.step import Step
+from ipt_engine.question import pose
 from ipt_engine.search.space import Space
+from ipt_engine.sequences.genes import Gene
 from ipt_engine.tables.facts import gather_facts
 from recommender import search
 from tests.ipt_engine.everyday import DERIVED, STEPS, question_for
@@ -51,7 +55,7 @@ def test_mutations_derive_columns_by_every_method_and_with_several_parameters(fa
 
 def test_mutations_follow_the_leads_and_the_first_most_often():
     leads = (deriving("interaction", "ratio", ("east", "north"), "log"), on("spike", "balance", "spike_flag"))
-    space = space_for("linear", leads)
+    space = space_for("linear", tuple((lead,) for lead in leads))
     first, second = (mutations(space, 400).count(lead.applied(space.start)) for lead in leads)
     assert first > second > 20
 
@@ -66,3 +70,41 @@ def test_a_search_of_daily_sales_takes_the_logarithm_and_the_weekday_but_not_the
     names = result.sequence.to_pipeline().fit(X, y).get_feature_names_out()
     assert {name.partition("__")[0] for name in names if "__day" in name} == {"weekday"}
     assert result.score > 0.9
+
+
+def readable_space(**options):
+    table = question_for("linear", "classification")[0].table
+    question = pose(table, **{"readable": True, **options})
+    return Space(question, gather_facts(table.typed(), table.target, table.schema))
+
+
+def test_a_readable_search_changes_rows_only_where_the_metric_or_the_user_asks():
+    def changing(**options):
+        return {name for name in readable_space(**options).places if get_method(name).changes_rows}
+
+    assert changing() == set()
+    assert "edited_neighbours" in changing(scoring="balanced_accuracy") & changing(readable=False)
+    assert changing(methods=["tomek_links"]) == {"tomek_links"}
+
+
+def test_a_readable_search_keeps_to_a_number_of_products_that_can_be_reviewed():
+    space, stacked = readable_space(), readable_space(readable=False)
+    few, many = (space.start.with_steps({None: [Step.of("products", features=n)]}) for n in (100, 101))
+    assert (space.admits(few), space.admits(many), stacked.admits(many)) == (True, False, True)
+
+
+def test_a_new_form_replaces_the_old_but_a_sweep_spares_it():
+    space, log, splines = readable_space(), Step.of("log"), Step.of("splines")
+    logged = space.start.with_steps({"balance": [log]})
+    assert space.joined(logged, Gene(splines, ("balance",))).steps("balance") == (splines,)
+    swept = space.joined(logged, Gene(splines, ("balance", "east")))
+    assert (swept.steps("balance"), swept.steps("east")) == ((log,), (splines,))
+
+
+def test_variations_go_both_ways_from_multipliers_to_removals():
+    space = readable_space()
+    sequence = space.start.with_steps({"east": [Step.of("splines", pieces=8), Step.of("weight", factor=1)]})
+    assert [(gene.step.method, by and by.parameters[0][1]) for gene, by in space.variations(sequence)] == [
+        *[("weight", 2.5), ("weight", 0.41), ("splines", 13), ("splines", 5)],
+        *[("splines", None), ("weight", None)],
+    ]

@@ -9,7 +9,7 @@ from scripts.benchmarks.__main__ import main
 from scripts.benchmarks.protocol.measuring import Score
 from scripts.benchmarks.protocol.suites import Dataset
 from scripts.benchmarks.scores import Case
-from scripts.benchmarks.skill import by_split, by_table, conduct, leads, skill, summary
+from scripts.benchmarks.skill import by_split, by_table, conduct, leads, searches, skill, summary, warm_starts
 from scripts.benchmarks.systems import find_system
 
 
@@ -143,3 +143,21 @@ def test_a_wrong_option_is_named(folder, arguments, cause):
     result = run(folder, *arguments)
     assert result.exit_code == 2
     assert cause in result.stderr
+
+
+def test_a_search_is_compared_with_the_suggestion_and_with_its_own_promise():
+    searched = [Score(1, 0.7, scored=1.0, holds=1.0, overstated=2.0), Score(1, 0.5, scored=0.0)]
+    tables = tables_of(
+        {"baseline": [Score(1, 1.0)] * 2, "suggest": [Score(1, 0.8)] * 2, "search:10": searched}
+    )
+    (row,) = searches(tables)
+    assert list(row.values())[1:5] == ["search:10", "20.0 ± 10.0", "50% of 2", "100% of 1"]
+    assert row["overstated"].startswith("2.0")
+
+
+def test_a_warm_start_is_judged_only_where_the_cold_search_gains():
+    errors = {"baseline": (1, 1), "default": (1, 0.9), "search:2": (0.7, 0.5), "search-cold:20": (0.8, 0.9)}
+    (row,) = warm_starts(
+        tables_of({name: [Score(1, error) for error in its] for name, its in errors.items()})
+    )
+    assert (row["median lead"], row["not behind"]) == ("10.0", "100% of 1")

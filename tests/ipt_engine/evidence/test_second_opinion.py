@@ -1,0 +1,37 @@
+"""The evidence's second look, for a search."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from ipt_engine.evidence.changes import composed
+from ipt_engine.evidence.diagnosis import diagnose
+from ipt_engine.evidence.second_opinion import DEEPEST, second_opinion
+from ipt_engine.question import pose
+from ipt_engine.sequences.sequence import Sequence
+
+
+def faintly_bent(rows):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(rows, 12))).add_prefix("x")
+    return X, X.sum(axis=1) + 0.045 * (X**2).sum(axis=1) + random.normal(size=rows)
+
+
+def changed(sequence):
+    return {name for name, _ in sequence}
+
+
+def test_more_rows_show_what_is_too_faint_for_a_suggestion():
+    question = pose(*faintly_bent(16_000), "ridge", readable=True)
+    first = [each.sequence for each in diagnose(question, "r2").prescriptions[:1]]
+    (second,), _ = second_opinion(question, DEEPEST, math.inf)
+    assert len(changed(second)) >= max(10, *(len(changed(each)) + 3 for each in first), 0)
+
+
+def test_leads_keep_to_the_users_constraints_and_offer_a_tree_fewer_columns():
+    question = pose(*faintly_bent(300), "tree", readable=True, pin={"x3": []}, exclude=["supervised_bins"])
+    _, leads = second_opinion(question, DEEPEST, math.inf)
+    made = [composed(Sequence(question.table.schema), move) for move in leads]
+    assert all(question.constraints.impose(each) == each for each in made)
+    assert max(sum(step.method == "drop" for _, step in each) for each in made) >= 10
