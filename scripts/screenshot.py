@@ -1,25 +1,24 @@
-"""Retake docs/page.png. It needs the `test` extra and Chromium on PATH.
+"""Retake docs/page.png. It needs the `test` extra, and Chromium and chromedriver on PATH.
 
 .venv/bin/python -m scripts.screenshot
 """
 
-import shutil
-
-from playwright.sync_api import sync_playwright
+from selenium.webdriver.common.by import By
 
 from scripts.benchmarks.service import ROOT, service
+from scripts.browsers import launch, set_viewport
 
-TABLE = ROOT / "examples" / "customers.csv"
+TABLE = ROOT / "examples" / "loans.csv"
 
 
 def main() -> None:
-    with service() as (_, port), sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 1080}, device_scale_factor=1.5)
-        page.goto(f"http://127.0.0.1:{port}/")
-        page.locator("#file").set_input_files(TABLE)
-        page.locator(".headline").wait_for()
-        page.screenshot(path=ROOT / "docs" / "page.png")
+    with service() as (_, port), launch("chromium", ROOT) as browser:
+        set_viewport(browser, 1200, 1120)
+        browser.implicitly_wait(60)
+        browser.get(f"http://127.0.0.1:{port}/")
+        browser.find_element(By.ID, "file").send_keys(str(TABLE))
+        browser.find_element(By.CSS_SELECTOR, "[aria-busy=false] .report")
+        browser.save_screenshot(ROOT / "docs" / "page.png")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from flask import render_template
 from ipt_engine.messages.gains import metric_name
 from ipt_engine.models.catalogue import MODELS
 from ipt_engine.models.scoring import TASK_METRICS
+from ipt_engine.tables import Kind
+from recommender.service.controls import LABELS, USES, VALUES
 from recommender.service.settings import ServiceSettings
 from recommender.views.html.rendering import stylesheet
 
@@ -15,19 +17,26 @@ _SEARCH_SECONDS = 10
 
 
 def render_page(settings: ServiceSettings) -> str:
+    models = [{"name": each.name, "title": each.title, "task": each.task} for each in MODELS.values()]
+    metrics = [
+        {"name": each.__name__, "title": metric_name(each.__name__), "task": task}
+        for task, of_task in TASK_METRICS.items()
+        for each in of_task
+    ]
     return render_template(
         "page.html",
         stylesheet=stylesheet(),
-        models=MODELS.values(),
-        metrics=[
-            (each.__name__, metric_name(each.__name__), task)
-            for task, metrics in TASK_METRICS.items()
-            for each in metrics
-        ],
+        settings=settings,
+        labels=LABELS,
+        values=VALUES,
+        uses=USES,
+        kinds=[kind for kind in Kind if kind.usable],
         seconds=min(_SEARCH_SECONDS, settings.max_search_seconds),
-        max_seconds=settings.max_search_seconds,
-        max_upload=settings.max_upload,
-        needs_token=settings.token is not None,
+        for_script={
+            "needsToken": settings.token is not None,
+            "maxUpload": settings.max_upload,
+            "catalogue": {"model": models, "scoring": metrics},
+        },
     )
 
 

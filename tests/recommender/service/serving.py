@@ -18,9 +18,11 @@ TOKEN = "a-token-for-tests"
 CSV = customers().to_csv(index=False).encode()
 # Only a failing test waits this long.
 PATIENCE = 180
+# Without a count of candidates, a search ends early once it has stopped gaining.
+ENDLESS = 10**9
 # A search that ends by its count of candidates, however slow the machine, and one that outlasts any test.
 SHORT = {"search_seconds": 600, "search_evaluations": 6}
-LONG = {"search_seconds": 600}
+LONG = {"search_seconds": 600, "search_evaluations": ENDLESS}
 
 
 def eventually(condition):

@@ -46,6 +46,11 @@ def test_a_step_is_rejected_for_one_column_and_stays_for_another(table, method):
     assert (first in tried, second in tried) == (False, True)
 
 
+def test_a_step_can_be_rejected_for_thousands_of_columns(server):
+    reply = server.upload(reject=[f"gene_{number}=drop" for number in range(2000)] + ["age=splines"])
+    assert "splines" not in str(reply.json()["suggestions"][0]["sequence"]["local"].get("age"))
+
+
 def test_a_method_alone_is_rejected_for_all_columns(table):
     answer = suggest_for(asked(table, "splines"))
     assert places(steps(*(each.sequence for each in answer)), "splines") == []
