@@ -75,9 +75,9 @@ def _folds(schema: Schema, cleaner: str) -> list[str]:
     """The statements that define `folds`, and then their description."""
     if schema.order_by:
         return [
-            "# The earliest third of the rows only trains, and five periods follow it.",
+            "# The earlier half of the rows only trains, and five periods follow it.",
             f'share = {clock(schema, cleaner)}.rank(method="max", pct=True)',
-            "period = np.ceil(7.5 * share - 2.5).clip(0)",
+            "period = np.ceil(10 * share - 5).clip(0)",
             "folds = [(period < n, period == n) for n in np.unique(period.dropna())[1:]]",
             "later rows",
         ]

@@ -24,9 +24,9 @@ def changed(sequence):
 
 def test_more_rows_show_what_is_too_faint_for_a_suggestion():
     question = pose(*faintly_bent(16_000), "ridge", readable=True)
-    first = [each.sequence for each in diagnose(question, "r2").prescriptions[:1]]
+    first = {name for each in diagnose(question, "r2").prescriptions for name in changed(each.sequence)}
     (second,), _ = second_opinion(question, DEEPEST, math.inf)
-    assert len(changed(second)) >= max(10, *(len(changed(each)) + 3 for each in first), 0)
+    assert len(changed(second)) >= len(first) + 4
 
 
 def test_leads_keep_to_the_users_constraints_and_offer_a_tree_fewer_columns():
