@@ -7,6 +7,7 @@ from dataclasses import replace
 from ipt_engine.export.draft import WIDTH, Draft, indented
 from ipt_engine.export.expressions import listing, pattern, quoted
 from ipt_engine.reading.cells import MISSING_MARKERS, decimal_mark, form_parts
+from ipt_engine.reading.measures import RANGE
 from ipt_engine.tables import Kind, Schema
 from ipt_engine.tables.appearance import Appearance, date_pattern, number_marks
 from ipt_engine.tables.kinds import NUMBERS
@@ -96,6 +97,16 @@ def conversion(schema: Schema, name: str, kind: Kind, cells: str) -> list[str]:
     if seen.has(name, "irregular"):
         read = "to_days" if kind is Kind.DATE else "to_numbers"
         return [f"pd.Series({read}({cells}, {quoted(form)}), {cells}.index){FINITE}"]
+    if seen.has(name, "strays"):
+        numbers = f'numbers = pd.to_numeric({cells}, errors="coerce").astype(float)'
+        if not form:
+            return [numbers, f"numbers{FINITE}"]
+        return [
+            f"pattern = {pattern(RANGE.pattern)}",
+            f"ends = {cells}.astype(str).str.extract(pattern).astype(float)",
+            numbers,
+            f"numbers.fillna(ends.mean(axis=1)){FINITE}",
+        ]
     if blanks := [cell for cell in seen.blanks.get(name, ()) if cell]:
         cells = f"{cells}.mask({cells}.isin({listing(['', *blanks])}))"
     elif name in seen.blanks and kind is Kind.NUMERIC:

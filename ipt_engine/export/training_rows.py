@@ -8,7 +8,7 @@ from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Schema
 from ipt_engine.tables.appearance import date_pattern
 
-_UNTIDY = ("irregular", "gaps", "spellings", "recast")
+_UNTIDY = ("irregular", "strays", "gaps", "spellings", "recast")
 
 
 def clock(schema: Schema, cleaner: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ipt_engine.reading.measures import BOUND, WITH_UNIT, duration_seconds, unit_factor
+from ipt_engine.reading.measures import BOUND, RANGE, WITH_UNIT, duration_seconds, unit_factor
 
 # "None" and "-" are absent on purpose: they are ordinary levels of a category.
 MISSING_MARKERS = frozenset({"", "?", "na", "n/a", "nan", "null", "<null>", "<na>", "#n/a", "\\n"})
@@ -146,6 +146,8 @@ def _measure(cell: Any, mark: str, parts: dict[str, str]) -> float:
     text, factor = plain_spelling(cell), 1.0
     if "duration" in parts and not np.isnan(seconds := duration_seconds(text)):
         return seconds
+    if "ranges" in parts and (ends := RANGE.match(text)):
+        return (float(ends[1]) + float(ends[2])) / 2
     if "bounds" in parts:
         text = BOUND.sub("", text)
     if {"unit", "duration"} & parts.keys() and (written := WITH_UNIT.fullmatch(text)):
@@ -158,7 +160,7 @@ def to_numbers(column: pd.Series, form: str = ".") -> Any:
     """A float64 array, NaN where a cell is no number. Durations are in seconds.
 
     `form` starts with the decimal mark that decides cells such as 1,234. Its other parts allow a "unit=kg",
-    "bounds" such as <0.5, or a "duration" written as text.
+    "bounds" such as <0.5, "ranges" such as 10-20 for their middles, or a "duration" written as text.
     """
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()

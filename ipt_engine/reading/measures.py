@@ -1,9 +1,10 @@
-"""Numbers that come with a unit or a bound, and lengths of time written as text."""
+"""Numbers that come with a unit or a bound, ranges, and lengths of time written as text."""
 
 import math
 import re
 
 BOUND = re.compile(r"^(?:[<>]=?|[≤≥~≈])\s*|(?<=\d)\+(?!\d)")
+RANGE = re.compile(r"^\s*(\d+(?:\.\d+)?)\s*(?:-|–|to)\s*(\d+(?:\.\d+)?)\s*$")
 WITH_UNIT = re.compile(r"(.*?\d)(\s*)((?:[^\W\d_]|°)(?:[^\W\d_]|[°/ ]){0,15}(?:[23](?<=m[23]))?)\.?")
 _DURATION = re.compile(
     r"(?:(-?\d+) days?,?\s*\+?|(-))?(?:(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([AP])M)?)?",

@@ -23,6 +23,7 @@ from ipt_engine.reading.cells import (
     to_days,
     to_numbers,
 )
+from ipt_engine.reading.measures import RANGE
 from ipt_engine.tables.inference.decisions import sample_rows
 from ipt_engine.tables.kinds import NUMBERS, Column, Kind
 from ipt_engine.tables.target import Target
@@ -52,6 +53,7 @@ class Appearance:
     `traits` lists the columns that have each of these:
 
     - "irregular": no plain way reads it.
+    - "strays": plain numbers, and perhaps ranges, among more other cells than `blanks` could list.
     - "recast": numbers that are stored with another type than 64 bits, or with infinities.
     - "huge": numbers so large that their products or squares need bounding.
     - "scarce": numbers that so few rows have that a fold may have none.
@@ -163,7 +165,8 @@ def _note(seen: Appearance, column: Column, cells: pd.Series, form: str) -> None
         recast = cells.dtype not in _PLAIN or column.missing > cells.isna().sum()
         _mark(seen, column.name, {"recast": recast})
     else:
-        _mark(seen, column.name, {"irregular": not _note_numbers(seen, column.name, cells, form)})
+        odd = not _note_numbers(seen, column.name, cells, form)
+        _mark(seen, column.name, {"strays" if odd and _is_coercible(cells, form) else "irregular": odd})
 
 
 def _note_words(seen: Appearance, name: str, cells: pd.Series) -> None:
@@ -207,6 +210,17 @@ def _note_numbers(seen: Appearance, name: str, cells: pd.Series, form: str) -> b
             seen.factors.update({name: factors} if factors else {})
             return _note_blanks(seen, name, blanks)
     return False
+
+
+def _is_coercible(cells: pd.Series, form: str) -> bool:
+    """Whether pandas reads the same numbers, if it takes whatever else there is for a gap."""
+    if cells.dtype.kind != "O" or cells.dtype == "category" or form not in ("", "|ranges"):
+        return False
+    distinct = pd.Series(distinct_cells(cells)[1], dtype=object)
+    plain = pd.to_numeric(distinct, errors="coerce").astype(float)
+    if form:
+        plain = plain.fillna(distinct.astype(str).str.extract(RANGE).astype(float).mean(axis=1))
+    return bool(np.allclose(plain, to_numbers(distinct, form), 1e-12, 0, equal_nan=True))
 
 
 def unit_sizes(cells: pd.Series, sizes: dict[str, float]) -> pd.Series:

@@ -14,8 +14,8 @@ from ipt_engine.messages.options import Message, Option
 from ipt_engine.messages.phrases import counted
 from ipt_engine.numerics.arrays import Floats
 from ipt_engine.reading.arff import SHORT_YEARS
-from ipt_engine.reading.cells import form_parts, holds_numbers, to_days, to_numbers
-from ipt_engine.reading.measures import BOUND, WITH_UNIT, duration_seconds, is_unit, unit_name
+from ipt_engine.reading.cells import form_parts, holds_numbers, parse_number, to_days, to_numbers
+from ipt_engine.reading.measures import BOUND, RANGE, WITH_UNIT, duration_seconds, is_unit, unit_name
 from ipt_engine.reading.notation import (
     BLANKS,
     DateForms,
@@ -43,6 +43,8 @@ _STRAY_SHARE = 0.05
 _FEWEST_VALUES_WITH_STRAYS = 11
 # Among this many distinct numbers, a few words such as "refused" mark gaps, however common they are.
 _FEWEST_VALUES_WITH_WORDS, _MOST_WORDS = 30, 3
+# With more ranges than this share, they are how the column is kept, and not the odd inexact entry.
+_RANGES_SHARE = 0.3
 _WORDS = re.compile(r"(?:[^\W\d_]|[ .'/-]){1,40}")
 _DIGIT = re.compile(r"\d")
 _GLANCE_ROWS = 64
@@ -126,7 +128,7 @@ def _nearly_all(counts: dict[str, int], test: Callable[[str], bool]) -> bool:
 
 
 def measure_form(counts: dict[str, int], insist: bool = False) -> str:
-    """The parts of a form by which the texts are numbers: a unit, bounds, durations, or words for gaps."""
+    """The parts of a form that make the texts numbers: a unit, bounds, ranges, durations, words for gaps."""
     texts = [text for text in counts if not BLANKS.fullmatch(text)]
     digital = [text for text in texts if _DIGIT.search(text)]
     many = insist or len(digital) >= _FEWEST_VALUES_WITH_STRAYS
@@ -142,6 +144,7 @@ def measure_form(counts: dict[str, int], insist: bool = False) -> str:
             many or (len(units) == len(texts) and all(u[2] for u in units))
         ):
             parts += _unit_part(units, len(digital), insist)
+        parts += ["ranges"] * _has_ranges(digital, counts)
     words = {text.lower() for text in texts if _WORDS.fullmatch(text)}
     worded = sum(counts[text] for text in texts if text.lower() in words) / sum(counts.values())
     if (
@@ -154,6 +157,17 @@ def measure_form(counts: dict[str, int], insist: bool = False) -> str:
     unread = column[unread_cells(column, to_numbers(column, form), form)] if parts else texts
     allowed = _STRAY_SHARE * sum(counts.values()) * many
     return form if insist or sum(counts[text] for text in unread) <= allowed else ""
+
+
+def _has_ranges(texts: list[str], counts: dict[str, int]) -> bool:
+    """Ranges among exact amounts, and of their size. Ranges alone are levels, and 2019-05 is none."""
+    exact = [parse_number(text) for text in texts if is_number(text)]
+    ranges = {text: ends for text in texts if (ends := RANGE.match(text))}
+    if not ranges or len(exact) < _FEWEST_VALUES_WITH_WORDS or any("," in text for text in texts):
+        return False
+    fitting = sum(min(exact) <= float(ends[1]) <= float(ends[2]) <= max(exact) for ends in ranges.values())
+    rare = sum(counts[text] for text in ranges) < _RANGES_SHARE * sum(counts[text] for text in texts)
+    return rare and fitting >= (1 - 2 * _STRAY_SHARE) * len(ranges)
 
 
 def _unit_part(written: list[re.Match[str]], numbers: int, insist: bool) -> list[str]:
@@ -185,6 +199,7 @@ def as_numbers(
     reason = "times, in seconds" if "duration" in parts else reason
     reason += f", in {parts['unit']}" if "unit" in parts else ""
     reason += "; a bound such as <5 counts as 5" * ("bounds" in parts)
+    reason += "; a range counts as its middle" * ("ranges" in parts)
     form = ((mark or "") if "," in (mark, usual.decimal) else "") + measures
     column = column_of(name, Kind.NUMERIC, 0, reason, form)
     return _counted(Decision(column, doubt=doubt, shows=shows), cells, to_numbers(cells, form), keep)

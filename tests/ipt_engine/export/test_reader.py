@@ -147,3 +147,12 @@ def test_a_frame_needs_no_tidier_names_than_the_training_frame_had(names):
     expected = sequence.to_pipeline("logistic").fit(X, LABELS).predict_proba(X)
     for rows in (X, X.to_numpy())[: 1 + (names == range(3))]:
         assert_allclose(script_of(sequence).build_pipeline().fit(rows, LABELS).predict_proba(rows), expected)
+
+
+@pytest.mark.parametrize("odd", ["{0} - {1}", "about {0} Guntha"])
+def test_many_odd_cells_among_numbers_need_no_embedded_reader(odd):
+    cells = [odd.format(n, n + 20) if n % 25 == 0 else str(n) for n in [*range(510, 1010)] * 2]
+    X = pd.DataFrame({"area": cells, "rooms": np.arange(1000) % 5})
+    sequence = Sequence((table := make_table(X, np.arange(1000) % 2)).schema)
+    assert "parse_number" not in export_script(sequence, "linear")
+    assert_allclose(script_of(sequence).clean(X)["area"], table.typed()["area"])

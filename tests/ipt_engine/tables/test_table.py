@@ -200,3 +200,18 @@ def test_the_input_is_neither_copied_nor_changed():
         assert np.shares_memory(make_table(X, Y).raw.iloc[:, 0].to_numpy(), array)
     assert list(make_table(frame, Y).raw) == ["a", "a.1", "7"]
     assert list(frame) == ["a", "a", 7]
+
+
+@pytest.mark.parametrize("every", [5, 40])
+@pytest.mark.parametrize("written", ["{} - {}", "{}–{}", "{} to {}"])
+def test_a_range_among_exact_amounts_counts_as_its_middle(written, every):
+    areas = [7 * row % 150 * 10 for row in range(N)]
+    cells = [written.format(n - 5, n + 5) if row % every == 3 else str(n) for row, n in enumerate(areas)]
+    assert beside_noise("area", cells).typed()["area"].tolist() == areas
+
+
+def test_bands_are_levels_and_a_month_is_no_range():
+    bands = beside_noise("age", [f"{n % 40}-{n % 40 + 1}" for n in range(N)])
+    assert bands.schema.kinds["age"] is Kind.CATEGORICAL
+    typed = beside_noise("area", ["2019-05", *(str(7 * n % 150 * 20) for n in range(1, N))]).typed()
+    assert np.flatnonzero(typed["area"].isna()).tolist() == [0]
