@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.options import Message, Option, Wording, as_argument, worded
 from ipt_engine.messages.phrases import counted, listed
@@ -145,9 +147,16 @@ def _takes_categories(booster: Estimator) -> bool:
     return most_levels(booster) != 0 or needs_categories_listed(booster)
 
 
+def _could_name_classes(y: Any) -> bool:
+    """Whole numbers, unless they are like prices: far apart, and many of them in one row only."""
+    values, counts = np.unique(y, return_counts=True)
+    scattered = values[-1] / 10 - values[0] / 10 > len(values) and np.mean(counts == 1) > 1 / 3
+    return not (scattered or (values % 1).any())
+
+
 def _notices(question: Question, guessed: bool) -> Iterator[str]:
     model, schema, target = question.model, question.table.schema, question.table.target
-    if guessed and target.is_quantity and not (target.y % 1).any():
+    if guessed and target.is_quantity and _could_name_classes(target.y):
         said = "The target {!r} is taken for a quantity. If its numbers name classes, use {}."
         yield Message(said, schema.target, Option("task", "classification"))
     if model.borrows:

@@ -125,6 +125,8 @@ MODELS = {
 
 def resolve_model(model: Estimator | str) -> Model:
     if isinstance(model, str):
+        if model.lower() in ("lightgbm", "lgbm", "xgboost", "catboost"):
+            raise InputError(f"Unknown model {model!r}. Use 'boosting', or in Python pass its estimator.")
         if model not in MODELS:
             raise unknown("model", model, MODELS)
         return MODELS[model]

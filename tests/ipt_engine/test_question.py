@@ -186,3 +186,15 @@ def test_an_ordered_fit_says_why_it_needs_the_order():
 
 def test_the_first_column_of_an_array_can_be_the_order():
     assert_array_equal(pose(np.column_stack([SHUFFLE / 2, X["size"]]), PRICE, order_by=0).order, SHUFFLE)
+
+
+def test_only_whole_numbers_that_could_be_classes_get_the_hint_about_the_task():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 2))
+    for y, hinted in ((random.integers(40, size=400), True), (random.integers(900, size=400) * 500, False)):
+        assert any("name classes" in each for each in pose(X, y).notices) is hinted
+
+
+def test_a_boosting_library_given_by_name_is_pointed_to_its_family():
+    with pytest.raises(InputError, match="Use 'boosting'"):
+        pose(np.arange(80.0).reshape(40, 2) % 7, np.arange(40) % 2, "LightGBM")
