@@ -1,5 +1,6 @@
 """The findings for one table: those that need no model, and one for each change that is called for."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, repeat
@@ -23,6 +24,7 @@ _OF_AMOUNTS = ("skew", "outliers", "spike")
 class Notes:
     def __init__(self, table: Table) -> None:
         self._table, self._survey = table, Survey(table)
+        self._screened = len(table)
         self._found = {(each.kind, each.columns): each for each in self._survey.findings()}
         self._cited: set[Finding] = set()
 
@@ -37,6 +39,7 @@ class Notes:
         return tuple(sorted(found, key=lambda each: places[each.columns[0]] if each.columns else -1))
 
     def add_screening(self, screening: Screening) -> None:
+        self._screened = screening.rows
         if screening.has_signal:
             for lead in screening.chosen.values():
                 if not lead.change.derived or lead.share > _NOTABLE_PAIR:
@@ -58,7 +61,9 @@ class Notes:
     def _finding(self, change: Change) -> Finding:
         columns = (self._table.schema.target,) if change.kind == "target" else change.inputs
         step = change.methods[0] if change.methods else None
-        key = (change.kind, (*columns, step.method) if step and change.kind == "cycle" else columns)
+        # A date has several cycles, and a pair several derived columns, each with figures of its own.
+        several = change.kind in ("cycle", "interaction")
+        key = (change.kind, (*columns, step.method) if step and several else columns)
         if key not in self._found:
             self._found[key] = self._described(change, columns)
         return self._found[key]
@@ -89,8 +94,12 @@ class Notes:
             )
         cycle = change.steps[0].method if change.kind == "cycle" else ""
         finding = self._survey.explain(change.kind, columns, cycle)
+        if change.kind == "uninformative" and self._screened < len(table):
+            # All the rows may well show an effect that so few cannot.
+            opening = f"In a sample of {counted(self._screened, 'row')} it a"
+            return replace(finding, text=re.sub("^A(?=dds )", opening, finding.text))
         if change.kind == "informative-gaps":
             # Had the plain contrast shown it, the survey would have found it.
-            why = "Filled with the median, those rows are predicted wrongly."
+            why = "A linear model that fills them with the median predicts those rows wrongly."
             return replace(finding, text=f"{finding.text} {why}")
         return finding

@@ -53,6 +53,7 @@ class Screening:
         if scale:
             target = replace(target, y=np.ravel(scale.steps[0].build().fit_transform(target.y[:, None])))
         self._sample, self._target = sample, _bounded_classes(target)
+        self.rows = len(sample)
         self._scale, self._judge = (scale,) if scale else (), judge
         self.chosen: dict[Slot, Lead] = {}
         self.leads: dict[Change, Lead] = {}

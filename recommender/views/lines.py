@@ -14,8 +14,6 @@ from recommender.views.step_words import in_words, with_multiplier
 
 # More lines than this of one kind are folded, but for as many that are each worth the share below.
 _MOST_ALIKE, _STANDS_OUT = 3, 0.02
-# In characters: four lines of a terminal's cell.
-_LONG = 200
 
 
 class Action(NamedTuple):
@@ -58,16 +56,8 @@ class Line:
     @property
     def why(self) -> str:
         """The finding, or failing that whatever else is known of the steps."""
-        return self._told(self.finding)
-
-    @property
-    def gist(self) -> str:
-        """Likewise, but of a long interaction only the claim, without the figures of its four corners."""
-        long = self.kind == "interaction" and len(self.finding) > _LONG
-        return self._told("".join(self.finding.partition(" alone.")[:2]) if long else self.finding)
-
-    def _told(self, finding: str) -> str:
         first = (self.members or [self])[0].columns
+        finding = self.finding
         if len(first) == 1 and finding.startswith(f"{first[0]} tells "):
             # A derived column's name is already beside it.
             finding = f"Tells {finding.removeprefix(f'{first[0]} tells ')}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -24,13 +25,15 @@ if TYPE_CHECKING:
 _RANKS = {"leak": -4, "drift": -3, "sentinel": -2, "redundant": -1, "cleaning": 1, "uninformative": 2}
 # More columns that add nothing are only counted.
 _MOST_IDLE = 5
+_SAMPLED = re.compile(r"In (a sample of \S+ rows)")
 
 
 @dataclass(frozen=True)
 class Notes:
     """`rows` have steps. `leaks`, `cleaning` and `others` are the findings that explain none.
 
-    `sound` columns need only the default, and the `idle` ones among them add nothing.
+    `sound` columns need only the default, and the `idle` ones among them add nothing, as far as the rows
+    in `idle_in` show if those are not all.
     """
 
     rows: list[Row]
@@ -39,6 +42,7 @@ class Notes:
     others: list[Line]
     sound: tuple[str, ...]
     idle: tuple[str, ...]
+    idle_in: str = ""
 
     @property
     def has_worths(self) -> bool:
@@ -49,11 +53,12 @@ class Notes:
         count = counted(len(self.sound), "other column" if self.rows or self.leaks else "column")
         line = f"{count} {'needs' if len(self.sound) == 1 else 'need'} only the default: "
         line += f"{names(self.sound, most)}."
+        nothing = f"nothing measurable in {self.idle_in}." if self.idle_in else "nothing measurable."
         if len(self.idle) == len(self.sound):
-            return f"{line} {'It adds' if len(self.idle) == 1 else 'They add'} nothing measurable."
+            return f"{line} {'It adds' if len(self.idle) == 1 else 'They add'} {nothing}"
         idle = joined(self.idle) if len(self.idle) <= _MOST_IDLE else f"{len(self.idle):,}"
         verb = "adds" if len(self.idle) == 1 else "add"
-        return f"{line} Of those, {idle} {verb} nothing measurable." if idle else line
+        return f"{line} Of those, {idle} {verb} {nothing}" if idle else line
 
     def cleaning_line(self, most: int) -> str:
         """It tells at `most` so many findings."""
@@ -125,6 +130,8 @@ def _notes(
         if not noticed and not any(each.text in told.get(column, "") for column in (None, *each.columns)):
             left[each.kind].append(each)
     leaks, cleaning = left.pop("leak", []), left.pop("cleaning", [])
+    sampled = (_SAMPLED.match(each.text) for each in left["uninformative"])
+    idle_in = next((found[1] for found in sampled if found), "")
     idle = set() if in_full else {name for each in left.pop("uninformative", []) for name in each.columns}
     plain = carried(sequence.plan().branches) - {name for line in lines for name in line.columns}
     plain -= {name for each in leaks for name in each.columns}
@@ -136,6 +143,7 @@ def _notes(
         finding_lines((each for its in left.values() for each in its), in_full),
         sound,
         tuple(name for name in sound if name in idle and name not in told),
+        idle_in,
     )
 
 

@@ -170,7 +170,7 @@ def _steps(rows: list[Row], has_worths: bool, in_full: bool) -> Table:
         table.columns[3].justify, table.columns[3].max_width = "right", len("under 1%")
     for row in rows:
         for place, (line, worth) in enumerate(row.lines):
-            why = line.why if in_full else line.gist
+            why = line.why
             why += f" {line.remark}" * bool(line.finding and (in_full or not worth))
             step = _text("; ".join(each.words for each in line.actions), "cyan")
             about = _text("") if place else _about(line, in_full)
@@ -182,7 +182,7 @@ def _findings(title: str, lines: list[Line], in_full: bool) -> View:
     table = _table("column", title)
     table.columns[0].max_width = _NAMES_WIDTH
     for line in lines:
-        table.add_row(_about(line, in_full), _text(line.why if in_full else line.gist))
+        table.add_row(_about(line, in_full), _text(line.why))
     yield from ("", table) if lines else ()
 
 

@@ -95,7 +95,8 @@ def drift(sample: Sample, name: str, periods: Integers | None = None) -> str:
     if name in sample.schema.clocks:
         span = " to ".join(apart(sample.in_order(name)[[0, -1]], sample.writer(name)))
         return sentences(
-            f"moves with time, from {sample.about}{span}, so later rows will lie outside that range"
+            f"moves with time, from {sample.about}{span}, so later rows will lie outside that range",
+            sample.compare(periods, dict(enumerate(_PLACES))),
         )
     if sample.kinds[name] in NUMBERS and not sample.holds_codes(name):
         parts = _split(sample.values(name), periods)

@@ -224,14 +224,21 @@ def interaction(sample: Sample, names: tuple[str, ...], derived: str, values: Fl
 
 
 def _crossed(sample: Sample, first: str, second: str) -> str:
-    """The four corners of two numbers, which show how the effect of one depends on the other."""
-    (rows, across), (columns, down) = (_parts(sample, name) for name in (first, second))
-    corners = {
-        row * len(down) + column: f"with {first} {across[row]} and {second} {down[column]}"
-        for row in sorted({0, len(across) - 1})
-        for column in sorted({0, len(down) - 1})
-    }
-    return sample.compare(np.where((rows >= 0) & (columns >= 0), rows * len(down) + columns, -1), corners)
+    """What one number does to the target at each end of another, in corners with rows enough to trust."""
+    for most in (3, 2):
+        (rows, across), (columns, down) = (_column_bands(sample, name, most) for name in (first, second))
+        groups = np.where((rows >= 0) & (columns >= 0), rows * len(down) + columns, -1)
+        corners = [row * len(down) + column for column in (0, len(down) - 1) for row in (0, len(across) - 1)]
+        fewest = min(np.count_nonzero(groups == corner) for corner in corners)
+        if fewest >= len(sample) / 25:
+            break
+    if fewest < _FEWEST_ROWS or min(len(across), len(down)) < 2:
+        return ""
+    subject, (a, b, c, d) = sample.figures(groups, corners)
+    return (
+        f"from low to high {first}, {subject} goes from {sample.about}{a} to {b} "
+        f"with {second} {down[0]}, and from {c} to {d} with it {down[-1]}"
+    )
 
 
 def _parts(sample: Sample, name: str) -> tuple[Integers, list[str]]:

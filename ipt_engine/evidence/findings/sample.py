@@ -139,17 +139,19 @@ class Sample:
 
     def compare(self, groups: Integers, places: dict[int, str]) -> str:
         """A clause on the target in some of the `groups` of rows, each named by its phrase in `places`."""
-        outcome, name = self.outcome(groups), self.schema.target
-        means = {
-            place: outcome[rows].mean() for code, place in places.items() if (rows := groups == code).any()
-        }
-        if self.table.target.is_quantity:
-            subject, figures = f"the average of {name}", apart(means.values())
-        else:
-            label = quoted(self.table.classes[self._telling_class(groups)])
-            subject, figures = f"the share of {label} in {name}", apart(means.values(), share, 2)
-        parts = [f"{figure} {place}" for figure, place in zip(figures, means, strict=True)]
+        places = {code: place for code, place in places.items() if (groups == code).any()}
+        subject, figures = self.figures(groups, list(places))
+        parts = [f"{figure} {place}" for figure, place in zip(figures, places.values(), strict=True)]
         return f"{subject} is {self.about}{joined(parts)}" if parts else ""
+
+    def figures(self, groups: Integers, codes: list[int]) -> tuple[str, list[str]]:
+        """What is measured of the target, and its value in each of these `groups`."""
+        outcome, name = self.outcome(groups), self.schema.target
+        means = [outcome[groups == code].mean() for code in codes]
+        if self.table.target.is_quantity:
+            return f"the average of {name}", apart(means)
+        label = quoted(self.table.classes[self._telling_class(groups)])
+        return f"the share of {label} in {name}", apart(means, share, 2)
 
     def contrast(self, rows: Mask, among: Mask | bool = True) -> str:
         """A clause on the target in these rows, and in the others `among` some."""

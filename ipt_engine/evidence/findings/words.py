@@ -1,7 +1,7 @@
 """Columns of words: very many levels, free text, and levels that hide an order, a number or a list."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -42,7 +42,23 @@ def many_levels(sample: Sample, name: str) -> str:
     return sentences(sample.count(len(levels), "level") + spread, f"the commonest, {commonest}")
 
 
+def _shared_words(sample: Sample, name: str) -> str:
+    """Why the text of a category can tell more than its levels do."""
+    levels = sample.levels(name)[1]
+    holders: dict[str, list[int]] = defaultdict(list)
+    for code, level in enumerate(levels[:_TEXTS_READ]):
+        for word in dict.fromkeys(re.findall(r"\w{3,}", str(level))):
+            holders[word].append(code)
+    if len(sharing := max(holders.values(), key=len, default=[])) < 2:
+        return ""
+    examples = joined([sample.level(name, code) for code in sharing[:2]])
+    count = sample.count(len(levels), "level")
+    return sentences(f"it has {count}, and some share words, as {examples} do")
+
+
 def text(sample: Sample, name: str) -> str:
+    if sample.kinds[name] is Kind.CATEGORICAL and (shared := _shared_words(sample, name)):
+        return shared
     cells = sample.frame[name].dropna().to_numpy()
     cells = cells[cells != ""]
     if not len(cells):

@@ -235,3 +235,9 @@ def test_findings_stay_text():
     assert report.text.count(HOSTILE[0]) == 3
     assert not report.tags & {"script", "img"}
     assert "\x1b" not in str(answer(PLAIN, findings=findings))
+
+
+def test_columns_that_are_idle_only_in_a_sample_are_said_to_be():
+    idle = Finding(("noise",), "uninformative", "In a sample of 4,000 rows it adds nothing measurable.")
+    for view in views(answer(PLAIN, findings=(idle,))):
+        assert "noise adds nothing measurable in a sample of 4,000 rows." in view

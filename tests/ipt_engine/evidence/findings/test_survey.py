@@ -245,3 +245,34 @@ def test_any_column_can_be_explained_in_whole_sentences(task, rows):
             ).text
             assert text.endswith("."), (asked, name)
             assert not re.search(r"\b(nan|inf|None)\b|  |np\.", text), (asked, name)
+
+
+def test_a_product_shows_what_one_column_does_at_each_end_of_the_other():
+    a, b = np.arange(900) % 3, np.arange(900) // 3 % 3
+    table = survey({"a": a, "b": b}, 1.5 + a * (b - 1), task="regression")
+    assert table.explain("interaction", ["a", "b"], "a × b").text == (
+        "a × b tells more than either column alone. "
+        "From low to high a, the average of y goes from 1.5 to −0.5 with b at 0, "
+        "and from 1.5 to 3.5 with it at 2."
+    )
+
+
+def test_a_corner_of_a_few_rows_gives_no_figure():
+    a = np.arange(900.0)
+    b = np.r_[899, a[1:-1], 0]
+    text = survey({"a": a + 0.5, "b": b + 0.5}).explain("interaction", ["a", "b"], "a × b").text
+    assert text == "a × b tells more than either column alone."
+
+
+def test_the_text_of_a_category_is_explained_by_levels_that_share_a_word():
+    table = survey({"place": ["Anekal", "Hosur Road", "Whitefield", "Begur Road"] * 50})
+    assert table.explain("text", ["place"]).text == (
+        "It has 4 levels, and some share words, as 'Hosur Road' and 'Begur Road' do."
+    )
+
+
+def test_a_clock_shows_how_the_target_moves_with_it():
+    days, y = pd.date_range("2024-01-01", periods=300), np.repeat([1.5, 2.5, 4.5], 100)
+    assert found({"day": days, "x": np.arange(300) % 7}, y, order_by="day")["day", "drift"].endswith(
+        "The average of y is 1.5 in the earliest third of the rows and 4.5 in the latest."
+    )
