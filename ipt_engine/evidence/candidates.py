@@ -36,15 +36,19 @@ def skewness(values: Floats) -> float:
     )
 
 
-def reshapings(name: str, facts: Facts) -> list[Change]:
-    """Other forms for a number, the simplest first."""
+def reshapings(name: str, facts: Facts, logged: bool = False) -> list[Change]:
+    """Other forms for a number, the simplest first. `logged` says that the target's logarithm is learned."""
     sentinels = find_sentinels(facts.cells)
     values = facts.cells[np.isfinite(facts.cells) & ~np.isin(facts.cells, sentinels)]
     low, high = np.quantile(values, [0.03, 0.97])
     skew, wild = skewness(values), np.ptp(values) > 3 * (high - low) > 0
     forms: list[tuple[str, Step]] = []
     if skew > 0.5:
-        forms += [("skew", Step.of("log", offset=offset)) for offset in (0.1, 0.01, 1)]
+        forms += [("skew", Step.of("log", offset=offset)) for offset in (0.1, 0.01)]
+    # Milder forms leave far values far, and undoing the target's logarithm makes huge predictions of them.
+    # The evidence cannot see that, for it tames the largest errors.
+    if skew > 0.5 and not (logged and wild):
+        forms.append(("skew", Step.of("log", offset=1)))
         forms += [("skew", Step.of("root"))] * bool(values.min() >= 0)
     if wild:
         forms += [("outliers", Step.of("clip", share=share)) for share in (0.01, 0.03)]

@@ -42,6 +42,10 @@ def compose(draft: Draft, screening: Screening) -> None:
     long = [
         name for name in screening.weighed if kinds[name] is Kind.CATEGORICAL and facts[name].distinct > few
     ]
+    # Encoding a column that tells nothing could only help by muting it, which leaving it out says plainly.
+    useless = set(screening.uninformative())
+    idle, long = [name for name in long if name in useless], [name for name in long if name not in useless]
+    draft.attempt([on("uninformative", name, "drop") for name in idle], errors=_SURE)
     if sample.target.outputs <= _MOST_CLASSES:
         counted = [
             on("many-levels", name, "add_frequency")
@@ -61,12 +65,13 @@ def compose(draft: Draft, screening: Screening) -> None:
         draft.attempt([on("text", name, Step.of(method, unit=unit))], dropped, errors=_SURE)
     readings = ("number_in_text", "text_length", "tags", "time_of_day", "ordered_words")
     draft.attempt([each for each in found if each.methods[0].method in readings], errors=_SURE, name=READINGS)
-    draft.attempt(
-        [each for pair in candidates.coordinates(sample) for each in candidates.rotations(pair)], errors=_SURE
-    )
+    maps = list(candidates.coordinates(sample))
+    draft.attempt([each for pair in maps for each in candidates.rotations(pair)], errors=_SURE)
 
     numbers = [name for name in screening.amounts(screening.ranked()) if facts[name].distinct > 4][:10]
-    pairs = list(candidates.arithmetic(numbers, sample, "+ − × ÷"))
+    # A latitude has no true zero, so its product with a number of rooms means nothing.
+    amounts = [name for name in numbers if not any(name in pair for pair in maps)]
+    pairs = list(candidates.arithmetic(amounts, sample, "+ − × ÷"))
     if pairs:
         telling = _most_telling(draft, pairs, candidates.rough_values(pairs, sample).T)
         slanted = _slanted(draft, pairs, screening)

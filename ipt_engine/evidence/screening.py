@@ -184,7 +184,10 @@ class Screening:
             for probe in probes
             if self.model.score(self._columns[probe], (None, "probe")).evidence > 0.7
         )
-        return finer + [change for name in bent for change in candidates.reshapings(name, sample.facts[name])]
+        return finer + [change for name in bent for change in self._forms(name)]
+
+    def _forms(self, name: str) -> list[Change]:
+        return candidates.reshapings(name, self._sample.facts[name], logged=bool(self._scale))
 
     def _probes(self, numbers: list[str]) -> list[Change]:
         probes = [on("curve", name, Step.of("splines", pieces=8)) for name in numbers]
@@ -219,7 +222,7 @@ class Screening:
         refused: set[Slot] = set()
         while queue and len(self.chosen) < _MOST_CHANGES:
             rank, place, when = heapq.heappop(queue)
-            if changes[place].slot in refused:
+            if changes[place].slot in refused or self._repeats_a_pair(changes[place]):
                 continue
             if when == made:
                 change, score, columns = weighed[place]
@@ -240,6 +243,14 @@ class Screening:
             merit = score.evidence - price(change, score.evidence) - 0.05 * rival.evidence
             if merit > enough - ENOUGH + _FAINTEST and score.share > LEAST_SHARE:
                 heapq.heappush(queue, (-merit, place, made))
+
+    def _repeats_a_pair(self, change: Change) -> bool:
+        """A product, a ratio and a product of ranks of the same two columns cannot be read apart."""
+        return change.kind == "interaction" and any(
+            lead.change.kind == "interaction" and {*lead.change.inputs} == {*change.inputs}
+            for slot, lead in self.chosen.items()
+            if slot != change.slot
+        )
 
     def _believes(self, change: Change, share: float, merit: float, rivals: int) -> bool:
         """`merit` is the log evidence left after paying for the change's burden and for its rivals."""
@@ -345,7 +356,7 @@ class Screening:
             name = str(lead.change.column)
             if lead.change.derived or lead.change.kind not in _RESHAPED or self._sample.late:
                 continue
-            forms = [on("", name), *candidates.reshapings(name, self._sample.facts[name])]
+            forms = [on("", name), *self._forms(name)]
             forms = [
                 each for each in forms if burden(each) < burden(lead.change) and self._sample.admits(each)
             ]

@@ -1,0 +1,57 @@
+"""Changes that are never made, because they would mislead a reader or go wild on new rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ipt_engine.evidence.claims import Judge
+from ipt_engine.evidence.composition import compose, screened
+from ipt_engine.evidence.for_any import target_scales
+from ipt_engine.evidence.sample import Sample
+from ipt_engine.fitness.evaluator import quietly
+from ipt_engine.methods.step import Step
+from ipt_engine.question import pose
+
+ROWS = 1500
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def tried_for_boosting(X, y):
+    with quietly():
+        draft, _ = compose(Sample(pose(X, y, "boosting", readable=True)), Judge())
+    return [change for trial in draft.tried for change in trial]
+
+
+def test_far_values_are_pulled_in_when_the_targets_logarithm_is_learned(random):
+    area = random.lognormal(7, 0.7, ROWS)
+    y = np.exp(3 * np.log1p(area / 1100) + random.normal(0, 0.3, ROWS))
+    area[0] = 50_000
+    sample = Sample(pose(pd.DataFrame({"area": area, "noise": random.normal(size=ROWS)}), y))
+    lead = screened(sample, target_scales(sample)[0]).chosen["area", ""]
+    assert {Step.of("log", offset=1), Step.of("root")}.isdisjoint(lead.change.steps)
+
+
+def test_two_columns_give_one_derived_column_at_most(random):
+    X = pd.DataFrame(random.uniform(1, 5, (ROWS, 3)), columns=["a", "b", "noise"])
+    y = X.a * X.b + 8 * X.a / X.b + random.normal(0, 0.1, ROWS)
+    pairs = [{*lead.change.inputs} for lead in screened(Sample(pose(X, y))).chosen.values()]
+    assert pairs.count({"a", "b"}) == 1
+
+
+def test_trees_are_not_offered_an_encoding_of_a_column_that_tells_nothing(random):
+    shop, noise = random.integers(40, size=(2, ROWS))
+    X = pd.DataFrame({"shop": [f"shop {n}" for n in shop], "noise": [f"tag {n}" for n in noise]})
+    tried = tried_for_boosting(X, random.normal(size=40)[shop] + random.normal(size=ROWS))
+    methods = {name: {each.steps[0].method for each in tried if each.column == name} for name in X}
+    assert "target" in methods["shop"]
+    assert methods["noise"] == {"drop"}
+
+
+def test_trees_are_not_offered_arithmetic_on_a_coordinate(random):
+    X = pd.DataFrame(random.uniform(1, 5, (ROWS, 3)), columns=["lat", "lon", "area"])
+    tried = tried_for_boosting(X, X.area * X.lat + 0.1 * X.lon + random.normal(0, 0.1, ROWS))
+    assert {each.methods[0].method for each in tried if each.derived} == {"rotation"}
