@@ -1,5 +1,6 @@
 """Derived columns beyond plain arithmetic: of two dates, two categories, a group, or a place."""
 
+import warnings
 from functools import partial
 from typing import Any, Self
 
@@ -126,7 +127,9 @@ class Places(TransformerMixin, BaseEstimator):
         points = points[some_rows(len(points), 5000)] if len(points) else np.zeros((1, 2))
         # Starting from rows, and stopping early, keeps places small where rows are dense.
         means = KMeans(min(self.count, len(points)), init="random", n_init=1, max_iter=3, random_state=0)
-        self.centres_ = means.fit(points).cluster_centers_
+        with warnings.catch_warnings():  # A centre that no row is nearest to does no harm.
+            warnings.filterwarnings("ignore", "Number of distinct clusters")
+            self.centres_ = means.fit(points).cluster_centers_
         return self
 
     def transform(self, X: pd.DataFrame) -> Matrix:

@@ -279,3 +279,10 @@ def test_ranges_in_mixed_units_are_not_ranked(levels):
 
 def test_tags_name_only_what_the_column_lists():
     assert list(outputs("tags", ["wifi, pool", "wifi"], ["pool"])) == ["x lists 'pool'", "x lists 'wifi'"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_points_that_nearly_coincide_make_fewer_places_without_a_warning():
+    points = [(145.0 + row % 3 + row * 1e-13, 37.0) for row in range(60)]
+    _, places = derived(Step.of("places", count=20), points, [(145, 37), (146, 37), (147, 37)])
+    assert places == ["near 145 37", "near 146 37", "near 147 37"]
