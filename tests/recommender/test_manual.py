@@ -8,13 +8,14 @@ from importlib import import_module
 import pandas as pd
 import pytest
 
+from ipt_engine.methods import all_methods
 from metadb.store import SHIPPED, summary
 from recommender import Sequence
 from tests.recommender.manual import beside_the_examples, curl, follow, run_python
 from tests.recommender.running import ROOT
 from tests.recommender.service.serving import serving
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "examples" / "README.md"]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md")), ROOT / "examples" / "README.md"]
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +45,7 @@ def test_the_quick_start(folder):
         ("README.md", "model.score(X, y) > 0.95"),
         ("docs/python.md", "model.score(X, y) > 0.95"),
         ("docs/methods.md", "pipeline.score(X, y) > 0.6"),
+        ("docs/findings.md", "len(problem.faults) == 2"),
         ("docs/reading.md", "len(typed) == 12"),
         ("docs/building.md", "len(table.runs) == 6"),
         ("docs/adding-a-method.md", "own.steps('proline')[0].method == 'arcsinh'"),
@@ -57,6 +59,12 @@ def test_the_command_line_page():
     follow(ROOT / "docs/command-line.md")
     truth = pd.read_csv("examples/wine.csv")["cultivar"]
     assert (pd.read_csv("predictions.csv")["prediction"] == truth).mean() > 0.95
+
+
+def test_the_guide_to_findings_names_only_real_methods_as_cures():
+    rows = re.findall(r"^\| `.*?\|.*?\|(.*)", (ROOT / "docs/findings.md").read_text(encoding="utf-8"), re.M)
+    cures = set(re.findall(r"`(\w+)`", " ".join(rows)))
+    assert cures - {method.name for method in all_methods()} == {"tree"}  # The one model that a cell names.
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -78,6 +78,13 @@ def test_the_readmes_first_command_fits_one_screen_and_shows_what_the_readme_say
     assert {"sentinel", "curve", "informative-gaps", "skew", "cleaning"} <= kinds
 
 
+def test_the_readmes_pipeline_is_the_one_in_the_exported_script(tmp_path):
+    succeed("suggest", ROOT / "examples" / "loans.csv", "--script", tmp_path / "pipeline.py")
+    shown = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S)[1]
+    assert shown.startswith("def build_pipeline")
+    assert f"\n\n{shown}\n\n" in (tmp_path / "pipeline.py").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("model", ["linear", "knn"])
 def test_the_worths_of_a_suggestions_parts_add_up_to_its_skill(model):
     best, *_, default = document("suggest", ROOT / "examples" / "loans.csv", "--model", model)["suggestions"]
