@@ -19,15 +19,11 @@ _TEXT, _WORDS = frozenset({Kind.TEXT}), frozenset({Kind.TEXT, Kind.CATEGORICAL})
 _UNIT = Choice(("words", "characters"))
 
 
-def tfidf_settings(unit: str, terms: int) -> dict[str, Any]:
-    analyzer, lengths = ("word", (1, 2)) if unit == "words" else ("char_wb", (3, 4))
-    return {"analyzer": analyzer, "ngram_range": lengths, "max_features": terms, "sublinear_tf": True}
-
-
 def _tfidf(unit: str, terms: int) -> Estimator:
     from ipt_engine.methods.vectorizers import Tfidf
 
-    return Tfidf(**tfidf_settings(unit, terms))
+    analyzer, lengths = ("word", (1, 2)) if unit == "words" else ("char_wb", (3, 4))
+    return Tfidf(analyzer=analyzer, ngram_range=lengths, max_features=terms, sublinear_tf=True)
 
 
 class Ngrams(WordTransformer):
@@ -38,12 +34,24 @@ class Ngrams(WordTransformer):
         self.terms = terms
 
     def _learn(self, texts: Any) -> tuple[Any, list[str]]:
-        from sklearn.feature_extraction.text import TfidfVectorizer
+        weigh, terms, _ = self._weights(texts)
+        return weigh, [f" has {term!r}" for term in terms]
 
-        vectorizer = TfidfVectorizer(**tfidf_settings(self.unit, self.terms))
+    def _weights(self, texts: Any) -> tuple[Any, list[str], Matrix]:
+        """What weighs any texts, its terms, and the weights of the texts that it learned from."""
+        from sklearn.feature_extraction.text import TfidfTransformer
+
+        from ipt_engine.methods.ngram_counts import RunCounts, WordCounts
+
+        counter = WordCounts() if self.unit == "words" else RunCounts()
         # The extra text keeps the vocabulary from being empty.
-        vectorizer.fit([*texts[:: 1 + len(texts) // 20_000], "empty"])
-        return vectorizer.transform, [f" has {term!r}" for term in vectorizer.get_feature_names_out()]
+        counts = counter.learn([*texts[:: 1 + len(texts) // 20_000], "empty"], self.terms)
+        weights = (tfidf := TfidfTransformer(sublinear_tf=True)).fit_transform(counts)[:-1]
+        return partial(_weighed, counter, tfidf), counter.terms, weights
+
+
+def _weighed(counter: Any, tfidf: Estimator, texts: Any) -> Matrix:
+    return tfidf.transform(counter.count(texts), copy=False)
 
 
 def _is_phrases(facts: Facts) -> bool:
@@ -86,8 +94,8 @@ class TextComponents(Ngrams):
         from sklearn.utils.extmath import randomized_svd
 
         distinct = pd.unique(texts)
-        weigh, _ = super()._learn(distinct := distinct[:: 1 + len(distinct) // 5000])
-        axes = randomized_svd(weigh(distinct), self.components, n_iter=3, random_state=0)[2].T
+        weigh, _, weights = self._weights(distinct[:: 1 + len(distinct) // 5000])
+        axes = randomized_svd(weights, self.components, n_iter=3, random_state=0)[2].T
         return partial(projected, weigh, axes), [f" component {axis + 1}" for axis in range(axes.shape[1])]
 
 
