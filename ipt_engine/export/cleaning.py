@@ -116,13 +116,12 @@ def conversion(schema: Schema, name: str, kind: Kind, cells: str) -> list[str]:
             f"dates = pd.to_datetime({cells}, format={quoted(date_pattern(form))}, utc=True)",
             '(dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)',
         ]
-    finite = FINITE * seen.has(name, "recast")
+    finite = FINITE if seen.has(name, "recast") else ""
     if marks := seen.marks.get(name) or (number_marks(",") if decimal_mark(form) == "," else {}):
         pairs = ", ".join(f"{pattern(old)}: {pattern(new)}" for old, new in marks.items())
         numbers = f"{cells}.replace(regex=marks).astype(float){finite}"
-        if sizes := ", ".join(
-            f"{quoted(unit)}: {size!r}" for unit, size in seen.factors.get(name, {}).items()
-        ):
+        if factors := seen.factors.get(name):
+            sizes = ", ".join(f"{quoted(unit)}: {size!r}" for unit, size in factors.items())
             return [f"marks = {{{pairs}}}", f"sizes = unit_sizes({cells}, {{{sizes}}})", f"{numbers} * sizes"]
         return [f"marks = {{{pairs}}}", numbers]
     return [f"{cells}.astype(float){finite}"] if finite or name in seen.marks else []
@@ -136,22 +135,23 @@ def _word_lines(
     for name, kind in kinds.items():
         parts = form_parts("" if kind is Kind.BOOLEAN else forms.get(name, ""))
         whole = kind is Kind.TEXT and name not in as_levels
-        alike[whole, whole or "cased" in parts, tuple(sorted(MISSING_MARKERS & parts.keys() - {""}))].append(
-            name
-        )
+        levels = tuple(sorted(MISSING_MARKERS & parts.keys() - {""}))
+        alike[whole, whole or "cased" in parts, levels].append(name)
     for (whole, cased, levels), names in alike.items():
         text = f'{_cells(names)}.astype("string").fillna("")'
-        body, spaced = [], _SPACED + ".str.lower()" * (not cased)
+        body, spaced = [], _SPACED if cased else f"{_SPACED}.str.lower()"
         if nul := seen.having("nul", names):
             text += r'.str.replace("\0", "")'
         if nul or len(f"    text = {text}{spaced}") > WIDTH:
             body, text = [f"text = {text}"], "text"
         body.append(f"text = {text}{spaced}")
-        body += ['text = text.str.normalize("NFC")'] * bool(seen.having("accented", names))
+        if seen.having("accented", names):
+            body.append('text = text.str.normalize("NFC")')
         body += _amending_lines(draft, schema, {name: kinds[name] for name in names})
         gaps = f"set(GAPS) - {{{', '.join(map(quoted, levels))}}}" if levels else "GAPS"
-        filling = ', ""' * whole
-        body.append(f"{_cells(names)} = text.mask(text{'.str.lower()' * cased}.isin({gaps}){filling})")
+        lowered = "text.str.lower()" if cased else "text"
+        filling = ', ""' if whole else ""
+        body.append(f"{_cells(names)} = text.mask({lowered}.isin({gaps}){filling})")
         yield from _for_each(draft, names, body, "WORDS")
 
 

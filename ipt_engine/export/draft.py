@@ -10,7 +10,7 @@ from ipt_engine.export.expressions import Name, express, listing, quoted
 from ipt_engine.export.namespace import Namespace, NotExportable
 from ipt_engine.messages.errors import InputError
 
-# The formatter's, at its defaults.
+# The length of a line, as ruff formats by default.
 WIDTH = 88
 _SKIP = "  # fmt: skip"
 _OWN_NAMES = ("GAPS", "X", "y", "folds", "scores", "build_pipeline", "read", "read_rows")
@@ -36,9 +36,8 @@ class Draft:
 
     def table(self, entries: dict[str, int], title: str) -> Name:
         """The name of a dictionary at the top of the script."""
-        if (
-            key := tuple(f"{quoted(each)}: {number:d}" for each, number in entries.items())
-        ) not in self._tables:
+        key = tuple(f"{quoted(each)}: {number:d}" for each, number in entries.items())
+        if key not in self._tables:
             self._tables[key] = self.namespace.fresh(title)
         return Name(self._tables[key])
 

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from ipt_engine.export import parts
+from ipt_engine.export import embedded
 from ipt_engine.export.cleaning import appearance
 from ipt_engine.methods.curves import Applied, Curves
 from ipt_engine.methods.target_scales import FromZero
@@ -24,7 +24,7 @@ def short_forms(built: Estimator, schema: Schema) -> list[Estimator]:
 
 def _short_form(built: Estimator, schema: Schema) -> Estimator:
     if isinstance(built, Curves):
-        return parts.Curves(built.learn, kw_args=_changed(built.learn, built.settings))
+        return embedded.Curves(built.learn, kw_args=_changed(built.learn, built.settings))
     if isinstance(built, Applied):
         return FunctionTransformer(built.function, kw_args=built.settings)
     if isinstance(built, FromZero):

@@ -22,9 +22,9 @@ from ipt_engine.export.excerpts import Excerpt, cut
 _OUR_PACKAGES = ("ipt_engine", "metadb", "recommender")
 # A model of the user's may be a pipeline of imbalanced-learn's, within one of scikit-learn's.
 _RENAMED = {("imblearn.pipeline", "Pipeline"): "ResamplingPipeline"}
-# A script has no names of features, so our methods need no code for them, and less of a base class.
+# A script does not name its features, so our classes lose these methods and get a shorter base class.
 _NAMING = ("_names", "get_feature_names_out")
-_STAND_INS = {("ipt_engine.methods.base", "MatrixTransformer"): "ipt_engine.export.parts"}
+_STAND_INS = {("ipt_engine.methods.base", "MatrixTransformer"): "ipt_engine.export.embedded"}
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
@@ -172,7 +172,8 @@ class Namespace:
 # Each script needs most of the same definitions, and several times.
 @lru_cache(maxsize=512)
 def _excerpt(module: Module, node: ast.stmt) -> Excerpt:
-    return cut(module.lines, node, lambda each: _is_embedded(module.origin(each)), _NAMING * module.is_ours)
+    without = _NAMING if module.is_ours else ()
+    return cut(module.lines, node, lambda each: _is_embedded(module.origin(each)), without)
 
 
 @lru_cache(maxsize=512)

@@ -12,7 +12,7 @@ from ipt_engine.tables import Kind, Schema
 from ipt_engine.tables.kinds import NUMBERS
 from ipt_engine.tables.target import Task
 
-# So many names tell the header from the titles above it.
+# The header is told from the titles above it by this many of its names.
 _NAMES_SOUGHT = 2
 # Among so few columns, a row in which all are gaps may well be data.
 _FEW_COLUMNS = 3
@@ -24,7 +24,7 @@ _CONTENT = "Path(path).read_bytes()"
 
 
 def row_reader(draft: Draft, schema: Schema) -> list[str]:
-    """`read_rows`. A table that did not come from a file is taken to be saved as plain CSV."""
+    """The script's `read_rows`. A table that did not come from a file is taken to be saved as plain CSV."""
     reading = schema.reading or _PLAIN_CSV
     loader = {"csv": _delimited, "excel": _sheet}.get(reading.format, _self_describing)
     lines = [*loader(draft, schema, reading), *_naming(schema, reading)]
@@ -43,7 +43,7 @@ def row_reader(draft: Draft, schema: Schema) -> list[str]:
 
 
 def labelled_reader(schema: Schema) -> list[str]:
-    """`read`."""
+    """The script's `read`, which gives X and y."""
     name = quoted(schema.target)
     *statements, values, cast = target_conversion(schema, f"rows[{name}]", from_file=True)
     if values == f"rows[{name}]":
@@ -96,7 +96,7 @@ def _delimited(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
         options |= {} if encoding == '"utf-8"' else {"encoding": encoding}
         text = f"Path(path).read_text({encoding})"
         if reading.skip_rows:
-            yield f"text = {text}" + _UNQUOTED * bool(_inner_name(schema, reading))
+            yield f"text = {text}" + (_UNQUOTED if _inner_name(schema, reading) else "")
             text = "text"
         yield rf'assert "\0" not in {text}, "A NUL would cut a cell short."'
     else:
@@ -137,7 +137,8 @@ def _inner_name(schema: Schema, reading: Reading) -> str:
 def _titles(schema: Schema, reading: Reading, text: str) -> Iterator[str]:
     """Counts the lines above the table, which may be more or fewer than in the training file."""
     if inner := _inner_name(schema, reading):
-        yield from [f"text = {text}{_UNQUOTED}"] * (text != "text")
+        if text != "text":
+            yield f"text = {text}{_UNQUOTED}"
         yield f'titles = text.count("\\n", 0, text.index({quoted(inner)}))'
         return
     separator = "" if reading.separator == " " else quoted(reading.separator or ",")
@@ -165,10 +166,13 @@ def _sheet(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
 
 def _self_describing(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
     quirks, encoding = appearance(schema).quirks, reading.encoding or "utf-8"
-    content = _content(reading) + f".decode({quoted(encoding)})" * (encoding != "utf-8")
+    content = _content(reading)
+    if encoding != "utf-8":
+        content += f".decode({quoted(encoding)})"
     if reading.format == "parquet":
         yield f"rows = pd.read_parquet({_binary(reading)})"
-        yield from ["rows = rows.reset_index(drop=not any(rows.index.names))"] * ("index" in quirks)
+        if "index" in quirks:
+            yield "rows = rows.reset_index(drop=not any(rows.index.names))"
     elif "records" in quirks:
         yield f"rows = pd.json_normalize(json.loads({content}))"
     elif "lines" in quirks:
@@ -198,9 +202,8 @@ def _call(opening: str, options: dict[str, str]) -> list[str]:
 def _cell_options(draft: Draft, schema: Schema, reading: Reading) -> dict[str, str]:
     """Which cells are gaps, and which columns stay text although they look like numbers."""
     seen, forms = appearance(schema), dict(schema.forms)
-    classes = [schema.target] * (
-        schema.task is Task.CLASSIFICATION and seen.labels == "text" and schema.spelled_labels
-    )
+    spelled_classes = schema.task is Task.CLASSIFICATION and seen.labels == "text" and schema.spelled_labels
+    classes = [schema.target] if spelled_classes else []
     words = [name for name, kind in schema.features if kind in (Kind.CATEGORICAL, Kind.TEXT)]
     spelled = seen.having("numbered", [*schema.identifiers, *words, *classes])
     options = {"na_values": "GAPS"}

@@ -13,7 +13,7 @@ from ipt_engine.tables import Schema
 from ipt_engine.tables.target import Task
 
 _SHUFFLED = "(shuffle=True, random_state=0)"
-# scikit-learn's give no number for a fold that lacks a class.
+# scikit-learn's own scorers give no number for a fold that lacks a class.
 _OWN_SCORERS = {"roc_auc": "mean_auc", "neg_log_loss": "log_likelihood"}
 
 
@@ -28,29 +28,28 @@ def main_block(sequence: Sequence, model: Estimator | None, cleaner: str) -> lis
     schema, origin = sequence.schema, sequence.origin
     usual = TASK_METRICS[schema.task][0].__name__
     metric = "neg_log_loss" if origin.scoring == "log_loss" else origin.scoring or usual
-    differences = ["the answer had its own groups or splits"] * origin.own_splits
+    differences = ["the answer had its own groups or splits"] if origin.own_splits else []
     if metric not in get_scorer_names():
         metric, differences = usual, [*differences, "the answer had its own scorer"]
     *preparing, scorer = _scorer(metric)
     *splitting, how = _folds(schema, cleaner)
     if appearance(schema).has(schema.target, "lone") and not schema.order_by:
+        split = "X, y, groups" if schema.group else "X, y"
         splitting += [
-            f"folds = folds.split(X, y{', groups' * bool(schema.group)})  # A model needs both classes.",
+            f"folds = folds.split({split})  # A model needs both classes.",
             "folds = [(train, test) for train, test in folds if y.iloc[train].nunique() > 1]",
         ]
-    arguments = (
-        "groups=groups, " * bool(schema.group and not schema.order_by)
-        + "cv=folds"
-        + f", scoring={scorer}" * (metric != usual)
-    )
+    arguments = "groups=groups, cv=folds" if schema.group and not schema.order_by else "cv=folds"
+    if metric != usual:
+        arguments += f', scoring={scorer}, error_score="raise"'
     # A fold of one class has no AUC, and only such a fold may be passed over.
     mean = "np.nanmean(scores)" if scorer == "mean_auc" else "scores.mean()"
-    arguments += ', error_score="raise"' * (metric != usual)
     plain = not preparing and len(splitting) == 1 and not schema.group
-    lines = [*["X, y = read(sys.argv[1])"] * (not plain), *splitting, *preparing]
+    lines = [] if plain else ["X, y = read(sys.argv[1])"]
+    lines += [*splitting, *preparing]
     data = "*read(sys.argv[1])" if plain else "X, y"
     lines.append(f"scores = cross_val_score(build_pipeline(), {data}, {arguments})")
-    remark = f" ({' and '.join(differences)})" * bool(differences)
+    remark = f" ({' and '.join(differences)})" if differences else ""
     lines.append(f'print(f"{metric} on {how}{remark}: {{{mean}:.4f}}")')
     return ['if __name__ == "__main__":  # Run it on a file for its score.', *indented(lines)]
 
@@ -58,14 +57,14 @@ def main_block(sequence: Sequence, model: Estimator | None, cleaner: str) -> lis
 def _scorer(metric: str) -> list[str]:
     """Any statements, and then the scorer."""
     if metric in ONE_SIDED:
-        response = ', response_method=("decision_function", "predict_proba")' * (
-            metric == "average_precision"
-        )
-        several = "" if response else ', average="binary" if len(sizes) == 2 else "macro"'
+        if metric == "average_precision":
+            options = 'response_method=("decision_function", "predict_proba"), pos_label=positive'
+        else:
+            options = 'pos_label=positive, average="binary" if len(sizes) == 2 else "macro"'
         return [
             "sizes = y.value_counts().sort_index(ascending=False)",
             "positive = 1 if 1 in sizes or len(sizes) > 2 else sizes.idxmin()",
-            f"scorer = make_scorer({metric}_score{response}, pos_label=positive{several})",
+            f"scorer = make_scorer({metric}_score, {options})",
             "scorer",
         ]
     return [_OWN_SCORERS.get(resolve_scoring(metric).name, quoted(metric))]
@@ -82,7 +81,8 @@ def _folds(schema: Schema, cleaner: str) -> list[str]:
             "later rows",
         ]
     # scikit-learn cannot stratify by classes such as 1.5.
-    stratified = "Stratified" * (schema.task is Task.CLASSIFICATION and appearance(schema).labels != "number")
+    by_class = schema.task is Task.CLASSIFICATION and appearance(schema).labels != "number"
+    stratified = "Stratified" if by_class else ""
     if schema.group:
         return [
             f"groups = X[{quoted(schema.group)}].factorize(use_na_sentinel=False)[0]",

@@ -36,7 +36,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, Str
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing
-from ipt_engine.export.parts import log_likelihood, mean_auc, tidy_labels
+from ipt_engine.export.embedded import log_likelihood, mean_auc, tidy_labels
 from ipt_engine.reading.arff import read_arff
 from ipt_engine.reading.cells import to_days, to_numbers
 from ipt_engine.reading.footers import without_footer
@@ -76,7 +76,8 @@ def export_script(sequence: Sequence, classifier: Estimator | str | None = "line
     reading = sequence.schema.reading
     modules = {*draft.namespace.libraries, _READERS.get(reading.format if reading else "", "pandas")}
     header = _HEADER.format(" ".join(sorted(_DISTRIBUTIONS.get(name, name) for name in modules)))
-    top = "\n".join([header + draft.namespace.imports(), "", *[_GAPS] * ("GAPS" in used), *draft.constants()])
+    gaps = [_GAPS] if "GAPS" in used else []
+    top = "\n".join([header + draft.namespace.imports(), "", *gaps, *draft.constants()])
     return _formatted("\n\n\n".join([top, *before, *draft.namespace.definitions(), *after]))
 
 

@@ -41,9 +41,9 @@ def training_class(
             f'rows = rows[np.argsort({clock(schema, cleaner)}.rank().to_numpy()[rows], kind="stable")]'
         )
     lines.append(f"return X.iloc[rows], y.iloc[rows]{cast}")
-    purpose = "the rows that have a target" + ", from the earliest to the latest" * in_time
+    purpose = "the rows that have a target" + (", from the earliest to the latest" if in_time else "")
     methods = ["def taken(self, X, y):", *indented(lines)]
-    for name in ["fit", *["score"] * (untidy and not transforms)]:
+    for name in ["fit", "score"] if untidy and not transforms else ["fit"]:
         methods += ["", f"def {name}(self, X, y):", f"    return super().{name}(*self.taken(X, y))"]
     if transforms and not resamples:
         back = [

@@ -1,4 +1,4 @@
-"""The short classes that a script holds in place of the pipeline's own, which do more for more callers."""
+"""Classes and functions whose source a script holds. They are short forms of the pipeline's own."""
 
 from typing import Any, Self
 
