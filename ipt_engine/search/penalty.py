@@ -16,9 +16,9 @@ LENGTH_PENALTY = 0.001
 # the whole matrix, and if it adds or removes rows. On several columns it pays by the root of their number.
 PRICE_OF_A_STEP, PRICE_ON_THE_MATRIX, PRICE_OF_OTHER_ROWS = 0.001, 0.005, 0.01
 PRICE_OF_A_MULTIPLIER = 0.0004
-# Later candidates are less likely and more numerous, so the lead that they need grows by this many standard
-# errors with the logarithm of their number, counted in scores.
-_MORE_ERRORS, _SCORE = 0.35, 20
+# The more candidates have been tried, the likelier it is that one leads by luck. So the lead that is needed
+# grows by this many standard errors with the logarithm of their number, counted in twenties.
+_MORE_ERRORS, _RIVALS_UNIT = 0.35, 20
 # A hundred more trees, or 700 more landmarks, must earn a twentieth of a point.
 WORK_PENALTY = 0.00006
 # In feature selection, each column that is kept must get this many more rows right.
@@ -64,12 +64,12 @@ class Penalty:
         return self.unit * work + self.room * steps
 
     def errors_needed(self, sequence: Sequence, leader: Sequence, rivals: int) -> float:
-        """For one of so many `rivals`. None for a candidate that only goes back towards the anchor."""
+        """The lead, in standard errors, that one of so many `rivals` needs. Undoing a change needs none."""
         if self.selects_only:
             return 0.0
         anchor = set(self.anchor)
         goes_back = set(sequence) ^ anchor <= set(leader) ^ anchor
-        return 0.0 if goes_back else self.errors + _MORE_ERRORS * math.log1p(rivals / _SCORE)
+        return 0.0 if goes_back else self.errors + _MORE_ERRORS * math.log1p(rivals / _RIVALS_UNIT)
 
     def surplus(self, sequence: Sequence, leader: Sequence, lead: Difference, errors: float) -> float:
         """What is left of its `lead` after paying for its steps and for so many `errors` of luck."""

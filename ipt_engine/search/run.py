@@ -15,7 +15,7 @@ from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.gains import amount, with_unit
 from ipt_engine.question import Question
 from ipt_engine.search.exploration import Exploration
-from ipt_engine.search.final_check import FinalCheck, Verdict
+from ipt_engine.search.final_check import FinalCheck
 from ipt_engine.search.full_size import FullSize
 from ipt_engine.search.optimisers import OPTIMISERS
 from ipt_engine.search.outcome import Outcome, Progress
@@ -24,6 +24,7 @@ from ipt_engine.search.settings import SearchSettings
 from ipt_engine.search.space import Space
 from ipt_engine.search.strategies import STRATEGIES
 from ipt_engine.search.trial_queue import Stopped, TrialQueue
+from ipt_engine.search.verdict import Verdict
 from ipt_engine.search.workers import TOO_SLOW, start_workers
 from ipt_engine.sequences.footprint import count_levels, output_width
 from ipt_engine.sequences.genes import genes
@@ -93,7 +94,9 @@ def run_search(
         if all(entry.sequence != verdict.sequence or entry.failure for entry in queue.history):
             unreached = "The budget did not reach to the pinned steps, so this answer is unmeasured."
             verdict = Verdict(verdict.sequence, notice=unreached)
-    notices = ["The search was stopped early."] * interrupted + [verdict.notice] * bool(verdict.notice)
+    notices = ["The search was stopped early."] if interrupted else []
+    if verdict.notice:
+        notices.append(verdict.notice)
     if failures := [entry.failure for entry in queue.history if entry.failure]:
         if len(failures) == len(queue.history) - len(exploration.rounds) and TOO_SLOW.failure not in failures:
             raise InputError(f"All {len(failures)} candidates failed. The first: {failures[0]}")

@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
 
-import numpy as np
-
 from ipt_engine.evidence.changes import Change, Move, composed
 from ipt_engine.methods import Facts, Method, Stage, all_methods, get_method
 from ipt_engine.methods.step import Step
@@ -26,10 +24,6 @@ _PROMISE = {
 }
 _PROMISE_OF_METHOD = {"splines": 5.0, "quantile": 3.0, "weight": 3.0, "target": 2.0}
 _PROMISE_OF_METHOD |= dict.fromkeys(("hour", "weekday", "month", "trend", "latest_level"), 5.0)
-# Among more columns than this, what dropping a few does to the score is lost in the noise.
-_MANY_COLUMNS = 30
-# Selection then starts with this many subsets of this share. Smaller subsets showed more of each column.
-_SCREENS, _SCREEN_SHARE = 100, 0.08
 # These make a feature of every level, or take many times as long to fit as the model.
 _COSTLY = ("codes", "add_codes", "pair", "places", "yeo_johnson")
 # A frugal search widens at most this many columns in one move.
@@ -72,6 +66,43 @@ def _parts(gene: Gene) -> list[Gene]:
     return [Gene(gene.step, (column,)) for column in gene.columns] if few else [gene]
 
 
+def _places(method: Method, question: Question, facts: Mapping[str | None, Facts]) -> tuple[str | None, ...]:
+    """The columns that may get the method as a step. None stands for the whole table."""
+    schema, constraints = question.table.schema, question.constraints
+    places: list[str | None] = [] if method.stage is Stage.DERIVED else [None]
+    if method.is_local:
+        places = [
+            name
+            for name, kind in schema.kinds.items()
+            if kind in method.kinds and name not in constraints.pin and constraints.allows(method, name)
+        ]
+    if method.stage is not Stage.BESIDE and method.name != "trend":
+        # Any other step would make a feature of the clock itself, and bend it to the past.
+        places = [place for place in places if place not in schema.clocks]
+    return tuple(place for place in places if method.applies(facts[place]))
+
+
+def _inputs(methods: list[Method], question: Question, leads: tuple[Move, ...]) -> dict[str, list[list[str]]]:
+    """For each method that derives a column, the columns that could be each of its inputs."""
+    schema, pinned = question.table.schema, question.constraints.pin
+    free = [name for name in schema.kinds if name not in schema.clocks and name not in pinned]
+    # The columns that the evidence names come first, and are drawn more often.
+    named = (name for lead in leads if len(lead) == 1 for name in lead[0].inputs if name in free)
+    ranked = [*dict.fromkeys([*named, *free])]
+    inputs = {
+        method.name: [[name for name in ranked if schema.kinds[name] in kinds] for kinds in method.takes]
+        for method in methods
+        if method.stage is Stage.DERIVED
+    }
+    return {name: choices for name, choices in inputs.items() if all(choices)}
+
+
+def _promise(method: Method, favours_balance: bool) -> float:
+    if favours_balance and (method.family == "enrichment" or method.name == "stratified_sample"):
+        return 5.0
+    return _PROMISE_OF_METHOD.get(method.name, _PROMISE.get(method.family, 1.0))
+
+
 class Space:
     """`leads` are changes that the evidence favours, the likeliest first. They steer the mutations.
 
@@ -89,77 +120,27 @@ class Space:
         self._frugal, self.given = frugal, given
         self.leads = tuple(lead for lead in leads if all(self.affords(each.methods) for each in lead))
         self.from_evidence = _FROM_EVIDENCE if question.model.quick is not None else _FROM_EVIDENCE_IF_SLOW
-        schema, constraints = question.table.schema, question.constraints
+        self.constraints = constraints = question.constraints
+        self.start = constraints.impose(Sequence(question.table.schema))
         favours_balance = question.scoring.nearest(question.task) == "balanced_accuracy"
-        # Other rows shift the predictions, which a reviewer accepts only where the metric needs it.
+        # Adding or removing rows shifts the predictions, which is acceptable only where the metric needs it.
         keeps_rows = constraints.readable and constraints.methods is None and not favours_balance
-        self.constraints = constraints
-        self.start = constraints.impose(Sequence(schema))
-        self.places: dict[str, tuple[str | None, ...]] = {}
-        self._methods: list[Method] = []
-        for method in all_methods():
-            if not question.admits(method) or (frugal and _is_costly(method)):
-                continue
-            if method.changes_rows and keeps_rows:
-                continue
-            candidates: list[str | None] = [] if method.stage is Stage.DERIVED else [None]
-            if method.is_local:
-                candidates = [
-                    n for n, kind in schema.kinds.items() if kind in method.kinds and n not in constraints.pin
-                ]
-                candidates = [column for column in candidates if constraints.allows(method, column)]
-            if method.stage is not Stage.BESIDE and method.name != "trend":
-                # Any other step would make a feature of the clock itself, and bend it to the past.
-                candidates = [column for column in candidates if column not in schema.clocks]
-            if places := tuple(column for column in candidates if method.applies(facts[column])):
-                self.places[method.name] = places
-                self._methods.append(method)
-        # The columns that the evidence names come first, and are drawn more often.
-        free = [name for name in schema.kinds if name not in schema.clocks and name not in constraints.pin]
-        named = (name for lead in leads if len(lead) == 1 for name in lead[0].inputs if name in free)
-        ranked = [*dict.fromkeys([*named, *free])]
-        self._inputs = {
-            method.name: inputs
-            for method in all_methods()
-            if method.stage is Stage.DERIVED
-            and question.admits(method)
-            and not (frugal and _is_costly(method))
-            if all(
-                inputs := [[name for name in ranked if schema.kinds[name] in kinds] for kinds in method.takes]
-            )
+        usable = [
+            each for each in all_methods() if question.admits(each) and not (frugal and _is_costly(each))
+        ]
+        self.places = {
+            method.name: places
+            for method in usable
+            if not (method.changes_rows and keeps_rows) and (places := _places(method, question, facts))
         }
-        self._promise = [self._promise_of(method, favours_balance) for method in self._methods]
-
-    @staticmethod
-    def _promise_of(method: Method, favours_balance: bool) -> float:
-        if favours_balance and (method.family == "enrichment" or method.name == "stratified_sample"):
-            return 5.0
-        return _PROMISE_OF_METHOD.get(method.name, _PROMISE.get(method.family, 1.0))
+        self._methods = list(map(get_method, self.places))
+        self._promise = [_promise(method, favours_balance) for method in self._methods]
+        self._inputs = _inputs(usable, question, leads)
 
     @property
     def selects_only(self) -> bool:
         """Whether this is Leong's feature selection, in which dropping a column is the only move."""
         return list(self.places) == ["drop"]
-
-    @property
-    def selects_among_many(self) -> bool:
-        return self.selects_only and len(self.places["drop"]) > _MANY_COLUMNS
-
-    def reselected(self, fitness: Mapping[Sequence, float], random: Random) -> Sequence:
-        """A child of all the subsets so far: the columns whose presence went with a high fitness."""
-        columns = self.places["drop"]
-        tried = {sequence: value for sequence, value in fitness.items() if math.isfinite(value)}
-        if len(tried) < min(len(columns), _SCREENS):
-            kept = set(random.sample(range(len(columns)), math.ceil(_SCREEN_SHARE * len(columns))))
-        else:
-            bare = np.array([[not sequence.steps(column) for column in columns] for sequence in tried])
-            has, values = bare - bare.mean(axis=0), np.array(list(tried.values()))
-            # A ridge regression, shaken a little so that children differ.
-            worth = has.T @ np.linalg.solve(has @ has.T + 5 * np.eye(len(has)), values - values.mean())
-            worth += 0.3 * worth.std() * np.array([random.gauss(0, 1) for _ in columns])
-            kept = set(np.argsort(-worth)[: math.ceil(np.sum(worth > 0) * random.uniform(0.1, 0.5))])
-        dropped = tuple(column for place, column in enumerate(columns) if place not in kept)
-        return added(self.start, Gene(Step.of("drop"), dropped))
 
     def free_genes(self, sequence: Sequence) -> list[Gene]:
         """The sequence's genes, less the pinned columns."""

@@ -10,6 +10,7 @@ from ipt_engine.methods.step import Step
 from ipt_engine.search.optimisers import Optimiser, Tried, accepts
 from ipt_engine.search.rounds import fittest_first
 from ipt_engine.search.space import Space, moved
+from ipt_engine.search.subsets import next_subset, selects_among_many
 from ipt_engine.sequences.genes import Gene, added, replaced
 from ipt_engine.sequences.sequence import Sequence
 
@@ -99,6 +100,7 @@ class Genetic(Strategy):
     POPULATION = 12
     ELITES = 3
     TOURNAMENT = 4
+    # Where the evidence has leads, this share of the proposals is a lead or a variation of the leader.
     PLANNED = 0.9
 
     def __init__(self, space: Space, optimiser: Optimiser, random: Random) -> None:
@@ -109,12 +111,11 @@ class Genetic(Strategy):
         self._varied: set[tuple[Gene, Step | None]] = set()
 
     def _propose(self) -> Sequence:
-        if self.space.selects_among_many and self.random.random() < 0.85:
-            return self.space.reselected(self.fitness, self.random)
+        if selects_among_many(self.space) and self.random.random() < 0.85:
+            return next_subset(self.space, self.fitness, self.random)
         chance = self.random.random()
-        if self.random.random() < (self.PLANNED if self.space.leads else 0.3) and (
-            planned := self._planned()
-        ):
+        follows_plan = self.random.random() < (self.PLANNED if self.space.leads else 0.3)
+        if follows_plan and (planned := self._planned()):
             return planned
         if self._openings and (len(self.fitness) < self.POPULATION or chance < 0.3):
             on_top = len(self.fitness) >= self.POPULATION

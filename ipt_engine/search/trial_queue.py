@@ -1,4 +1,4 @@
-"""The search's bookkeeping: the budget, the history, and the standings on one set of splits."""
+"""The search's bookkeeping: the budget, the trials under way and the history."""
 
 import math
 import time
