@@ -9,7 +9,8 @@ import click
 from scripts.benchmarks.protocol.models import MODELS
 from scripts.benchmarks.protocol.suites import SUITES, Dataset, read_suite
 from scripts.benchmarks.scores import CACHE, Case, gather_scores
-from scripts.benchmarks.skill import by_split, by_table, print_comparison, print_summaries, print_tables
+from scripts.benchmarks.skill import by_split, by_table
+from scripts.benchmarks.skill_tables import print_comparison, print_summaries, print_tables
 from scripts.benchmarks.systems import NAMES, find_system
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)

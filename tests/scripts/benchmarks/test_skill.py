@@ -9,7 +9,8 @@ from scripts.benchmarks.__main__ import main
 from scripts.benchmarks.protocol.measuring import Score
 from scripts.benchmarks.protocol.suites import Dataset
 from scripts.benchmarks.scores import Case
-from scripts.benchmarks.skill import by_split, by_table, conduct, leads, searches, skill, summary, warm_starts
+from scripts.benchmarks.skill import by_split, by_table, skill
+from scripts.benchmarks.skill_tables import conduct, leads, searches, summary, warm_starts
 from scripts.benchmarks.systems import find_system
 
 
