@@ -8,12 +8,10 @@ from ipt_engine.sequences.sequence import Sequence
 
 PINNED = "Pinned, as asked."
 # The names of the readable suggestions, which say how they differ.
-ALL_CHANGES, MAIN_CHANGES, DEFAULT, ONLY_PINNED = (
-    "all changes",
-    "main changes",
-    "default",
-    "pinned steps only",
-)
+ALL_CHANGES = "all changes"
+MAIN_CHANGES = "main changes"
+DEFAULT = "default"
+ONLY_PINNED = "pinned steps only"
 _MOST_NAMED = 3
 
 

@@ -49,7 +49,8 @@ def advise(
 def _advised(
     question: Question, db: str | Path | None, kind: type[P], deadline: float, use: str
 ) -> Advice[P]:
-    (knowledge, borrowed), metric = knowledge_for(question.model.family.name, db), _metric(question)
+    knowledge, borrowed = knowledge_for(question.model.family.name, db)
+    metric = _metric(question)
     notices = [*question.notices, *borrowed]
     if metric != question.scoring.name:
         notices.append(f"Gains cannot be foreseen in {question.scoring.name}, so they are given in {metric}.")
@@ -76,7 +77,8 @@ def _advised(
             [*offers, *stacked.offers(diagnosis.room, offers[0].gain)], key=lambda each: -each.gain
         )
         seeds += stacked.sequences
-        notices += [_SPOILED] * stacked.spoils_probabilities(offers[0].sequence)
+        if stacked.spoils_probabilities(offers[0].sequence):
+            notices.append(_SPOILED)
     return Advice(
         question,
         _proposals(question, offers, metric, kind),

@@ -28,10 +28,8 @@ class RuleJudge(Judge):
     ) -> None:
         table, family = question.table, question.model.family.name
         self._rules, self._map = knowledge.step_rules(family), knowledge.neighbourhoods(family)
-        self._kinds, self._attributes = (
-            table.schema.kinds,
-            dict(zip(table.schema.kinds, attributes, strict=True)),
-        )
+        self._kinds = table.schema.kinds
+        self._attributes = dict(zip(self._kinds, attributes, strict=True))
         self._cells = {} if cells is None else dict(zip(self._kinds, cells.tolist(), strict=True))
         classes = 0 if table.target.is_quantity else table.target.outputs
         split = question.order is not None, question.groups is not None

@@ -10,9 +10,9 @@ from ipt_engine.tables import target
 from metadb.builder.copies import generator
 from metadb.builder.tasks import Task
 from metadb.sources import Source
+from metadb.store.inventory import Inventory
 from metadb.store.provenance import COPY, FAULT, FULL, ORIGINAL, REMEMBERED, Variant
 from metadb.store.records import Effort
-from metadb.store.writing import Inventory
 
 # The families, and the names that a family has for one task.
 _MODELS = [name for name, model in MODELS.items() if not model.borrows]

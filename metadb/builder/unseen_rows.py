@@ -23,7 +23,7 @@ class UnseenRows:
     """`seen` is the question with the other rows alone."""
 
     def __init__(self, question: Question, folds: Folds, rows: Integers) -> None:
-        """`rows` are the table's that `folds` holds. It has one given split."""
+        """`rows` are the positions in the table of those that `folds` holds, which has one given split."""
         train = rows[folds.given[0][0]]
         self.seen = replace(
             question,
@@ -31,10 +31,8 @@ class UnseenRows:
             groups=None if question.groups is None else np.asarray(question.groups)[train],
             order=None if question.order is None else question.order[train],
         )
-        self._evaluator, self._split = (
-            Evaluator(question, folds),
-            Split(0, 0, question.model.family.most_rows),
-        )
+        self._evaluator = Evaluator(question, folds)
+        self._split = Split(0, 0, question.model.family.most_rows)
         self._metrics = [metric.__name__ for metric in TASK_METRICS[question.task]]
         if "neg_log_loss" in self._metrics and not hasattr(question.model.build(), "predict_proba"):
             self._metrics.remove("neg_log_loss")
@@ -76,10 +74,8 @@ class UnseenRows:
 def partings(question: Question, seed: int) -> list[UnseenRows]:
     """In time, the unseen rows are the latest. Otherwise groups, and copies of a row, stay on one side."""
     most = len(question.table)
-    folds, rows = (
-        make_folds(replace(question, order=None), seed, most),
-        question.table.target.sample(most, seed),
-    )
+    folds = make_folds(replace(question, order=None), seed, most)
+    rows = question.table.target.sample(most, seed)
     if question.order is None:
         parts = folds.dealt(_PARTS, np.random.default_rng(seed))
         pairs = [

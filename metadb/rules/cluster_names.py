@@ -58,14 +58,10 @@ def name_clusters(typical: Floats) -> tuple[str, ...]:
 
 def _phrases(measures: dict[str, float]) -> list[str]:
     values = 10 ** measures["distinct values (log10)"]
-    if measures["is categorical"] > 0.5:
-        kind = (
-            "categories of many levels"
-            if values > 12
-            else "categories"
-            if values > 3
-            else "categories of two or three levels"
-        )
-    else:
+    if measures["is categorical"] <= 0.5:
         kind = "numbers" if values > 12 else "numbers of few values"
+    elif values > 12:
+        kind = "categories of many levels"
+    else:
+        kind = "categories" if values > 3 else "categories of two or three levels"
     return [kind, *(each.words for each in _TRAITS if each.low < measures[each.feature] <= each.high)]

@@ -23,7 +23,7 @@ _RECALL = DATASET_FEATURES.index("minority recall that a linear model lacks")
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
+class RecipeCases:
     """A row for each studied table: its meta-features, each recipe's gain, and its dataset family."""
 
     features: Floats
@@ -35,38 +35,38 @@ def _recipe_gains(run: Run, metric: str) -> dict[str, float]:
     return {p.name: p.effects[metric].gain for p in run.probes if p.kind == "recipe" and metric in p.effects}
 
 
-def gather_cases(experience: Sequence[Experience], family: str, metric: str) -> tuple[list[str], Cases]:
+def _gather_cases(experience: Sequence[Experience], model: str, metric: str) -> tuple[list[str], RecipeCases]:
     """Over the recipes that every run measured."""
-    runs = [(table, run) for table in experience for run in table.runs if run.model == family]
+    runs = [(table, run) for table in experience for run in table.runs if run.model == model]
     found = [(table, gains) for table, run in runs if (gains := _recipe_gains(run, metric))]
     names = [
-        each.name for each in PORTFOLIO[family] if found and all(each.name in gains for _, gains in found)
+        each.name for each in PORTFOLIO[model] if found and all(each.name in gains for _, gains in found)
     ]
-    return names, Cases(
+    return names, RecipeCases(
         np.array([table.features.dataset for table, _ in found]),
         np.array([[gains[name] for name in names] for _, gains in found]),
         np.array([table.family for table, _ in found]),
     )
 
 
-def _lead(features: Floats, family: str) -> Floats:
-    """How far the best landmark is ahead of the one that is like this family."""
-    if not (landmark := MODELS[family].family.landmark):
+def _lead(features: Floats, model: str) -> Floats:
+    """How far the best landmark is ahead of the one that is like this model."""
+    if not (landmark := MODELS[model].family.landmark):
         return np.zeros(len(features))
     return features[:, DATASET_FEATURES.index(f"best model's lead over {landmark}")]
 
 
-def room(features: Floats, family: str) -> Floats:
+def room(features: Floats, model: str) -> Floats:
     """How large gains can be on each table. The trees predict shares of it, and so can extrapolate."""
-    if not MODELS[family].family.landmark:
+    if not MODELS[model].family.landmark:
         return np.asarray(0.03 + 0.1 * features[:, _ERROR])
-    return np.asarray(0.04 + _lead(features, family).clip(0))
+    return np.asarray(0.04 + _lead(features, model).clip(0))
 
 
-def fit_trees(features: Floats, gains: Floats, family: str, count: int = _TREES) -> Trees:
+def fit_trees(features: Floats, gains: Floats, model: str, count: int = _TREES) -> Trees:
     from sklearn.ensemble import ExtraTreesRegressor
 
-    shares = gains / room(features, family)[:, None]
+    shares = gains / room(features, model)[:, None]
     # A recipe that fails badly is simply bad; by how much must not steer the splits.
     limit = 3 * np.quantile(shares.max(axis=1).clip(0), 0.8) + 1e-3
     forest = ExtraTreesRegressor(
@@ -76,12 +76,12 @@ def fit_trees(features: Floats, gains: Floats, family: str, count: int = _TREES)
     return Trees.of(forest.fit(features, shares if shares.shape[1] > 1 else shares[:, 0]).estimators_)
 
 
-def held_out_gains(cases: Cases, family: str) -> Floats:
+def held_out_gains(cases: RecipeCases, model: str) -> Floats:
     """Each table's predicted gains, from trees that saw none of its family."""
     predicted = np.zeros_like(cases.gains)
     for out in family_folds(cases.families):
-        trees = fit_trees(cases.features[~out], cases.gains[~out], family, _TREES // 2)
-        predicted[out] = trees.predict(cases.features[out]) * room(cases.features[out], family)[:, None]
+        trees = fit_trees(cases.features[~out], cases.gains[~out], model, _TREES // 2)
+        predicted[out] = trees.predict(cases.features[out]) * room(cases.features[out], model)[:, None]
     return predicted
 
 
@@ -93,7 +93,7 @@ def _variance_terms(features: Floats, gains: Floats) -> Floats:
     )
 
 
-def _calibration(cases: Cases, predicted: Floats) -> Floats:
+def _calibration(cases: RecipeCases, predicted: Floats) -> Floats:
     """The weights of the variance terms, then the 10% and 90% points of the errors in those units."""
     from scipy.optimize import minimize
 
@@ -109,15 +109,15 @@ def _calibration(cases: Cases, predicted: Floats) -> Floats:
     return np.append(weights, np.quantile(errors / np.sqrt(terms @ weights), [0.1, 0.9]))
 
 
-def learn_recipe_rules(experience: Sequence[Experience], family: str) -> Learned:
+def learn_recipe_rules(experience: Sequence[Experience], model: str) -> Learned:
     learned: dict[str, NDArray[Any]] = {}
     for metric in METRICS:
-        names, cases = gather_cases(experience, family, metric)
+        names, cases = _gather_cases(experience, model, metric)
         if names:
-            prefix = f"{family}/recipes/{metric}"
-            learned |= fit_trees(cases.features, cases.gains, family).stored(prefix)
+            prefix = f"{model}/recipes/{metric}"
+            learned |= fit_trees(cases.features, cases.gains, model).stored(prefix)
             learned[f"{prefix}/names"] = np.array(names)
-            predicted = held_out_gains(cases, family)
+            predicted = held_out_gains(cases, model)
             learned[f"{prefix}/calibration"] = _calibration(cases, predicted)
             helps = cases.gains > 0
             learned[f"{prefix}/calls"] = np.array([helps, (predicted > 0) == helps]).mean(axis=1)
@@ -130,7 +130,7 @@ class RecipeRules:
     """`means` are the recipes' average gains over the corpus. `calls` has two rows: the share of tables
     that each recipe helped, and the share on which trees that had not seen the family said so rightly."""
 
-    family: str
+    model: str
     metric: str
     names: list[str]
     trees: Trees
@@ -139,21 +139,21 @@ class RecipeRules:
     calls: Floats
 
     @classmethod
-    def load(cls, learned: Learned, family: str, metric: str) -> "RecipeRules":
-        prefix = f"{family}/recipes/{metric}"
+    def load(cls, learned: Learned, model: str, metric: str) -> "RecipeRules":
+        prefix = f"{model}/recipes/{metric}"
         names, *rest = (learned[f"{prefix}/{part}"] for part in ("names", "calibration", "means", "calls"))
-        return cls(family, metric, names.tolist(), Trees.load(learned, prefix), *rest)
+        return cls(model, metric, names.tolist(), Trees.load(learned, prefix), *rest)
 
     def gains(self, features: Floats) -> Floats:
-        gains = self.trees.predict(features[None])[0] * room(features[None], self.family)
+        gains = self.trees.predict(features[None])[0] * room(features[None], self.model)
         if self.metric == "neg_log_loss":
             return np.asarray(gains)
         # Nothing can be gained beyond the errors that there are, and a rare class's count in full.
-        errors = features[_BEST_ERROR] + _lead(features[None], self.family)[0]
+        errors = features[_BEST_ERROR] + _lead(features[None], self.model)[0]
         return np.asarray(np.minimum(gains, errors + (self.metric != "accuracy") * max(features[_RECALL], 0)))
 
     def attributions(self, features: Floats) -> Floats:
-        return np.asarray(self.trees.attributions(features) * room(features[None], self.family))
+        return np.asarray(self.trees.attributions(features) * room(features[None], self.model))
 
     def range(self, features: Floats, gain: float) -> tuple[float, float]:
         spread = np.sqrt(_variance_terms(features[None], np.array([[gain]]))[0, 0] @ self.calibration[:3])

@@ -150,10 +150,8 @@ def _grown(kind: str, cases: Cases, prior: Floats, depth: int) -> Trees:
     fewest = _SMALLEST_LEAF if depth else len(gains)
     shape = DecisionTreeRegressor(max_depth=max(depth, 1), min_samples_leaf=fewest, random_state=0)
     tree = Trees.of([shape.fit(cases.features, gains - evidence @ _fitted(cases, prior))])
-    members, values = (
-        shape.decision_path(cases.features).toarray().T > 0,
-        np.zeros((len(tree.rows), ACCEPTED + 1)),
-    )
+    members = shape.decision_path(cases.features).toarray().T > 0
+    values = np.zeros((len(tree.rows), ACCEPTED + 1))
     priors = {0: prior}
     for node, rows in enumerate(members):
         fitted = _fitted(inside := cases[rows], priors[node])

@@ -3,11 +3,10 @@
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, astuple, dataclass, fields, replace
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
-from typing import Any
 
 from metadb.metafeatures.measures import MetaFeatures
 from metadb.store import reading
@@ -35,23 +34,11 @@ from metadb.store.encoding import (
     pack_parameters,
     pack_scores,
 )
+from metadb.store.inventory import DATASET_COLUMNS, Inventory, take_inventory
 from metadb.store.provenance import Dataset, Failure, Provenance, Variant, Versions
 from metadb.store.reading import VARIANTS
 from metadb.store.records import Experience, Learned, Probe, Run
-
-_DATASET = ", ".join(field.name for field in fields(Dataset))
-
-
-@dataclass(frozen=True)
-class Inventory:
-    """What is done already. Keys start with a dataset's name, then a variant's label, then a model."""
-
-    rows: Mapping[str, int]
-    datasets: Mapping[str, Dataset]
-    variants: Mapping[tuple[str, str], Variant]
-    outdated: frozenset[tuple[str, str]]
-    runs: frozenset[tuple[str, str, str]]
-    failures: Mapping[tuple[str, str, str], Failure]
+from metadb.store.rows import find, find_or_insert, insert
 
 
 @contextmanager
@@ -77,9 +64,8 @@ def open_writer(path: str | Path, versions: Versions, base: Path | None = None) 
                 raise DamageError("a dataset has lost its count of rows")
             reading.changes(db, path)
             reading.check_blobs(db, versions)
-            if (
-                newest := db.execute("SELECT max(version) FROM layouts").fetchone()[0] or 0
-            ) > versions.features:
+            newest = db.execute("SELECT max(version) FROM layouts").fetchone()[0] or 0
+            if newest > versions.features:
                 raise too_new(path, f"meta-features of version {newest}", versions.features)
         yield Writer(db, path, versions)
 
@@ -99,24 +85,25 @@ class Writer:
 
     def _add_dataset(self, dataset: Dataset) -> Dataset:
         query = (
-            f"SELECT rows, {_DATASET} FROM datasets WHERE (sha256, target) = (?, ?) ORDER BY name != ?, id"
+            f"SELECT rows, {DATASET_COLUMNS} FROM datasets WHERE (sha256, target) = (?, ?) "
+            "ORDER BY name != ?, id"
         )
         found = self._db.execute(query, [dataset.sha256, dataset.target, dataset.name])
         alike = {Dataset(*row): rows is not None for rows, *row in found}
-        # What was once read as classes stays so, whatever a guess would make of it today.
+        # A dataset keeps the task with which it was first read, even if today's guess would differ.
         earlier = next((known.task for known, was_read in alike.items() if was_read), "")
         dataset = replace(dataset, task=dataset.task or earlier)
         for known, was_read in alike.items():
             if known.roles == dataset.roles:
                 return known
-            if known.name == dataset.name and not was_read:  # Its failure was under other roles.
+            if known.name == dataset.name and not was_read:  # It failed with another task, group or order.
                 self._db.execute("DELETE FROM datasets WHERE name = ?", [known.name])
         name, number = dataset.name, 1
-        while self._find("datasets", name=name):
+        while find(self._db, "datasets", name=name):
             number += 1
             name = f"{dataset.name}#{number}"
         dataset = replace(dataset, name=name)
-        self._intern("datasets", **asdict(dataset))
+        find_or_insert(self._db, "datasets", **asdict(dataset))
         return dataset
 
     def add_features(
@@ -132,7 +119,7 @@ class Writer:
         """Add a table, or renew its meta-features. If a second writer made it differently, theirs stays."""
         # No revision: a new table has no runs yet, and renewed meta-features show in their layout.
         with transaction(self._db, write=True):
-            key = self._find("datasets", name=dataset)
+            key = find(self._db, "datasets", name=dataset)
             self._db.execute("UPDATE datasets SET rows = ?, task = ? WHERE id = ?", [dataset_rows, task, key])
             self._db.execute(
                 "INSERT INTO variants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (dataset, label) "
@@ -147,21 +134,22 @@ class Writer:
     ) -> bool:
         """Whether the run was added. One that is there already stays, unless `renew` is set."""
         with transaction(self._db, write=True):
-            key = self._find("datasets", name=dataset)
-            variant = self._find("variants", dataset=key, **asdict(table))
+            key = find(self._db, "datasets", name=dataset)
+            variant = find(self._db, "variants", dataset=key, **asdict(table))
             if variant is None:  # A second writer has dropped the table, or sampled other rows for it.
                 return False
-            if known := self._find("runs", variant=variant, model=run.model):
+            if known := find(self._db, "runs", variant=variant, model=run.model):
                 if not renew:
                     return False
                 self._db.execute("DELETE FROM runs WHERE id = ?", [known])
-            added = self._insert(
+            added = insert(
+                self._db,
                 "runs",
                 variant=variant,
                 model=run.model,
                 rows=int(run.rows),
                 evaluations=int(run.evaluations),
-                software=self._intern("software", ipt=made.ipt, scikit_learn=made.scikit_learn),
+                software=find_or_insert(self._db, "software", ipt=made.ipt, scikit_learn=made.scikit_learn),
                 cpu_seconds=made.cpu_seconds,
                 finished_at=int(time.time()),
                 **{f"effort_{name}": value for name, value in (asdict(made)["effort"] or {}).items()},
@@ -169,7 +157,8 @@ class Writer:
                 **pack_effects(run.best),
             )
             for position, probe in enumerate(run.probes):
-                self._insert(
+                insert(
+                    self._db,
                     "probes",
                     run=added,
                     position=position,
@@ -185,32 +174,13 @@ class Writer:
 
     def add_failure(self, failure: Failure) -> None:
         with transaction(self._db, write=True):
-            key = self._find("datasets", name=failure.dataset)
+            key = find(self._db, "datasets", name=failure.dataset)
             self._forget_failure(key, failure.label, failure.model)
-            self._insert("failures", **(asdict(failure) | {"dataset": key}), failed_at=int(time.time()))
+            insert(self._db, "failures", **(asdict(failure) | {"dataset": key}), failed_at=int(time.time()))
 
     def inventory(self) -> Inventory:
-        db = self._db
-        with transaction(db):
-            tables = db.execute(
-                f"SELECT name, label, row_limit, seed, version, names FROM {VARIANTS}"
-            ).fetchall()
-            failures = db.execute(
-                "SELECT name, label, model, reason FROM failures JOIN datasets ON id = dataset "
-                "ORDER BY name, label, model"
-            ).fetchall()
-            return Inventory(
-                rows=dict(db.execute("SELECT name, rows FROM datasets WHERE rows IS NOT NULL")),
-                datasets={row[0]: Dataset(*row) for row in db.execute(f"SELECT {_DATASET} FROM datasets")},
-                variants={row[:2]: Variant(*row[1:4]) for row in tables},
-                outdated=frozenset(row[:2] for row in tables if row[4:] != self._versions.layout),
-                runs=frozenset(
-                    db.execute(
-                        f"SELECT name, label, model FROM {VARIANTS} JOIN runs ON variant = variants.id"
-                    )
-                ),
-                failures={row[:3]: Failure(*row) for row in failures},
-            )
+        with transaction(self._db):
+            return take_inventory(self._db, self._versions)
 
     def borrow_features(self, base: Path) -> None:
         """Renew outdated meta-features from another database, for the tables that it has too."""
@@ -292,14 +262,15 @@ class Writer:
 
     def _layout(self) -> int:
         version, names = self._versions.layout
-        return self._intern("layouts", version=version, names=names)
+        return find_or_insert(self._db, "layouts", version=version, names=names)
 
     def _attribute_id(self, name: str | None) -> int | None:
-        return None if name is None else self._intern("attributes", name=name)
+        return None if name is None else find_or_insert(self._db, "attributes", name=name)
 
     def _change_id(self, probe: Probe) -> int:
         step = probe.step
-        return self._intern(
+        return find_or_insert(
+            self._db,
             "changes",
             kind=probe.kind,
             name=probe.name,
@@ -312,15 +283,3 @@ class Writer:
         self._db.execute(
             "DELETE FROM failures WHERE (dataset, label, model) = (?, ?, ?)", [dataset, label, model]
         )
-
-    def _find(self, table: str, /, **values: Any) -> int | None:
-        matches = " AND ".join(f"{column} IS :{column}" for column in values)
-        row = self._db.execute(f"SELECT id FROM {table} WHERE {matches} LIMIT 1", values).fetchone()
-        return None if row is None else int(row[0])
-
-    def _intern(self, table: str, /, **values: Any) -> int:
-        return self._find(table, **values) or self._insert(table, **values)
-
-    def _insert(self, table: str, /, **values: Any) -> int:
-        query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
-        return self._db.execute(query, [*values.values()]).lastrowid or 0
