@@ -48,10 +48,11 @@ def read_delimited(
     # The first rows say which columns need care. pandas would take long over them in a wide table.
     count = min(max(text.count(b"\n", 0, _FIRST_BYTES), 5), _FIRST_ROWS)
     lines = islice(io.BytesIO(text), skip_rows + header + units_rows + count)
-    rows = split_lines([line.decode(errors="replace") for line in lines], separator, quote, escape)[
-        skip_rows:
-    ]
-    titles = ["row"] * row_names + rows[0] if header and rows else []
+    decoded = [line.decode(errors="replace") for line in lines]
+    rows = split_lines(decoded, separator, quote, escape)[skip_rows:]
+    titles = rows[0] if header and rows else []
+    if header and rows and row_names:
+        titles = ["row", *titles]
     columns = list(zip_longest(titles, *rows[header + units_rows :], fillvalue=""))
     seen = [{cell for cell in set(cells[1:]) if cell.lower() not in MISSING_MARKERS} for cells in columns]
     names = clean_names(cells[0] or (f"Unnamed: {c}" if header else c) for c, cells in enumerate(columns))

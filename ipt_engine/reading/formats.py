@@ -246,7 +246,7 @@ def _open_text(
         text, **reading.delimited(), verbatim=verbatim, codes=codes, most_rows=limits.max_rows + 1
     )
     notices, padded = mending_notices(text, reading, frame), padded_columns(text, reading, frame)
-    nul = ("nul",) * (b"\0" in data and encoding in ("utf-8", "cp1252"))
+    nul = ("nul",) if b"\0" in data and encoding in ("utf-8", "cp1252") else ()
     return Opened(frame, reading, None, tuple(notices), tuple(padded), delimited_quirks(text, reading) + nul)
 
 

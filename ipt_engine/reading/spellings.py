@@ -71,13 +71,13 @@ def are_codes(texts: Collection[str]) -> bool:
 def level_form(texts: Collection[str], declared: bool = False) -> str:
     """The form that `to_levels` needs to keep the distinct `texts` apart and under their own spelling."""
     present = {text for text in texts if text.lower() not in MISSING_MARKERS}
-    parts = ["cased"] * case_matters(present) + markers_as_levels(texts, declared)
+    parts = ["cased"] if case_matters(present) else []
+    parts += markers_as_levels(texts, declared)
     digits = [text for text in present if text.isdecimal()]
+    widths = set(map(len, digits))
     if digits_matter(present):
         parts.append("spelled")
-    elif (
-        len(widths := set(map(len, digits))) == 1 and any(text[0] == "0" for text in digits) and widths != {1}
-    ):
+    elif len(widths) == 1 and widths != {1} and any(text[0] == "0" for text in digits):
         # A reader that drops the zeros must still give the same levels.
         parts.append(f"digits={widths.pop()}")
     return "|".join(parts)

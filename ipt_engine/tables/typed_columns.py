@@ -9,8 +9,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from ipt_engine.reading.cells import holds_numbers, to_levels, to_numbers, to_texts
+from ipt_engine.reading.changed_notation import days_in_any_form, own_marks
 from ipt_engine.reading.names import locate
-from ipt_engine.reading.notation import days_in_any_form, own_marks, unread_cells
+from ipt_engine.reading.notation import unread_cells
 
 # Trees work in float32, whose range ends near 3e38.
 LARGEST_MAGNITUDE = 1e30

@@ -15,21 +15,23 @@ from ipt_engine.messages.phrases import counted
 from ipt_engine.numerics.arrays import Floats
 from ipt_engine.reading.arff import SHORT_YEARS
 from ipt_engine.reading.cells import form_parts, holds_numbers, parse_number, to_days, to_numbers
+from ipt_engine.reading.date_forms import (
+    DateForms,
+    both_orders,
+    date_forms,
+    is_dotted,
+    numeric_date_form,
+    with_century,
+)
 from ipt_engine.reading.measures import BOUND, RANGE, WITH_UNIT, duration_seconds, is_unit, unit_name
 from ipt_engine.reading.notation import (
     BLANKS,
-    DateForms,
     bare_number,
-    both_orders,
-    date_forms,
     decimal_votes,
     is_blank,
     is_date,
-    is_dotted,
     is_number,
-    numeric_date_form,
     unread_cells,
-    with_century,
 )
 from ipt_engine.reading.options import EITHER_MARK, EITHER_ORDER
 from ipt_engine.reading.spellings import are_codes
