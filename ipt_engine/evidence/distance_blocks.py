@@ -11,7 +11,7 @@ from sklearn.utils.extmath import row_norms
 from ipt_engine.evidence.changes import Change
 from ipt_engine.evidence.neighbourhoods import WIDEST
 from ipt_engine.evidence.sample import Sample
-from ipt_engine.fitness.feature_cache import Block, join
+from ipt_engine.fitness.blocks import Block, join
 from ipt_engine.fitness.folds import Split
 from ipt_engine.methods.step import Steps
 from ipt_engine.numerics.arrays import Floats, Matrix

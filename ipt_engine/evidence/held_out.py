@@ -6,7 +6,7 @@ import numpy as np
 
 from ipt_engine.evidence.sample import Sample
 from ipt_engine.evidence.working_model import Residuals
-from ipt_engine.fitness.feature_cache import Features
+from ipt_engine.fitness.feature_cache import FeatureCache
 from ipt_engine.fitness.learner import Learner, Prediction
 from ipt_engine.methods.step import Step
 from ipt_engine.models.catalogue import resolve_model
@@ -65,7 +65,7 @@ class HeldOut:
             self._predictions[sequence] = self._predicted(self._learner, self._sample.features, plan)
         return self._predictions[sequence]
 
-    def _predicted(self, learner: Learner, features: Features, plan: Plan) -> Prediction:
+    def _predicted(self, learner: Learner, features: FeatureCache, plan: Plan) -> Prediction:
         parts = [learner.predict(plan, *features.prepare(plan, split)) for split in self._splits]
         chosen, support = [each.chosen for each in parts], [each.support for each in parts]
         return Prediction(np.concatenate(chosen), np.concatenate(support))
@@ -84,7 +84,9 @@ class HeldOut:
         native = Sequence(replace(self._sample.schema, default="native"))
         native = native.with_steps({name: [Step.of("drop")] for name in spared})
         plan = self._sample.question.constraints.impose(native).plan()
-        boosted = self._predicted(self._sketch(BOOSTING), Features(self._sample.folds, native.schema), plan)
+        boosted = self._predicted(
+            self._sketch(BOOSTING), FeatureCache(self._sample.folds, native.schema), plan
+        )
         return self._skill(boosted.support, self.predictions(old).support)
 
     def _skill(self, now: Floats, was: Floats) -> Difference:

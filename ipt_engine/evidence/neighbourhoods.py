@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from sklearn.utils.extmath import row_norms
 
-from ipt_engine.fitness.feature_cache import Block
+from ipt_engine.fitness.blocks import Block
 from ipt_engine.numerics.arrays import Floats, Integers, Matrix
 from ipt_engine.numerics.matrices import dense
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ipt_engine.evidence.changes import Change
-from ipt_engine.fitness.feature_cache import Features
+from ipt_engine.fitness.feature_cache import FeatureCache
 from ipt_engine.fitness.folds import Split, make_folds
 from ipt_engine.methods.step import Steps
 from ipt_engine.numerics.arrays import Floats, Integers
@@ -65,7 +65,7 @@ class Sample:
         trained = int(depth * question.model.family.sketch_rows)
         self.splits = [Split(0, fold, trained) for fold in range(len(pairs))]
         self._whole = Split(0, len(pairs), len(rows))
-        self.features = Features(self.folds, self.schema)
+        self.features = FeatureCache(self.folds, self.schema)
         self.facts = gather_facts(self.frame, self.target, self.schema)
         self.start = question.constraints.impose(Sequence(self.schema))
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from sklearn import config_context
 
-from ipt_engine.fitness.feature_cache import Features
+from ipt_engine.fitness.feature_cache import FeatureCache
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.fitness.learner import Learner, Prediction
 from ipt_engine.fitness.linear_fits import Solution
@@ -34,8 +34,8 @@ from ipt_engine.tables.target import Target
 # A candidate is dropped once it trails the leader by this many standard errors.
 RACE_ERRORS = 0.8
 _PERIODS = 3
-# To a linear solver, a filled cell of a sparse matrix costs as much as this many dense ones, and what any
-# fit costs is as much as this many.
+# Work is counted in cells of a dense matrix. To a linear solver, a filled cell of a sparse one costs the
+# first of these, and the overhead of a fit costs the second.
 _SPARSE_CELL, _FIT_CELLS = 10, 60_000
 
 
@@ -103,20 +103,19 @@ def quietly() -> Iterator[None]:
 def by_period(terms: Floats) -> Floats:
     """Rows that are close in time err alike, so the noise is judged from a few periods and not from rows."""
     periods = min(len(terms), _PERIODS)
-    return (
-        np.array([part.sum() for part in np.array_split(terms, periods)]) * periods / len(terms)
-        if periods
-        else terms
-    )
+    if not periods:
+        return terms
+    sums = np.array([part.sum() for part in np.array_split(terms, periods)])
+    return np.asarray(sums * periods / len(terms))
 
 
 class Evaluator:
-    def __init__(self, question: Question, folds: Folds, features: Features | None = None) -> None:
+    def __init__(self, question: Question, folds: Folds, features: FeatureCache | None = None) -> None:
         self.folds = folds
         self.schema = question.table.schema
         self._scoring = question.scoring
         self.learner = Learner(question.model, folds.target, whole=self._scoring.scorer is not None)
-        self._features = features or Features(folds, self.schema)
+        self._features = features or FeatureCache(folds, self.schema)
         # Readable steps are chosen by squared error, where the model gives probabilities to square.
         by_squares = question.constraints.readable and hasattr(question.model.build(), "predict_proba")
         self._brier_share = 1.0 if by_squares else question.model.family.brier_share

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
 
-from ipt_engine.fitness.feature_cache import Block, join
+from ipt_engine.fitness.blocks import Block, join
 from ipt_engine.fitness.linear_fits import LinearFits, Solution
 from ipt_engine.models.boosters import silence
 from ipt_engine.models.catalogue import Model

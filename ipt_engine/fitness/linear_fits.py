@@ -6,7 +6,7 @@ import numpy as np
 from cachetools import LRUCache
 from scipy import sparse
 
-from ipt_engine.fitness.feature_cache import Block, Part
+from ipt_engine.fitness.blocks import Block, Part
 from ipt_engine.methods.step import Step
 from ipt_engine.models.linear_weights import Solver, parted, weighted_sums
 from ipt_engine.models.logistic_solver import probabilities

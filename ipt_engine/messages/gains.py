@@ -37,7 +37,7 @@ def with_unit(gain: float, metric: str) -> str:
 
 def score(value: float, metric: str) -> str:
     value = 0 - value if is_loss(metric) else value
-    return (amount(value, metric) + "%" * in_points(metric)).replace("-", "−")
+    return (amount(value, metric) + ("%" if in_points(metric) else "")).replace("-", "−")
 
 
 def metric_name(metric: str) -> str:

@@ -1,37 +1,23 @@
 """Methods that are one short function, which the pipeline runs and a script shows."""
 
 from collections.abc import Callable
-from types import CellType, CodeType, FunctionType
+from types import FunctionType
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ipt_engine.methods.base import MatrixTransformer
+from ipt_engine.methods.lambdas import lambda_of, learned
 from ipt_engine.numerics.arrays import Matrix
 
 Curve: TypeAlias = Callable[[Any], Any]
 
 
-def learned(curve: Any) -> dict[str, Any]:
-    """The variables that a lambda took from the function that made it."""
-    cells = zip(curve.__code__.co_freevars, curve.__closure__, strict=True)
-    return {name: cell.cell_contents for name, cell in cells}
-
-
-def _rebuilt(learn: Any, variables: dict[str, Any]) -> Curve:
-    (code,) = (
-        each for each in learn.__code__.co_consts if isinstance(each, CodeType) and each.co_name == "<lambda>"
-    )
-    return FunctionType(
-        code, learn.__globals__, closure=tuple(CellType(variables[name]) for name in code.co_freevars)
-    )
-
-
 class Curves(MatrixTransformer):
-    """`learn` takes a training column and the `settings`, and returns what to do with any such column.
+    """For each training column, `learn(column, **settings)` returns the curve that transforms that column.
 
-    That is a partial or its only lambda, and gives a value for each of the column's, or several such rows.
-    `endings` takes what the lambda learned, by name, and says what each output adds to the column's name.
+    A curve is a partial, or the only lambda in `learn`. It gives one array like the column, or one for each
+    output. `endings` takes the lambda's learned variables, and gives what each output adds to the name.
     """
 
     _dtype = None
@@ -57,7 +43,6 @@ class Curves(MatrixTransformer):
     def _names(self, names: list[str]) -> list[str]:
         return [name + end for name, endings in zip(names, self.endings_, strict=True) for end in endings]
 
-    # A lambda is saved as what it learned. Its bytecode would load in only one version of Python.
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         if curves := state.get("curves_"):
@@ -67,7 +52,9 @@ class Curves(MatrixTransformer):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if curves := state.get("curves_"):
-            self.curves_ = [_rebuilt(self.learn, each) if isinstance(each, dict) else each for each in curves]
+            self.curves_ = [
+                lambda_of(self.learn, each) if isinstance(each, dict) else each for each in curves
+            ]
 
 
 class Applied(MatrixTransformer):

@@ -7,7 +7,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from ipt_engine.methods.base import MatrixTransformer
-from ipt_engine.methods.curves import Applied, Curve, Curves, learned
+from ipt_engine.methods.curves import Applied, Curve, Curves
+from ipt_engine.methods.lambdas import learned
 from ipt_engine.methods.parameters import Integer, Real
 from ipt_engine.methods.registry import Stage, method
 from ipt_engine.numerics.arrays import Estimator, Floats, Matrix

@@ -88,10 +88,8 @@ class TargetMeans(TargetEncoder):
         encoded, width = np.empty((len(Y), X.shape[1], Y.shape[1])), Y.shape[1]
         for place, column in enumerate(np.asarray(X).T):
             codes, levels = pd.factorize(column, use_na_sentinel=False)
-            sums, counts = (
-                np.tile(self.smooth * Y.mean(axis=0), (len(levels), 1)),
-                np.full(len(levels), self.smooth),
-            )
+            sums = np.tile(self.smooth * Y.mean(axis=0), (len(levels), 1))
+            counts = np.full(len(levels), self.smooth)
             for rows in np.array_split(np.arange(len(Y)), 20):
                 encoded[rows, place] = sums[codes[rows]] / counts[codes[rows], None]
                 np.add.at(sums, codes[rows], Y[rows])

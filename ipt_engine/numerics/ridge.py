@@ -30,9 +30,8 @@ def tuned_ridge(X: Floats, Y: Floats) -> tuple[Floats, Floats]:
 
     def error(penalty: float) -> float:
         # A slight penalty is a risk, so it must do clearly better.
-        return float(np.mean((np.clip(held_out(penalty), -prior, 1 - prior) - Y) ** 2)) * (
-            1.01 if penalty < 1 else 1
-        )
+        handicap = 1.01 if penalty < 1 else 1
+        return float(np.mean((np.clip(held_out(penalty), -prior, 1 - prior) - Y) ** 2)) * handicap
 
     best = min(_PENALTIES + _SLIGHT_PENALTIES * (3 * X.shape[1] < rows), key=error)
     coefficients = right @ ((np.sqrt(variances) / (variances + best))[:, None] * along)

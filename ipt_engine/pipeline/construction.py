@@ -35,13 +35,15 @@ def to_pipeline(schema: Schema, plan: Plan, model: Estimator | None) -> Estimato
     if plan.native:
         steps[-1][1].set_output(transform="pandas")
     else:
-        # The second is as in the search. It also lets a pipeline whose last method changes rows transform.
-        steps += [("bounded", Bounded()), *_built(plan.matrix), *[("bounded", Bounded())] * bool(plan.matrix)]
+        steps.append(("bounded", Bounded()))
+    if plan.matrix:
+        # The search bounds their output too. It also lets a pipeline that ends in a sampler transform.
+        steps += [*_built(plan.matrix), ("bounded", Bounded())]
     steps += finishing_steps(plan, model)
     settings: dict[str, Any] = {"decimal": schema.target_decimal, "label_form": schema.label_form}
     settings |= model_settings(plan, model)
-    if schema.task is Task.REGRESSION:
-        steps += [] if model is None else [("regressor", with_target_step(plan, model))]
+    if model is not None and schema.task is Task.REGRESSION:
+        steps.append(("regressor", with_target_step(plan, model)))
     elif model is not None:
         steps.append(("classifier", clone(model)))
     if plan.reads_order:

@@ -87,7 +87,8 @@ class AddColumn(TableTransformer, auto_wrap_output_keys=None):  # type: ignore[c
         with config_context(transform_output="default"):
             column = pd.DataFrame({self.name: np.asarray(work(X[self.inputs], *y)).ravel()}, X.index)
         # The inputs' levels are already spelled in one way, so any capitals that are left tell them apart.
-        typing = TypedColumns({self.name: self.kind}, {self.name: "cased" * (self.kind == "categorical")})
+        form = "cased" if self.kind == "categorical" else ""
+        typing = TypedColumns({self.name: self.kind}, {self.name: form})
         return pd.concat([X, typing.transform(column)], axis=1)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:

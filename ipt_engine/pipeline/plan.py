@@ -73,10 +73,8 @@ def make_plan(
     schema: Schema, subsequences: Mapping[str | None, Steps], derived: tuple[Derived, ...] = ()
 ) -> Plan:
     """`subsequences` has the steps of some columns, and under None the global ones."""
-    kinds, steps = (
-        schema.kinds | {each.name: each.kind for each in derived},
-        _in_stage_order(subsequences[None]),
-    )
+    kinds = schema.kinds | {each.name: each.kind for each in derived}
+    steps = _in_stage_order(subsequences[None])
     if any(step.method == "smote_categorical" for step in steps) and any(
         step.enabled and step.declaration.cross_fitted
         for its in (*subsequences.values(), [each.step for each in derived])
@@ -158,7 +156,7 @@ def column_chains(
     if kind in NUMBERS and _CODES in transforms:
         # A missing code is a level of its own, not the median one, and what is encoded is no number any more.
         transforms = transforms[: transforms.index(_CODES) + 1]
-        imputer = imputer or [_MEDIAN] * (len(transforms) > 1)
+        imputer = imputer or ([_MEDIAN] if len(transforms) > 1 else [])
     elif kind in NUMBERS:
         imputer = imputer or ([] if native and not transforms else [_MEDIAN])
     else:
@@ -172,7 +170,7 @@ def column_chains(
         *(Step.of(step.declaration.adds) for step in imputer if step.declaration.adds),
     ]
     added = dict.fromkeys(
-        scaled([step]) + (Step("weight", (("factor", weight),)),) * (weight != 1)
+        scaled([step]) if weight == 1 else (*scaled([step]), Step("weight", (("factor", weight),)))
         for step, weight in map(Step.split_weight, beside)
     )
     if is_clock and not at[Stage.COLUMN]:

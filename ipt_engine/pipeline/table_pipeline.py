@@ -55,8 +55,11 @@ class TablePipeline(Pipeline):
         part = super().__getitem__(place)
         if isinstance(place, slice):
             start, stop, _ = place.indices(len(self))
-            kept = ["decimal", "label_form", *["order"] * (start == 0)]
-            kept += ["numbered", "lists_categories", "labels_"] * (stop == len(self))
+            kept = ["decimal", "label_form"]
+            if start == 0:
+                kept.append("order")
+            if stop == len(self):
+                kept += ["numbered", "lists_categories", "labels_"]
             vars(part).update({name: value for name, value in vars(self).items() if name in kept})
         return part
 

@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.testing import assert_allclose
 from sklearn import config_context
 
-from ipt_engine.fitness.feature_cache import Features, join
+from ipt_engine.fitness.blocks import join
+from ipt_engine.fitness.feature_cache import FeatureCache
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.models.families import BOOSTING
 from ipt_engine.numerics.matrices import dense
@@ -77,7 +78,7 @@ def assert_search_sees_the_same(sequence, table):
     if clock := table.schema.order_by:
         train = train[np.argsort(table.typed()[clock].to_numpy()[train], kind="stable")]
     folds = Folds(table.typed(), table.target, every, len(table), ((train, test),))
-    blocks, y = Features(folds, table.schema).prepare(sequence.plan(), Split(0, 0, len(table)))
+    blocks, y = FeatureCache(folds, table.schema).prepare(sequence.plan(), Split(0, 0, len(table)))
     block, plan = join(blocks), sequence.plan()
     seen = [part if plan.native else bounded(part) for part in (block.train, block.test)]
     for _, step in finishing_steps(plan, None):

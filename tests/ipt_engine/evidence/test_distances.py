@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from ipt_engine.evidence.diagnosis import diagnose
 from ipt_engine.evidence.neighbourhoods import WIDEST, Neighbourhoods, Pairs
-from ipt_engine.fitness.feature_cache import Block
+from ipt_engine.fitness.blocks import Block
 from ipt_engine.question import pose
 
 

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 
-from ipt_engine.fitness.feature_cache import Features, join
+from ipt_engine.fitness.blocks import join
+from ipt_engine.fitness.feature_cache import FeatureCache
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.methods import CATEGORIES, Method, Stage, register, unregister
 from ipt_engine.methods.target_encoding import LenientFolds
@@ -94,7 +95,7 @@ def test_the_cache_makes_a_column_once_and_tells_namesakes_apart(monkeypatch):
     rows, fits, fit = np.arange(len(TABLE)), [], Step.build
     monkeypatch.setattr(Step, "build", lambda step: fits.append(step.method) or fit(step))
     folds = Folds(TABLE.typed(), TABLE.target, rows, len(rows), ((rows[:60], rows[60:]),))
-    shared = Features(folds, TABLE.schema)
+    shared = FeatureCache(folds, TABLE.schema)
 
     def output(features, sequence):
         return join(features.prepare(sequence.plan(), Split(0, 0, len(rows)))[0]).test
@@ -105,7 +106,7 @@ def test_the_cache_makes_a_column_once_and_tells_namesakes_apart(monkeypatch):
         first = Derived("first", Step.of(method), RATIO.inputs)
         second = Derived("second", Step.of("ratio"), ("first", "size"))
         sequence = everywhere(TABLE.schema, "pairwise").with_derived(first, second)
-        assert_allclose(output(shared, sequence), output(Features(folds, TABLE.schema), sequence))
+        assert_allclose(output(shared, sequence), output(FeatureCache(folds, TABLE.schema), sequence))
 
 
 def test_constraints_remove_a_refused_column_with_its_steps_unless_it_is_pinned():
