@@ -34,9 +34,11 @@ def places(found, method):
     return sorted(column for column, each in found if each == method)
 
 
-@pytest.mark.parametrize("method", ["splines", "product"])
-def test_a_step_is_rejected_for_one_column_and_stays_for_another(table, method):
-    first, second = places(steps(suggest_for(asked(table))[0].sequence), method)
+@pytest.mark.parametrize("derived", [False, True])
+def test_a_step_is_rejected_for_one_column_and_stays_for_another(table, derived):
+    best = suggest_for(asked(table))[0].sequence
+    method = best.derived[0].step.method if derived else "splines"
+    first, second = places(steps(best), method)
     question = asked(table, f"{first}={method}")
     offered = places(steps(*(each.sequence for each in suggest_for(question))), method)
     assert (first in offered, second in offered) == (False, True)

@@ -1,9 +1,12 @@
 """Quantities, boosting and tables in time over HTTP."""
 
+import re
+
 import pandas as pd
+import pytest
 
 from tests.recommender.running import SALES
-from tests.recommender.service.serving import SHORT, detail
+from tests.recommender.service.serving import LONG, SHORT, detail
 
 CONTENT = SALES.read_bytes()
 
@@ -15,7 +18,15 @@ def test_a_search_for_a_quantity_in_time(server):
     assert (job["scoring"], result["task"], result["model"]) == ("r2", "regression", "ridge")
     assert (schema["task"], schema["order_by"], schema["clocks"]) == ("regression", "date", ["date"])
     assert "Ridge()" in server.get(f"{url}/script").text
-    assert "%</dd>" not in server.get(f"{url}/progress").text
+
+
+def test_the_progress_gives_r_squared_as_a_plain_number(server):
+    url = server.search(LONG, CONTENT)
+    server.measuring(url)
+    job = server.request("DELETE", url).json()
+    best, default, *_ = re.findall(r"<dd[^>]*>(.*?)</dd>", server.get(f"{url}/progress").text)
+    scores = [job["progress"]["score"], job["progress"]["baseline_score"]]
+    assert [float(each.replace("−", "-")) for each in (best, default)] == pytest.approx(scores, abs=0.005)
 
 
 def test_the_task_is_settled_before_the_table_is_read(server):
