@@ -1,6 +1,7 @@
 """Changes chosen one at a time by their evidence, so that twin columns are credited only once."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -96,6 +97,7 @@ class Screening:
                     self._choose_pairs()
             if self.chosen == before or sample.late:
                 break
+        self._keep_one_of_each_pair()
         self._prune()
         self._simplify()
         self._weigh_long_categories()
@@ -222,7 +224,7 @@ class Screening:
         refused: set[Slot] = set()
         while queue and len(self.chosen) < _MOST_CHANGES:
             rank, place, when = heapq.heappop(queue)
-            if changes[place].slot in refused or self._repeats_a_pair(changes[place]):
+            if changes[place].slot in refused:
                 continue
             if when == made:
                 change, score, columns = weighed[place]
@@ -243,14 +245,6 @@ class Screening:
             merit = score.evidence - price(change, score.evidence) - 0.05 * rival.evidence
             if merit > enough - ENOUGH + _FAINTEST and score.share > LEAST_SHARE:
                 heapq.heappush(queue, (-merit, place, made))
-
-    def _repeats_a_pair(self, change: Change) -> bool:
-        """A product, a ratio and a product of ranks of the same two columns cannot be read apart."""
-        return change.kind == "interaction" and any(
-            lead.change.kind == "interaction" and {*lead.change.inputs} == {*change.inputs}
-            for slot, lead in self.chosen.items()
-            if slot != change.slot
-        )
 
     def _believes(self, change: Change, share: float, merit: float, rivals: int) -> bool:
         """`merit` is the log evidence left after paying for the change's burden and for its rivals."""
@@ -338,6 +332,25 @@ class Screening:
                 self.model.refit()
         self._choose(candidates.category_pairs(ranked, sample), self._of_levels, ENOUGH + 3, prepared=True)
 
+    def _keep_one_of_each_pair(self) -> None:
+        """A product, a ratio and a product of ranks of the same two columns cannot be read apart.
+
+        The first one chosen need not be the true one, so they are weighed side by side.
+        """
+        forms: dict[frozenset[str], list[Slot]] = defaultdict(list)
+        for slot, lead in self.chosen.items():
+            if lead.change.kind == "interaction":
+                forms[frozenset(lead.change.inputs)].append(slot)
+        for slots in forms.values():
+            while len(slots) > 1:
+                slots.sort(key=lambda slot: self.model.worth(slot).evidence)
+                gone, heir = self._remove(slots.pop(0)), self.chosen[slots[-1]]
+                self.chosen[slots[-1]] = replace(heir, share=heir.share + gone.share)
+
+    def _remove(self, slot: Slot) -> Lead:
+        self.model.put(slot, np.empty((len(self._sample), 0)))
+        return self.chosen.pop(slot)
+
     def _prune(self) -> None:
         """An addition that later changes have made needless goes again."""
         for slot, lead in reversed(list(self.chosen.items())):
@@ -347,8 +360,7 @@ class Screening:
                 and lead.change in self._columns
                 and self.model.worth(slot).evidence < min(ENOUGH - 1, lead.evidence / 2)
             ):
-                self.model.put(slot, np.empty((len(self._sample), 0)))
-                del self.chosen[slot]
+                self._remove(slot)
 
     def _simplify(self) -> None:
         """A number gets a simpler form, or none, if that does as well now that the rest is in place."""

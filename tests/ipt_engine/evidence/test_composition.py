@@ -55,3 +55,9 @@ def test_trees_are_not_offered_arithmetic_on_a_coordinate(random):
     X = pd.DataFrame(random.uniform(1, 5, (ROWS, 3)), columns=["lat", "lon", "area"])
     tried = tried_for_boosting(X, X.area * X.lat + 0.1 * X.lon + random.normal(0, 0.1, ROWS))
     assert {each.methods[0].method for each in tried if each.derived} == {"rotation"}
+
+
+def test_a_true_product_is_not_given_as_a_product_of_ranks(random):
+    X = pd.DataFrame(random.normal(size=(ROWS, 3)), columns=[*"abc"])
+    chosen = screened(Sample(pose(X, X.a * X.b + X.c + random.normal(0, 0.3, ROWS)))).chosen.values()
+    assert [lead.change.derived.step.method for lead in chosen if lead.change.derived] == ["product"]
