@@ -1,5 +1,6 @@
 """Headless browsers from PATH, for the page's tests and its screenshot. Nothing is downloaded."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -30,8 +31,12 @@ def launch(name: str, downloads: Path) -> WebDriver:
         start, service = webdriver.Firefox, webdriver.FirefoxService(driver)
     else:
         options = webdriver.ChromeOptions()
-        # Its sandbox refuses to run as root, as it does in a container.
-        options.add_argument("--no-sandbox")
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            # Its sandbox refuses to run as root, as it does in a container.
+            options.add_argument("--no-sandbox")
+        # Nothing but the page under test is contacted.
+        options.add_argument("--disable-background-networking")
+        options.add_argument("--disable-component-update")
         options.add_argument("--disable-dev-shm-usage")
         options.add_argument("--hide-scrollbars")
         start, service = webdriver.Chrome, webdriver.ChromeService(driver)
