@@ -1,7 +1,7 @@
 """The lines of an answer: a finding, the steps that it calls for and their worth. Like ones fold into one."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -143,6 +143,14 @@ def _joint(lines: Iterable[Line]) -> set[Worth]:
     return again
 
 
+def _said_once(lines: list[Line]) -> Iterator[Line]:
+    """A finding that calls for two steps of one column stands beside the first."""
+    said = set()
+    for line in lines:
+        yield replace(line, finding="") if line.finding in said else line
+        said.add(line.finding)
+
+
 def rows(lines: list[Line]) -> list[Row]:
     """The most valuable first. Lines that share a worth follow one another, under one figure."""
     joint = _joint(lines)
@@ -162,7 +170,7 @@ def rows(lines: list[Line]) -> list[Row]:
     for line in sorted((line for line in lines if not line.worths & joint), key=lambda line: -line.worth):
         by_column[line.columns].append(line)
     for columns, its in by_column.items():
-        told = tuple((line, _figure(line.worth) if line.worths else "") for line in its)
+        told = tuple((line, _figure(line.worth) if line.worths else "") for line in _said_once(its))
         ranked.append((sum(line.worth for line in its), [Row(columns, told)]))
     return [row for _, its in sorted(ranked, key=lambda pair: -pair[0]) for row in its]
 

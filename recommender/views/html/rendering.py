@@ -1,6 +1,7 @@
 """Fills the templates. They escape everything, because a column's name can be anything."""
 
 import math
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -9,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ipt_engine.messages import gains
-from ipt_engine.messages.phrases import counted
+from ipt_engine.messages.phrases import counted, listed
 from ipt_engine.search.outcome import Outcome
 from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
 from recommender.views import headlines
@@ -79,7 +80,19 @@ def render_progress(progress: ProgressDocument | None, leads: Points, seconds: f
     """A running search of `seconds`, as a fragment for a page that has the `stylesheet`."""
     error = default_error(progress["baseline_score"] if progress else None, scoring)
     course = draw_course(leads, progress["seconds"] if progress else 0, seconds, error)
-    return _render("progress.html", progress=progress, course=course, metric=scoring, error=error)
+    leader = _changed(progress["sequence"]) if progress else ""
+    return _render(
+        "progress.html", progress=progress, course=course, metric=scoring, error=error, leader=leader
+    )
+
+
+def _changed(sequence: Mapping[str, Any]) -> str:
+    """What a stored sequence touches."""
+    names = dict.fromkeys([*sequence["local"], *(each["name"] for each in sequence["derived"])])
+    places = [listed(list(names), quoted=False)] if names else []
+    if sequence["global"]:
+        places.append("the table as a whole")
+    return f"changes to {', and to '.join(places)}" if places else "the default"
 
 
 @cache

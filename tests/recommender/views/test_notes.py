@@ -11,6 +11,7 @@ from ipt_engine.question import pose
 from ipt_engine.sequences.reasons import Reason, Worth
 from metadb.advice.proposals import Advice
 from recommender import Derived, SearchResult, Sequence, Step, Suggestion, Suggestions
+from recommender.views.lines import Line, rows
 from recommender.views.notes import finding_lines, search_notes, suggestion_notes
 from recommender.views.step_words import with_multiplier
 from recommender.views.terminal import as_text, suggestions_view
@@ -241,3 +242,9 @@ def test_columns_that_are_idle_only_in_a_sample_are_said_to_be():
     idle = Finding(("noise",), "uninformative", "In a sample of 4,000 rows it adds nothing measurable.")
     for view in views(answer(PLAIN, findings=(idle,))):
         assert "noise adds nothing measurable in a sample of 4,000 rows." in view
+
+
+def test_a_finding_behind_two_steps_of_one_column_is_said_once():
+    lines = [Line(("income",), "skew", "Skewed.", (step,)) for step in (LOG, FLAG)]
+    (row,) = rows(lines)
+    assert [line.why for line, _ in row.lines] == ["Skewed.", FLAG.declaration.summary]

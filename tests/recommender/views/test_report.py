@@ -159,9 +159,11 @@ def test_the_course_steps_up_from_the_default():
     assert course.line == f"M10.0 {course.zero}H40.0V{heights['20%']}H80.0"
     assert [label for _, label in course.times] == ["0 s", "2 s", "4 s", "6 s", "8 s", "10 s"]
     assert "No candidate has been measured yet" in render_progress(None, [], 10, "accuracy")
-    progress = {"score": 0.85, "baseline_score": 0.8, "evaluations": 7, "seconds": 2.0, "outline": "pca"}
+    progress = {"score": 0.85, "baseline_score": 0.8, "evaluations": 7, "seconds": 2.0}
+    progress["sequence"] = {"local": {"age": [{}]}, "derived": [{"name": "a × b"}], "global": [{}]}
     text = Parsed(render_progress(progress, [(1, 0.05)], 10, "accuracy")).text
     assert "85.0% Default 80.0% Error removed 25%" in text
+    assert "changes to age, a × b, and to the table as a whole" in text
 
 
 def test_numbers_read_well():
