@@ -1,10 +1,15 @@
-"""Every feature through every interface, on a usual table and with one of its dimensions ten times larger."""
+"""Every feature through every interface, on a usual table and with one of its dimensions ten times larger.
+
+Most figures are single runs, so that the whole takes only minutes.
+"""
 
 import io
 import json
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from werkzeug.datastructures import FileStorage
@@ -20,36 +25,49 @@ from scripts.benchmarks.protocol.baseline import baseline
 from scripts.benchmarks.protocol.suites import Rows
 from scripts.benchmarks.service import send, service
 from scripts.benchmarks.tables import Shape, mixed
-from scripts.benchmarks.timing import seconds
+from scripts.benchmarks.timing import seconds, timed
 
-USUAL = Shape()
-SHAPES = {
-    "usual": USUAL,
-    **{f"10× {name}": USUAL._replace(**{name: 10 * size}) for name, size in USUAL._asdict().items()},
-    "100× rows": USUAL._replace(rows=100 * USUAL.rows),
-}
-_BUDGET = 3
+USUAL = (Shape(), Shape(classes=0))
+_BUDGET, _WORDS = 2, 20
+
+Figures = Iterator[tuple[str, float]]
 
 
-def _python(path: Path) -> dict[str, float]:
-    table = read_table(path)
-    X, y, answer = table.raw, table.y, suggest(table)
-    model = answer[0].sequence.to_pipeline("logistic")
-    return {
-        "`read_table`": seconds(read_table, path, repeats=3),
-        "`suggest`": seconds(suggest, X, y, repeats=3),
-        "print": seconds(str, answer, repeats=3),
-        "profile": seconds(profile_document, table, as_argument, repeats=3),
-        "report": seconds(render_report, answer, repeats=3),
-        "export": seconds(export_script, answer[0].sequence, repeats=3),
-        f"`search`, {_BUDGET} s": seconds(search, X, y, time_budget=_BUDGET),
-        "fit the default, by hand": seconds(
-            baseline, Rows(X, y, "classification"), resolve_model("logistic").build()
-        ),
-        "fit the top suggestion": seconds(model.fit, X, y),
-        "predict one row": seconds(model.predict, X[:1], repeats=15),
-        "predict 2,000 rows": seconds(model.predict, X[:2000], repeats=3),
+def shapes(usual: Shape) -> dict[str, Shape]:
+    larger = {
+        f"10× {name}": usual._replace(**{name: 10 * size}) for name, size in usual._asdict().items() if size
     }
+    texts = {f"text of {words} words": usual._replace(words=words) for words in (_WORDS, 10 * _WORDS)}
+    return {"usual": usual, **larger, **texts}
+
+
+def _written(shape: Shape, folder: str) -> Path:
+    X, y = mixed(shape)
+    path = Path(folder, "table.csv")
+    X.assign(label=[f"class {each}" for each in y] if shape.classes else y).to_csv(path, index=False)
+    return path
+
+
+def _library(path: Path) -> Figures:
+    table, taken = timed(read_table, path)
+    yield "`read_table`", taken
+    X, y = table.raw, table.y
+    answer, taken = timed(suggest, X, y)
+    yield "`suggest`", taken
+    yield "`suggest` for boosting", seconds(suggest, X, y, "boosting")
+    yield "print", seconds(str, answer)
+    yield "profile", seconds(profile_document, table, as_argument)
+    yield "report", seconds(render_report, answer)
+    yield "export", seconds(export_script, answer[0].sequence)
+    result, taken = timed(search, X, y, time_budget=_BUDGET)
+    yield f"`search`, {_BUDGET} s", taken
+    yield "candidates that it judged", result.evaluations
+    plain = resolve_model("linear").for_task(answer.task).build()
+    yield "fit the default, by hand", seconds(baseline, Rows(X, y, answer.task), plain)
+    model = answer[0].sequence.to_pipeline("linear")
+    yield "fit the top suggestion", seconds(model.fit, X, y)
+    yield "predict one row", seconds(model.predict, X[:1], repeats=5)
+    yield "predict 2,000 rows", seconds(model.predict, X[:2000])
 
 
 def _ipt(*arguments: object) -> float:
@@ -57,47 +75,67 @@ def _ipt(*arguments: object) -> float:
     return seconds(subprocess.run, command, check=True, capture_output=True)
 
 
-def _command_line(path: Path) -> dict[str, float]:
-    folder = path.parent
-    saved, plain, out = folder / "saved.json", folder / "default.json", folder / "out.csv"
-    suggest(read_table(path), methods=[])[0].sequence.save(plain, "logistic")
-    effort = ("--fresh", "--model", "logistic", "--evaluations", 5, "--columns", 2, "--jobs", 1)
-    return {
-        "`ipt suggest`": _ipt("suggest", path, "--out", saved),
-        "`ipt profile`": _ipt("profile", path),
-        f"`ipt search --time {_BUDGET}`": _ipt("search", path, "--time", _BUDGET),
-        "`ipt export`": _ipt("export", saved),
-        "`ipt apply`, the default": _ipt("apply", plain, "--train", path, "--to", path, "--out", out),
-        "`ipt map FILE`": _ipt("map", path, "--out", folder / "map"),
-        "`ipt build`, one run": _ipt("build", folder, "--only", path.stem, "--db", folder / "db", *effort),
-    }
+def _command_line(path: Path, usual: bool) -> Figures:
+    """The commands after the first two do the library's work on the same file, or take long at any size."""
+    folder, saved = path.parent, path.with_name("saved.json")
+    yield "`ipt suggest`", _ipt("suggest", path, "--out", saved)
+    yield "`ipt apply`", _ipt("apply", saved, "--train", path, "--to", path, "--out", folder / "out.csv")
+    if usual:
+        yield "`ipt profile`", _ipt("profile", path)
+        yield f"`ipt search --time {_BUDGET}`", _ipt("search", path, "--time", _BUDGET)
+        yield "`ipt export`", _ipt("export", saved)
+        yield "`ipt rules`", _ipt("rules")
+        yield "`ipt map FILE`", _ipt("map", path, "--out", folder / "map")
+        effort = ("--fresh", "--model", "linear", "--evaluations", 5, "--columns", 2, "--jobs", 1)
+        yield "`ipt build`", _ipt("build", folder, "--only", path.stem, "--db", folder / "db", *effort)
 
 
-def _http(path: Path, port: int) -> dict[str, float]:
-    form = encode_multipart({"file": FileStorage(io.BytesIO(path.read_bytes()), path.name)})
+def _post(port: int, route: str, path: Path, **fields: object) -> dict:
+    form = encode_multipart({"file": FileStorage(io.BytesIO(path.read_bytes()), path.name), **fields})
+    status, body = send(port, "POST", route, form)
+    if status >= 400:
+        raise SystemExit(json.loads(body)["detail"])
+    return json.loads(body)
 
-    def post(route: str) -> None:
-        status, body = send(port, "POST", route, form)
-        if status != 200:
-            raise SystemExit(json.loads(body)["detail"])
 
-    return {
-        f"`POST {route}`": seconds(post, route, repeats=3) for route in ("/v1/suggestions", "/v1/profiles")
-    }
+def _served_search(port: int, path: Path) -> None:
+    url = _post(port, "/v1/suggestions", path, search_seconds=_BUDGET)["search"]["url"]
+    while (job := json.loads(send(port, "GET", url)[1]))["status"] in ("queued", "running"):
+        time.sleep(0.1)
+    if job["status"] != "done":
+        raise SystemExit(f"The service's search did not finish: {job['error']}")
+
+
+def _service(port: int, path: Path, usual: bool) -> Figures:
+    for route in ("/v1/suggestions", "/v1/profiles"):
+        yield f"`POST {route}`", seconds(_post, port, route, path)
+    if usual:
+        yield f"the service's search, {_BUDGET} s", seconds(_served_search, port, path)
+
+
+def _figures(port: int, shape: Shape, usual: bool) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = _written(shape, folder)
+        return dict([*_library(path), *_command_line(path, usual), *_service(port, path, usual)])
+
+
+def _warm_up(port: int) -> None:
+    """The first calls import and load what later ones find ready. The commands' times include that."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = _written(Shape(rows=200, words=_WORDS), folder)
+        list(_library(path))
+        list(_service(port, path, usual=False))
 
 
 def scale(quick: bool) -> None:
-    times = {}
     with service() as (_, port):
-        for name, shape in list(SHAPES.items())[: 1 if quick else None]:
-            with tempfile.TemporaryDirectory() as folder:
-                X, y = mixed(shape)
-                X.assign(label=[f"class {each}" for each in y]).to_csv(
-                    path := Path(folder, "table.csv"), index=False
-                )
-                times[name] = _python(path) | _command_line(path) | _http(path, port)
-    rows = [
-        {"seconds": feature, **{name: f"{each[feature]:.3g}" for name, each in times.items()}}
-        for feature in times["usual"]
-    ]
-    print_table(f"Scale, from {USUAL}", [*rows, {"seconds": "`ipt rules`", "usual": f"{_ipt('rules'):.3g}"}])
+        _warm_up(port)
+        for usual in USUAL:
+            chosen = list(shapes(usual).items())[: 1 if quick else None]
+            columns = {name: _figures(port, shape, shape == usual) for name, shape in chosen}
+            rows = [
+                {"seconds": feature}
+                | {name: f"{its[feature]:.3g}" for name, its in columns.items() if feature in its}
+                for feature in columns["usual"]
+            ]
+            print_table(f"Scale, from {usual}", rows)

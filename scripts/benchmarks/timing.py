@@ -3,17 +3,20 @@
 import statistics
 import time
 import warnings
+from typing import Any
+
+
+def timed(work, *arguments, **options) -> tuple[Any, float]:
+    """What one call returns, and its seconds."""
+    start = time.perf_counter()
+    with warnings.catch_warnings(action="ignore"):
+        result = work(*arguments, **options)
+    return result, time.perf_counter() - start
 
 
 def seconds(work, *arguments, repeats: int = 1, **options) -> float:
     """The median of `repeats` calls."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        with warnings.catch_warnings(action="ignore"):
-            work(*arguments, **options)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return statistics.median(timed(work, *arguments, **options)[1] for _ in range(repeats))
 
 
 def in_turns(rivals, *arguments, turns: int) -> list[float]:
