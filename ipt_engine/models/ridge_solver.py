@@ -39,18 +39,27 @@ def ridge_weights(train: list[Matrix], y: Floats, guess: Floats | None, alpha: f
     sparse_weights: Floats = np.empty(0)
     if width:
         # The dense columns are solved exactly, and the sparse ones by conjugate gradients on what is left.
-        turned = thin.T
-        across = turned @ design.T
+        unexplained = _unexplained_gram(thin, design, root)
         sparse_weights = _conjugate_gradients(
-            lambda v: turned @ (thin @ v) + alpha * v - across @ (root @ (v @ across) @ root),
-            turned @ left - across @ (explained @ root),
+            lambda v: unexplained(v) + alpha * v,
+            (left - explained @ root @ design) @ thin,
             np.bincount(thin.indices, thin.data**2, width) + alpha,
             np.zeros(width) if guess is None else guess[-width:, 0],
         )
-        explained -= root @ (sparse_weights @ across)
+        explained -= root @ (design @ (thin @ sparse_weights))
     weights = np.append(explained @ root, sparse_weights)
     weights[0] += y.mean()
     return weights[:, None]
+
+
+def _unexplained_gram(thin: Matrix, design: Floats, root: Floats) -> Callable[[Floats], Floats]:
+    """Multiplies by the Gram matrix of what the dense columns leave of the sparse ones."""
+    turned = thin.T
+    if thin.shape[1] > thin.shape[0]:
+        # With more terms than rows, as from text, it is quicker to go through the rows.
+        return lambda v: turned @ ((sums := thin @ v) - root @ (design @ sums) @ root @ design)
+    across = turned @ design.T
+    return lambda v: turned @ (thin @ v) - across @ (root @ (v @ across) @ root)
 
 
 def _conjugate_gradients(
