@@ -41,9 +41,9 @@ class Ngrams(WordTransformer):
         """What weighs any texts, its terms, and the weights of the texts that it learned from."""
         from sklearn.feature_extraction.text import TfidfTransformer
 
-        from ipt_engine.methods.ngram_counts import RunCounts, WordCounts
+        from ipt_engine.methods.ngram_counts import CharacterCounts, WordCounts
 
-        counter = WordCounts() if self.unit == "words" else RunCounts()
+        counter = WordCounts() if self.unit == "words" else CharacterCounts()
         # The extra text keeps the vocabulary from being empty.
         counts = counter.learn([*texts[:: 1 + len(texts) // 20_000], "empty"], self.terms)
         weights = (tfidf := TfidfTransformer(sublinear_tf=True)).fit_transform(counts)[:-1]
