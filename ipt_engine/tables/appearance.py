@@ -101,7 +101,7 @@ def appearance_of(
     target: Target,
 ) -> Appearance:
     """`columns` describe those of `frame`, and then the target, whose cells are `labels`."""
-    seen, dtypes = Appearance(labels=_label_type(labels, target)), frame.dtypes.tolist()
+    seen, dtypes = Appearance(labels=_label_type(target)), frame.dtypes.tolist()
     *features, outcome = columns
     # A wide table has thousands of columns of numbers, and taking each out would be slow.
     stored = [
@@ -270,7 +270,7 @@ def _note_blanks(seen: Appearance, name: str, blanks: list[Any]) -> bool:
     return True
 
 
-def _label_type(labels: pd.Series, target: Target) -> Labels:
+def _label_type(target: Target) -> Labels:
     if target.classes is None:
         return "number"
     if (kind := target.classes.dtype.kind) == "f":

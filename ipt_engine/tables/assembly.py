@@ -58,12 +58,12 @@ def make_table(
     frame = frame.copy(deep=False)  # In pandas 2, `set_axis` would copy the cells.
     frame.columns, frame.index = pd.Index(names[:-1]), pd.RangeIndex(len(frame))
     labels = labels.rename(names[-1])
-    return looking(
+    return with_appearance(
         assemble(frame, labels, options or ReadOptions(), limits or Limits(), any_target), names=style
     )
 
 
-def looking(table: Table, **changes: Any) -> Table:
+def with_appearance(table: Table, **changes: Any) -> Table:
     """The table with these fields of its appearance changed."""
     seen = table.schema.appearance
     return replace(table, schema=replace(table.schema, appearance=seen and replace(seen, **changes)))
@@ -98,10 +98,8 @@ def assemble(
     if not len(frame):
         raise InputError("The table has no rows.")
     kinds, keep, ignore, inherited, group = _overrides(options, names, target)
-    given, usual = (
-        Conventions(options.decimal, options.day_first),
-        Conventions(reading.decimal if reading else None),
-    )
+    given = Conventions(options.decimal, options.day_first)
+    usual = Conventions(reading.decimal if reading else None)
     task = _asked_task(options, kinds.pop(target, None), labels)
     likely = options.likely_task or (options.earlier.task if options.earlier else None)
     read = read_target(labels, task or likely, reading is not None, given, usual)
@@ -180,9 +178,11 @@ def for_task(table: Table, task: Task, insisted: bool) -> Table:
     if seen := table.schema.appearance:
         # The cells are gone by now, so only numbers that stay as they were count as plain.
         kept = seen.labels != "text" and (read.target.is_quantity or read.target.labels.dtype.kind == "i")
-        irregular = [*seen.traits.get("irregular", ()), *[name] * (not kept)]
+        irregular = list(seen.traits.get("irregular", ()))
+        if not kept:
+            irregular.append(name)
         labels = "number" if read.target.is_quantity else "whole"
-        table = looking(table, labels=labels, traits=seen.traits | {"irregular": irregular})
+        table = with_appearance(table, labels=labels, traits=seen.traits | {"irregular": irregular})
     return replace(
         table.take(read.labelled),
         target=read.target,

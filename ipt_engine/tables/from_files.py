@@ -16,7 +16,7 @@ from ipt_engine.reading.names import clean_names, find_column
 from ipt_engine.reading.options import Limits, Reading
 from ipt_engine.reading.parsers import tidy_columns
 from ipt_engine.tables.appearance import name_style
-from ipt_engine.tables.assembly import assemble, looking
+from ipt_engine.tables.assembly import assemble, with_appearance
 from ipt_engine.tables.kinds import Kind
 from ipt_engine.tables.labels import split_labels
 from ipt_engine.tables.options import ReadOptions
@@ -54,7 +54,7 @@ def read_table(
     if not reading.header:
         reading = replace(reading, spare_columns=_empty_last_columns(frame))
     style = name_style(given := frame.columns.tolist(), clean_names(given)) if reading.header else "plain"
-    quirks = [*opened.quirks, *["index"] * any(frame.index.names)]
+    quirks = [*opened.quirks, "index"] if any(frame.index.names) else [*opened.quirks]
     frame, footer = tidy_columns(frame, reading.spare_columns), []
     notices = [*opened.notices, *_reading_notices(reading, options)]
     if reading.typed_by_people:
@@ -87,7 +87,7 @@ def read_table(
         raise InputError(Message("{} The file seems to have no header; {}", error, _TAKE_HEADER)) from None
     labels = frame.pop(target)
     table = assemble(frame, labels, options, limits, any_target, reading, names.index(target), notices)
-    table = replace(looking(table, names=style, footer=footer, quirks=quirks), file=file)
+    table = replace(with_appearance(table, names=style, footer=footer, quirks=quirks), file=file)
     padded = [name for name in opened.padded if name not in options.kinds]
     if numbers := [name for name in padded if table.schema.kinds.get(name) is Kind.NUMERIC]:
         hint = "Read as numbers, but written with leading zeros: {}. If they are codes, use {}."
@@ -100,7 +100,9 @@ def _left_out(before: pd.Series, after: pd.Series) -> list[str]:
     """The first cells of the rows that went. An empty one stands for any that data could have too."""
     lost = before[~before.isin(after)]
     names = [cell if isinstance(cell, str) else "" for cell in lost]
-    return list(dict.fromkeys([*names, *[""] * (len(lost) < len(before) - len(after))]))
+    if len(lost) < len(before) - len(after):
+        names.append("")
+    return list(dict.fromkeys(names))
 
 
 def footer_notice(rows: int) -> str:

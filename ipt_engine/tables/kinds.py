@@ -16,7 +16,7 @@ class Kind(StrEnum):
 
     @property
     def usable(self) -> bool:
-        """Whether a classifier can learn from such a column."""
+        """Whether a model can learn from such a column."""
         return self not in (Kind.IDENTIFIER, Kind.CONSTANT, Kind.EMPTY)
 
 

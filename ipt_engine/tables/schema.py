@@ -67,7 +67,8 @@ class Schema:
     def spelled(self) -> dict[str, tuple[str, ...]]:
         """The columns that a parser must keep as text, and the codes whose spelling it must not lose."""
         levels = [name for name, kind in self.features if kind is Kind.CATEGORICAL]
-        levels += [self.target] * (self.spelled_labels and self.task is Task.CLASSIFICATION)
+        if self.spelled_labels and self.task is Task.CLASSIFICATION:
+            levels.append(self.target)
         exact = [n for n, form in self.forms if {"na", "spelled"} & form_parts(form).keys()]
         return {"verbatim": (*self.identifiers, *exact), "codes": tuple(levels)}
 

@@ -130,10 +130,13 @@ def _tidied_like(opened: Opened, schema: Schema, mark: str | None = None) -> Ope
     frame = _named_like(frame, schema, reading.header)
     if not reading.header and _starts_with_names(frame, schema):
         frame = frame.iloc[1:].reset_index(drop=True)
-    notices += [footer_notice(rows - len(frame))] * (len(frame) < rows)
+    if len(frame) < rows:
+        notices.append(footer_notice(rows - len(frame)))
     if (mark := mark or reading.decimal) and mark != ((schema.reading and schema.reading.decimal) or "."):
         quantities = [name for name, kind in schema.features if kind is Kind.NUMERIC]
-        for name in [*quantities, *[schema.target] * bool(schema.target_decimal and schema.target in frame)]:
+        if schema.target_decimal and schema.target in frame:
+            quantities.append(schema.target)
+        for name in quantities:
             frame[name] = _settled(frame[name], mark)
     frame = frame if schema.spelled_labels else unspelled_labels(frame, schema.target)
     return replace(opened, frame=frame, notices=tuple(notices))

@@ -22,7 +22,7 @@ from ipt_engine.tables.target import Target, Task
 _MOST_NUMBERED_CLASSES = 30
 # For a classifier, ratings in half steps from 0.5 to 5 are still classes.
 _MOST_FRACTIONAL_CLASSES = 10
-# It is refused whole numbers when there are more than this, few repeat, and they do not run 1, 2, 3.
+# Whole numbers are no classes if there are more than this, few repeat, and they do not run 1, 2, 3.
 _MOST_SCATTERED_CLASSES = 100
 _CHOOSE_ANOTHER = Message("Choose another column with {}.", Option("target"))
 
@@ -85,10 +85,9 @@ def read_target(
 
 def _with_gaps(target: Target, labelled: Integers, decision: Decision, notices: list[str]) -> TargetColumn:
     column = decision.column
-    gaps = [f"Left out {counted(column.missing, 'row')} with no label in {column.name!r}."] * bool(
-        column.missing
-    )
-    return TargetColumn(target, labelled, decision, gaps + notices)
+    if column.missing:
+        notices = [f"Left out {counted(column.missing, 'row')} with no label in {column.name!r}.", *notices]
+    return TargetColumn(target, labelled, decision, notices)
 
 
 def _looks_like_a_quantity(cells: pd.Series, numbers: Floats) -> bool:

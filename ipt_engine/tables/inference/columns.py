@@ -11,14 +11,9 @@ from ipt_engine.reading.cells import cell_text, distinct_cells, holds_numbers, t
 from ipt_engine.reading.footers import SUMMARY_WORD
 from ipt_engine.reading.spellings import are_codes
 from ipt_engine.tables.inference.decisions import SAMPLE_ROWS, Conventions, Decision, sample_rows
-from ipt_engine.tables.inference.quantities import (
-    as_numbers,
-    as_stored_dates,
-    as_written_dates,
-    decide_block,
-    written_kind,
-)
+from ipt_engine.tables.inference.quantities import as_numbers, as_stored_dates, as_written_dates, decide_block
 from ipt_engine.tables.inference.words import as_words
+from ipt_engine.tables.inference.written_kinds import written_kind
 from ipt_engine.tables.kinds import Kind
 
 _EXACT_IN_FLOAT = 2**53
@@ -87,10 +82,10 @@ def decide(
     if written is Kind.NUMERIC:
         texts = {cell_text(cell) for cell in distinct if isinstance(cell, str)}
         return as_numbers(name, cells, {t: n for t, n in counts.items() if t in texts}, given, usual, keep)
-    if written is Kind.DATE and (
-        dates := as_written_dates(name, cells, list(counts), given, usual, keep, bool(kind))
-    ):
-        return dates
+    if written is Kind.DATE:
+        dates = as_written_dates(name, cells, list(counts), given, usual, keep, bool(kind))
+        if dates:
+            return dates
     summaries = tuple(text.lower() for text in counts if SUMMARY_WORD.fullmatch(text))
     return Decision(as_words(name, cells, counts, keep, kind), summary_levels=summaries)
 

@@ -9,8 +9,8 @@ from ipt_engine.numerics.arrays import Floats, Integers
 
 # With fewer rows, all values differ by chance too often.
 FEWEST_ROWS = 12
-# Real identifiers repeat now and then, as when a patient comes back.
 _CODE_WORDS = frozenset({"code", "zip", "zipcode", "postcode", "fips"})
+# Real identifiers repeat now and then, as when a patient comes back.
 _DISTINCT_SHARE = 0.95
 _DISTINCT_SHARE_IF_NAMED = 0.8
 # A measurement that covers half of its range in this many rows repeats a value in all but 1 in 10,000 tables.
