@@ -19,6 +19,8 @@ from ipt_engine.tables.kinds import CATEGORIES
 
 # A category with more levels than this is weighed level by level, and not as a block of columns.
 FEW_LEVELS = 24
+# Target encoding gives a column for each class, so it is not tried with more classes than this.
+MOST_ENCODED_CLASSES = 12
 _OPERATIONS = {"sum": np.add, "difference": np.subtract, "product": np.multiply, "ratio": np.divide}
 _AXES = {"latitude": r"\b(lat|latt?itude)\b", "longitude": r"\b(lon|lng|long|longt?itude)\b"}
 
@@ -49,10 +51,12 @@ def reshapings(name: str, facts: Facts, logged: bool = False) -> list[Change]:
     # The evidence cannot see that, for it tames the largest errors.
     if skew > 0.5 and not (logged and wild):
         forms.append(("skew", Step.of("log", offset=1)))
-        forms += [("skew", Step.of("root"))] * bool(values.min() >= 0)
+        if values.min() >= 0:
+            forms.append(("skew", Step.of("root")))
     if wild:
         forms += [("outliers", Step.of("clip", share=share)) for share in (0.01, 0.03)]
-        forms += [("outliers", Step.of("signed_log"))] * applies("signed_log", facts)
+        if applies("signed_log", facts):
+            forms.append(("outliers", Step.of("signed_log")))
     if wild or abs(skew) > 0.5:
         forms.append(("skew" if abs(skew) > 0.5 else "outliers", Step.of("quantile")))
     forms += [
@@ -98,7 +102,7 @@ def arithmetic(numbers: list[str], sample: Sample, operations: str) -> Iterator[
     }
     adds = "+" in operations or "−" in operations
     spread = {
-        name: np.subtract(*np.nanquantile(sample.facts[name].cells, [0.9, 0.1])) for name in numbers * adds
+        name: np.subtract(*np.nanquantile(sample.facts[name].cells, [0.9, 0.1])) for name in numbers if adds
     }
     for pair in combinations(numbers, 2):
         first, second = pair

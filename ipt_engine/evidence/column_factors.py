@@ -7,7 +7,7 @@ import numpy as np
 
 from ipt_engine.evidence.changes import MAIN, Change
 from ipt_engine.evidence.distance_blocks import blocks_of, first_guess, variance
-from ipt_engine.evidence.neighbourhoods import Neighbourhoods, Pairs
+from ipt_engine.evidence.neighbourhoods import NearestRows, Pairs
 from ipt_engine.evidence.sample import FOLDS, Sample
 from ipt_engine.numerics.arrays import Floats
 from ipt_engine.numerics.matrices import without_twin
@@ -53,9 +53,9 @@ def column_factors(sample: Sample, forms: Sequence[Change]) -> dict[Change, floa
         [*(_UNPROVEN if form.methods else 1 for form in forms), 1]
     )
     for _ in range(_ROUNDS):
-        weights = Neighbourhoods(pairs, weights).improved(weights, guess)
+        weights = NearestRows(pairs, weights).improved(weights, guess)
     most = max(len(sample.schema.kinds) // (3 if sample.depth == 1 else 1), _FEWEST_CHANGED)
-    weights = _one_form_each(sample, forms, Neighbourhoods(pairs, weights), weights, variances, most)
+    weights = _one_form_each(sample, forms, NearestRows(pairs, weights), weights, variances, most)
     return _few_factors(forms, weights, variances, most)
 
 
@@ -74,7 +74,7 @@ def _outcomes(target: Target) -> Floats:
 def _one_form_each(
     sample: Sample,
     forms: Sequence[Change],
-    near: Neighbourhoods,
+    near: NearestRows,
     weights: Floats,
     variances: Floats,
     most: int,
@@ -87,7 +87,8 @@ def _one_form_each(
     for places in (places for places in slots.values() if forms[places[-1]].methods):
         first, pooled = forms[places[0]], weights[places] @ variances[places]
         # In a slot that the default leaves empty, having no form is the first option.
-        options = [np.zeros(len(places))] * bool(first.methods) + [
+        options = [np.zeros(len(places))] if first.methods else []
+        options += [
             alone * (own + _INHERITED * (pooled / spread - own) if spread > 0.01 else own)
             for alone, own, spread in zip(
                 np.eye(len(places)), weights[places], variances[places], strict=True
@@ -101,7 +102,8 @@ def _one_form_each(
         is_number = sample.schema.kinds.get(str(first.column)) is Kind.NUMERIC
         pays = gains.max() > price * (_ADDED if first.methods else _RESHAPED if is_number else 1)
         weights[places] = options[gains.argmax() if pays else 0]
-        won += [(gains.max(), places, options[0])] * bool(pays)
+        if pays:
+            won.append((gains.max(), places, options[0]))
     changed: set[str] = set()
     for _, places, default in sorted(won, key=lambda each: -each[0]):
         if len(more := changed.union(forms[places[0]].inputs)) <= most:

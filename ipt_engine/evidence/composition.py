@@ -1,25 +1,19 @@
 """From a question to the changes that its table calls for."""
 
 from ipt_engine.evidence import for_any, for_distances, for_linear, for_trees
-from ipt_engine.evidence.changes import Change
 from ipt_engine.evidence.claims import Judge
 from ipt_engine.evidence.draft import Draft
+from ipt_engine.evidence.greedy_choice import LEAST_SHARE
 from ipt_engine.evidence.held_out import HeldOut
 from ipt_engine.evidence.sample import Sample
-from ipt_engine.evidence.screening import LEAST_SHARE, Screening
+from ipt_engine.evidence.screening import Screening
+from ipt_engine.evidence.screening_passes import screened
 from ipt_engine.models.families import LINEAR
 
 # Standard errors above chance that show the target to be predictable, where no single column does.
 _SIGNAL = 3.5
 # On fewer rows another scale is a gamble, and must win by a standard error.
 _FEW_ROWS = 200
-
-
-def screened(sample: Sample, scale: Change | None = None, judge: Judge | None = None) -> Screening:
-    """What a linear model finds, for the target as it is or on another `scale`."""
-    screening = Screening(sample, scale, judge or Judge())
-    screening.run()
-    return screening
 
 
 def compose(sample: Sample, judge: Judge) -> tuple[Draft, Screening]:

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from ipt_engine.evidence import for_any
 from ipt_engine.evidence.changes import Change, Move, composed
 from ipt_engine.evidence.claims import Judge
-from ipt_engine.evidence.composition import compose, predictable, screened
+from ipt_engine.evidence.composition import compose, predictable
 from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.findings import Finding
 from ipt_engine.evidence.leads import leads_of
-from ipt_engine.evidence.notes import Notes
+from ipt_engine.evidence.notes import FindingNotes
 from ipt_engine.evidence.sample import Sample
 from ipt_engine.evidence.screening import Screening
+from ipt_engine.evidence.screening_passes import screened
 from ipt_engine.fitness.evaluator import quietly
 from ipt_engine.question import Question
 from ipt_engine.sequences.reasons import Reason, Worth
@@ -29,7 +30,7 @@ _RANGE_ERRORS, _RANGE_SHARE = 1.6, 0.2
 _MOST_OF_THE_GAIN = 0.75
 # The share of the error that another family must surely remove to be worth a line.
 _CLEARLY_BETTER = 0.05
-# Its time grows with the columns, and the most telling ones show whether it would.
+# Boosting is tried on this many of the most telling columns, because its time grows with their number.
 _BOOSTED_COLUMNS = 16
 
 
@@ -64,7 +65,7 @@ class Diagnosis:
 def findings(question: Question, deadline: float = math.inf) -> tuple[Finding, ...]:
     """What the table shows whatever the model."""
     with quietly():
-        notes = Notes(question.table)
+        notes = FindingNotes(question.table)
         if sample := sample_of(question, deadline):
             notes.add_screening(screened(sample, next(iter(for_any.target_scales(sample)), None)))
         return notes.all()
@@ -75,7 +76,7 @@ def diagnose(
 ) -> Diagnosis:
     """Gains are in `metric`. After the `deadline`, a `time.monotonic()`, no further change is weighed."""
     with quietly():
-        notes = Notes(question.table)
+        notes = FindingNotes(question.table)
         if not (sample := sample_of(question, deadline)):
             return Diagnosis(notes.all())
         draft, screening = compose(sample, judge or Judge())
@@ -108,8 +109,10 @@ def _better_family(draft: Draft, screening: Screening) -> Iterator[str]:
 def sample_of(question: Question, deadline: float = math.inf, depth: float = 1) -> Sample | None:
     if not math.isfinite(question.table.target.y.var()):
         return None  # Squared errors would overflow.
-    enough = len(question.table) >= FEWEST_ROWS and (sample := Sample(question, deadline, depth)).splits
-    return sample if enough else None
+    if len(question.table) < FEWEST_ROWS:
+        return None
+    sample = Sample(question, deadline, depth)
+    return sample if sample.splits else None
 
 
 def _shortened(draft: Draft, changes: list[Change]) -> list[Change]:
@@ -122,7 +125,7 @@ def _shortened(draft: Draft, changes: list[Change]) -> list[Change]:
     return few if short > _MOST_OF_THE_GAIN * whole else []
 
 
-def _prescription(draft: Draft, changes: list[Change], metric: str, notes: Notes) -> Prescription:
+def _prescription(draft: Draft, changes: list[Change], metric: str, notes: FindingNotes) -> Prescription:
     held_out, start, claim = draft.held_out, draft.sample.start, draft.whole(changes)
     sequence, (skill, stretch) = composed(start, claim.after), draft.judge.expected(claim)
     gain, room = held_out.gain(sequence, start, metric), held_out.room(start, metric)

@@ -59,7 +59,8 @@ class Draft:
         `errors` is the fixed threshold, in standard errors, from which rules start to learn.
         """
         present, best = self.sequence, None
-        for changes in (usable := list(filter(None, map(self.usable, options)))):
+        usable = list(filter(None, map(self.usable, options)))
+        for changes in usable:
             self.tried.append(tuple(changes))
             sequence = composed(present, changes)
             if _keeps_a_column(sequence) and sequence != present and not self.sample.late:

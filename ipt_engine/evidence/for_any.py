@@ -30,10 +30,10 @@ def usable_scales(draft: Draft) -> list[Change]:
 
 def even_classes(draft: Draft, metric: str) -> list[Change]:
     """Only for a metric that needs it, since it spoils the probabilities."""
-    if (
-        metric != "balanced_accuracy"
-        or (counts := np.bincount(draft.sample.target.y)).max() < 1.3 * counts.min()
-    ):
+    if metric != "balanced_accuracy":
+        return []
+    counts = np.bincount(draft.sample.target.y)
+    if counts.max() < 1.3 * counts.min():
         return []
     options = draft.usable(on("imbalance", None, method) for method in ("oversample", "stratified_sample"))
     present = draft.sequence
@@ -42,11 +42,14 @@ def even_classes(draft: Draft, metric: str) -> list[Change]:
     return [each for each in best if gains[each].mean > max(gains[each].error / 2, 0.002)]
 
 
+def finest_clock(sample: Sample) -> str | None:
+    return max(sample.schema.clocks, key=lambda name: sample.facts[name].distinct, default=None)
+
+
 def settle_time(draft: Draft) -> None:
     sample = draft.sample
-    if clocks := sorted(sample.schema.clocks, key=lambda name: -sample.facts[name].distinct)[:1]:
-        (clock,) = clocks
-        trend = [on("drift", clock, "trend")] * applies("trend", sample.facts[clock])
+    if (clock := finest_clock(sample)) is not None:
+        trend = [on("drift", clock, "trend")] if applies("trend", sample.facts[clock]) else []
         # Trees pool neighbouring periods by themselves, so they can be given finer ones.
         trees = sample.question.model.family.order_only
         level = on("drift", clock, Step.of("latest_level", periods=24 if trees else 12))

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from ipt_engine.evidence import candidates, for_any
+from ipt_engine.evidence.candidates import MOST_ENCODED_CLASSES
 from ipt_engine.evidence.changes import Change, on
 from ipt_engine.evidence.claims import MULTIPLIERS
 from ipt_engine.evidence.column_factors import column_factors, takes_factor
@@ -21,8 +22,6 @@ from ipt_engine.tables.kinds import NUMBERS
 _FACTORS = np.array([0.1, 0.2, 0.3, 0.5, 1, 2, 3, 5, 10, 20])
 # A column with a smaller multiplier has a tenth of its usual say, and is simpler dropped.
 _FAINTEST = 0.35
-# Target encoding gives a column for each class.
-_MOST_CLASSES = 12
 # Each form costs a fit, and each wide column a matrix of distances.
 _MOST_OF_A_KIND, _MOST_WIDE, _MOST_DERIVED, _MOST_TEXTS = 12, 12, 3, 2
 _ADDITIONS = (
@@ -33,9 +32,9 @@ _ADDITIONS = (
 
 def compose(draft: Draft, screening: Screening) -> None:
     sample = draft.sample
-    clocks = sorted(sample.schema.clocks, key=lambda name: -sample.facts[name].distinct)[:1]
+    clock = for_any.finest_clock(sample)
     # With the clock in the distances, later rows find their neighbours among the latest.
-    trend = [on("drift", name, "trend") for name in clocks]
+    trend = [] if clock is None else [on("drift", clock, "trend")]
     names = _weighed(sample, screening)
     if names and sample.splits and not sample.late:
         others = [*trend, *_other_forms(sample, screening, names), *_found(sample, screening)]
@@ -47,7 +46,7 @@ def compose(draft: Draft, screening: Screening) -> None:
             for power in (1, 0.5)
         )
         draft.attempt(*dict.fromkeys(options), errors=1, name=MULTIPLIERS)
-    if not any(each.column in clocks for each in draft.shares):
+    if trend and not any(each.column == clock for each in draft.shares):
         draft.attempt(trend, errors=1)
     draft.attempt(*([each] for each in for_any.usable_scales(draft)), errors=1)
 
@@ -62,7 +61,7 @@ def _weighed(sample: Sample, screening: Screening) -> list[str]:
 
 def _other_forms(sample: Sample, screening: Screening, names: list[str]) -> Iterator[Change]:
     kinds, facts = sample.schema.kinds, sample.facts
-    if sample.target.outputs <= _MOST_CLASSES:
+    if sample.target.outputs <= MOST_ENCODED_CLASSES:
         levelled = (name for name in names if kinds[name] is Kind.CATEGORICAL and facts[name].distinct > 3)
         telling = (name for name in levelled if screening.alone[name] < 0.05)
         yield from (on("many-levels", name, "target") for name in islice(telling, _MOST_OF_A_KIND))
@@ -86,13 +85,12 @@ def _found(sample: Sample, screening: Screening) -> Iterator[Change]:
     pairs = (each for each in found if each.methods[0].method in ("ratio", "product", "days_between"))
     for change in islice(pairs, _MOST_DERIVED):
         yield replace(change, steps=tuple(step for step in change.steps if step.method in ("clip", "log")))
+    encodes = sample.target.outputs <= MOST_ENCODED_CLASSES
     for change in found:
         if (method := change.methods[0].method) in _ADDITIONS:
             yield on(change.kind, change.column, method)
-        elif change.kind == "codes" and sample.target.outputs <= _MOST_CLASSES:
-            yield from [on("codes", change.column, "add_target")] * (
-                sample.facts[str(change.column)].distinct > 6
-            )
+        elif change.kind == "codes" and encodes and sample.facts[str(change.column)].distinct > 6:
+            yield on("codes", change.column, "add_target")
 
 
 def _weighted(form: Change, factor: float) -> Change | None:

@@ -15,7 +15,8 @@ _VERY_WIDE = 1000
 
 
 def take_screening(draft: Draft, screening: Screening, scale: Change | None) -> None:
-    draft.shares |= dict.fromkeys([scale] if scale else [], 0.0)
+    if scale:
+        draft.shares[scale] = 0.0
     draft.shares |= {
         lead.change: lead.share for lead in screening.chosen.values() if draft.usable([lead.change])
     }
@@ -38,7 +39,8 @@ def finish(draft: Draft, screening: Screening) -> None:
         def weighted(factor: float, name: str = name, step: Step = step) -> list[Change]:
             if step.method == "add_text_ngrams":
                 return [on("text", name, step.having(weight=factor))]
-            return [on("text", name, step, *[Step.of("weight", factor=factor)] * (factor != 1))]
+            steps = [step] if factor == 1 else [step, Step.of("weight", factor=factor)]
+            return [on("text", name, *steps)]
 
         factors = (0.4, 1) if sample.target.is_quantity else (1, 3)
         if not draft.attempt(*map(weighted, factors), errors=0.5) and step.method == "text_ngrams":

@@ -6,6 +6,7 @@ from math import log
 import numpy as np
 
 from ipt_engine.evidence import candidates, for_any
+from ipt_engine.evidence.candidates import MOST_ENCODED_CLASSES
 from ipt_engine.evidence.changes import Change, deriving, on
 from ipt_engine.evidence.claims import ARITHMETIC, CYCLES, READINGS
 from ipt_engine.evidence.draft import Draft
@@ -16,8 +17,6 @@ from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.tables import Kind
 
 _LONG, _LONG_ONE_HOT, _MOST_ADDED, _BINS, _MOST_COLUMNS = 12, 5, 4, 8, 120
-# Target encoding gives a column for each class.
-_MOST_CLASSES = 12
 # Standard errors of gain that a change needs, and twice as many if it is the best of many.
 _SURE = 0.8
 
@@ -46,7 +45,7 @@ def compose(draft: Draft, screening: Screening) -> None:
     useless = set(screening.uninformative())
     idle, long = [name for name in long if name in useless], [name for name in long if name not in useless]
     draft.attempt([on("uninformative", name, "drop") for name in idle], errors=_SURE)
-    if sample.target.outputs <= _MOST_CLASSES:
+    if sample.target.outputs <= MOST_ENCODED_CLASSES:
         counted = [
             on("many-levels", name, "add_frequency")
             for name in long
@@ -61,7 +60,7 @@ def compose(draft: Draft, screening: Screening) -> None:
     for name in for_any.wordy_columns(sample, screening):
         unit = for_any.unit_of(sample, name)
         method = "text_components" if kinds[name] is Kind.TEXT else "add_text_components"
-        dropped = [on("uninformative", name, "drop")] * (kinds[name] is Kind.TEXT)
+        dropped = [on("uninformative", name, "drop")] if kinds[name] is Kind.TEXT else []
         draft.attempt([on("text", name, Step.of(method, unit=unit))], dropped, errors=_SURE)
     readings = ("number_in_text", "text_length", "tags", "time_of_day", "ordered_words")
     draft.attempt([each for each in found if each.methods[0].method in readings], errors=_SURE, name=READINGS)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 
 from ipt_engine.evidence import candidates, for_any
-from ipt_engine.evidence.candidates import FEW_LEVELS, applies
+from ipt_engine.evidence.candidates import FEW_LEVELS, MOST_ENCODED_CLASSES, applies
 from ipt_engine.evidence.changes import Change, Move, deriving, on
 from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.sample import Sample
@@ -15,8 +15,6 @@ from ipt_engine.tables import Kind
 
 # How many of the most telling columns get moves of their own, and how many screened changes are kept.
 _MOST_NAMED, _MOST_SCREENED = 12, 60
-# Target encoding gives a column for each class.
-_MOST_CLASSES = 12
 
 
 def leads_of(draft: Draft, screening: Screening) -> tuple[Move, ...]:
@@ -52,13 +50,14 @@ def _for_any(draft: Draft) -> Iterator[Move]:
             yield from ((on("cycle", name, cycle),) for cycle in facts.cycles)
     for name in sample.schema.clocks:
         yield from ((on("drift", name, Step.of("latest_level", periods=count)),) for count in (12, 30))
-        yield from [(on("drift", name, "trend"),)] * applies("trend", sample.facts[name])
+        if applies("trend", sample.facts[name]):
+            yield (on("drift", name, "trend"),)
 
 
 def _of_levels(sample: Sample, ranked: list[str]) -> Iterator[Move]:
     """Other encodings of the categories, and their pairs."""
     linear = sample.question.model.family is LINEAR
-    if sample.target.outputs > _MOST_CLASSES and not linear:
+    if sample.target.outputs > MOST_ENCODED_CLASSES and not linear:
         return
     names = _categories(sample, ranked, 3)
     long = [name for name in names if sample.facts[name].distinct > FEW_LEVELS]
@@ -122,7 +121,8 @@ def _for_trees(sample: Sample, ranked: list[str]) -> Iterator[Move]:
     coarse = (binned(numbers, 6), binned(numbers[1:], 3), binned(numbers[2:], 2))
     yield from filter(None, chain.from_iterable(zip_longest(fewer, coarse)))
     for name in reversed(ranked[:_MOST_NAMED]):
-        yield from ((on("minor", name, "drop"),), binned([name] * (name in numbers), 4))
+        yield (on("minor", name, "drop"),)
+        yield binned([name] if name in numbers else [], 4)
 
 
 def _without_the_least(ranked: list[str]) -> Iterator[Move]:

@@ -72,7 +72,7 @@ def _distances(block: Block, asked: Integers) -> Floats:
     return np.asarray(distances)
 
 
-class Neighbourhoods:
+class NearestRows:
     """The rows that are nearest under `weights`, among which other weights can be judged."""
 
     def __init__(self, splits: Sequence[Pairs], weights: Floats) -> None:

@@ -21,7 +21,7 @@ _NOTABLE_PAIR = 0.02
 _OF_AMOUNTS = ("skew", "outliers", "spike")
 
 
-class Notes:
+class FindingNotes:
     def __init__(self, table: Table) -> None:
         self._table, self._survey = table, Survey(table)
         self._screened = len(table)
@@ -39,7 +39,7 @@ class Notes:
         return tuple(sorted(found, key=lambda each: places[each.columns[0]] if each.columns else -1))
 
     def add_screening(self, screening: Screening) -> None:
-        self._screened = screening.rows
+        self._screened = len(screening.sample)
         if screening.has_signal:
             for lead in screening.chosen.values():
                 if not lead.change.derived or lead.share > _NOTABLE_PAIR:

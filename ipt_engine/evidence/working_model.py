@@ -153,10 +153,8 @@ class WorkingModel(Residuals):
         sizes, pulls = (new @ _turned(rest)).astype(float), (new @ self.errors.T[:, :, None]).astype(float)
         doubt, fit_now, cost_now = self._doubt(rest, sizes, pulls), 0.0, 0.0
         if (place := self._places.get(slot)) is not None:
-            precision, coefficients = (
-                np.linalg.inv(self._inverse[:, place, place]),
-                self._coefficients[:, place],
-            )
+            precision = np.linalg.inv(self._inverse[:, place, place])
+            coefficients = self._coefficients[:, place]
             through = _turned(explained[:, place]) @ precision
             sizes, pulls = sizes + through @ explained[:, place], pulls + through @ coefficients
             fit_now = np.sum(coefficients * (precision @ coefficients)) / 2

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from ipt_engine.export.draft import WIDTH, Draft, indented
+from ipt_engine.export.draft import WIDTH, ScriptDraft, indented
 from ipt_engine.export.expressions import listing, pattern, quoted
 from ipt_engine.reading.cells import MISSING_MARKERS, decimal_mark, form_parts
 from ipt_engine.reading.measures import RANGE
@@ -40,7 +40,7 @@ def appearance(schema: Schema) -> Appearance:
 
 
 def cleaning_lines(
-    draft: Draft,
+    draft: ScriptDraft,
     schema: Schema,
     columns: Collection[str],
     as_levels: Collection[str],
@@ -83,7 +83,7 @@ def _cells(names: list[str]) -> str:
     return f"X[{quoted(names[0])}]" if len(names) == 1 else "X[name]"
 
 
-def _for_each(draft: Draft, names: list[str], body: list[str], title: str) -> list[str]:
+def _for_each(draft: ScriptDraft, names: list[str], body: list[str], title: str) -> list[str]:
     if len(names) == 1:
         return body
     head = f"for name in {draft.in_any_order(names, title, 70)}:"
@@ -128,7 +128,7 @@ def conversion(schema: Schema, name: str, kind: Kind, cells: str) -> list[str]:
 
 
 def _word_lines(
-    draft: Draft, schema: Schema, kinds: dict[str, Kind], as_levels: Collection[str]
+    draft: ScriptDraft, schema: Schema, kinds: dict[str, Kind], as_levels: Collection[str]
 ) -> Iterator[str]:
     seen, forms = appearance(schema), dict(schema.forms)
     alike = defaultdict(list)
@@ -155,7 +155,7 @@ def _word_lines(
         yield from _for_each(draft, names, body, "WORDS")
 
 
-def _amending_lines(draft: Draft, schema: Schema, kinds: dict[str, Kind]) -> Iterator[str]:
+def _amending_lines(draft: ScriptDraft, schema: Schema, kinds: dict[str, Kind]) -> Iterator[str]:
     """What makes 01 and 1.0 one level, or yes and true. Each is for the columns that need it."""
     seen, forms = appearance(schema), dict(schema.forms)
     parts = {

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from sklearn.preprocessing import FunctionTransformer
 
-from ipt_engine.export.draft import WIDTH, Draft, filled, indented
+from ipt_engine.export.draft import WIDTH, ScriptDraft, filled, indented
 from ipt_engine.export.expressions import quoted
 from ipt_engine.export.findings import why
 from ipt_engine.export.variables import CELLS, FILLED, Variables
@@ -39,7 +39,7 @@ class Part:
 
 
 class ColumnWriter:
-    def __init__(self, draft: Draft, sequence: Sequence, plan: Plan, variables: Variables) -> None:
+    def __init__(self, draft: ScriptDraft, sequence: Sequence, plan: Plan, variables: Variables) -> None:
         self._draft, self._sequence, self._plan, self._variables = draft, sequence, plan, variables
         # A derived column that no other reads is made where it is used, if its method has a short form.
         read = {name for each in plan.derived for name in each.inputs}

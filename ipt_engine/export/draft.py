@@ -18,7 +18,7 @@ _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z0-9])")
 _CONCLUSION = re.compile(r", so (?!that).*")
 
 
-class Draft:
+class ScriptDraft:
     def __init__(self) -> None:
         self.namespace = Namespace(reserved=_OWN_NAMES)
         self._lists: dict[tuple[str, ...], str] = {}

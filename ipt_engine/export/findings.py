@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ipt_engine.export.draft import Draft, comment, gist
+from ipt_engine.export.draft import ScriptDraft, comment, gist
 from ipt_engine.messages.phrases import listed
 from ipt_engine.methods.step import Step
 from ipt_engine.sequences.sequence import Sequence
@@ -14,7 +14,7 @@ _MOST_COMMENTS = 4
 
 
 def why(
-    draft: Draft,
+    draft: ScriptDraft,
     sequence: Sequence,
     steps: Iterable[Step],
     columns: tuple[str, ...],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ipt_engine.export.cleaning import appearance, conversion
-from ipt_engine.export.draft import WIDTH, Draft, filled, indented
+from ipt_engine.export.draft import WIDTH, ScriptDraft, filled, indented
 from ipt_engine.export.expressions import listing, pattern, quoted
 from ipt_engine.reading.cells import MISSING_MARKERS, form_parts
 from ipt_engine.reading.options import Reading
@@ -23,7 +23,7 @@ _UNQUOTED = """.replace('"', "")"""
 _CONTENT = "Path(path).read_bytes()"
 
 
-def row_reader(draft: Draft, schema: Schema) -> list[str]:
+def row_reader(draft: ScriptDraft, schema: Schema) -> list[str]:
     """The script's `read_rows`. A table that did not come from a file is taken to be saved as plain CSV."""
     reading = schema.reading or _PLAIN_CSV
     loader = {"csv": _delimited, "excel": _sheet}.get(reading.format, _self_describing)
@@ -82,7 +82,7 @@ def _content(reading: Reading) -> str:
     )
 
 
-def _delimited(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
+def _delimited(draft: ScriptDraft, schema: Schema, reading: Reading) -> Iterator[str]:
     source, encoding = "path", quoted(reading.encoding or "utf-8")
     options: dict[str, str] = {}
     if not encoding.lower().startswith('"utf'):
@@ -152,7 +152,7 @@ def _titles_among_cells(schema: Schema, reading: Reading) -> str:
     return f"titles = 0 if holds_values(top, 0) else {reading.skip_rows}"
 
 
-def _sheet(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
+def _sheet(draft: ScriptDraft, schema: Schema, reading: Reading) -> Iterator[str]:
     sheet, options = f'{_binary(reading)}, {quoted(reading.sheet or "")}, engine="calamine"', {}
     if reading.skip_rows:
         yield f"top = pd.read_excel({sheet}, header=None, nrows=200).to_numpy().tolist()"
@@ -164,7 +164,7 @@ def _sheet(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
         yield 'rows = rows.dropna(axis=1, how="all")'
 
 
-def _self_describing(draft: Draft, schema: Schema, reading: Reading) -> Iterator[str]:
+def _self_describing(draft: ScriptDraft, schema: Schema, reading: Reading) -> Iterator[str]:
     quirks, encoding = appearance(schema).quirks, reading.encoding or "utf-8"
     content = _content(reading)
     if encoding != "utf-8":
@@ -199,7 +199,7 @@ def _call(opening: str, options: dict[str, str]) -> list[str]:
     return [filled("    layout = {", layout, "}").lstrip(), call(cells, "**layout")]
 
 
-def _cell_options(draft: Draft, schema: Schema, reading: Reading) -> dict[str, str]:
+def _cell_options(draft: ScriptDraft, schema: Schema, reading: Reading) -> dict[str, str]:
     """Which cells are gaps, and which columns stay text although they look like numbers."""
     seen, forms = appearance(schema), dict(schema.forms)
     spelled_classes = schema.task is Task.CLASSIFICATION and seen.labels == "text" and schema.spelled_labels

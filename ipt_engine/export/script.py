@@ -4,7 +4,7 @@ import subprocess
 
 from ruff import find_ruff_bin
 
-from ipt_engine.export.draft import Draft, refusing
+from ipt_engine.export.draft import ScriptDraft, refusing
 from ipt_engine.export.excerpts import global_names
 from ipt_engine.export.expressions import listing
 from ipt_engine.export.namespace import Module
@@ -58,7 +58,7 @@ def export_script(sequence: Sequence, classifier: Estimator | str | None = "line
     It imports only installed libraries, and embeds whatever else the pipeline needs. A method or a
     model that cannot be written as source, such as one that holds a lambda, is an `InputError`.
     """
-    draft, model = Draft(), None
+    draft, model = ScriptDraft(), None
     if classifier is not None:
         resolved = resolve_model(classifier).for_task(sequence.schema.task)
         sequence, model = sequence.for_model(resolved), resolved.build()

@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 
 from ipt_engine.export.cleaning import BOUND, FINITE, appearance, assignment, cleaning_lines
 from ipt_engine.export.column_transformer import ColumnWriter, Part
-from ipt_engine.export.draft import WIDTH, Draft, comment, indented, refusing
+from ipt_engine.export.draft import WIDTH, ScriptDraft, comment, indented, refusing
 from ipt_engine.export.embedded import (
     AddColumn,
     Categories,
@@ -50,7 +50,7 @@ class _Written(NamedTuple):
 class PipelineWriter:
     """`blocks` are the definitions, as lines. `cleaner` names the function that cleans X, if there is one."""
 
-    def __init__(self, draft: Draft, sequence: Sequence, model: Estimator | None) -> None:
+    def __init__(self, draft: ScriptDraft, sequence: Sequence, model: Estimator | None) -> None:
         self._draft, self._sequence, self._model, self._plan = draft, sequence, model, sequence.plan()
         self._variables = Variables(draft, sequence, self._plan)
         self._columns = ColumnWriter(draft, sequence, self._plan, self._variables)

@@ -1,7 +1,7 @@
 """The pipeline of a script whose steps cannot learn from X and y as they come."""
 
 from ipt_engine.export.cleaning import appearance
-from ipt_engine.export.draft import Draft, indented
+from ipt_engine.export.draft import ScriptDraft, indented
 from ipt_engine.export.expressions import quoted
 from ipt_engine.export.reader import target_conversion
 from ipt_engine.sequences.sequence import Sequence
@@ -22,7 +22,7 @@ def clock(schema: Schema, cleaner: str) -> str:
 
 
 def training_class(
-    draft: Draft, sequence: Sequence, cleaner: str, resamples: bool, transforms: bool
+    draft: ScriptDraft, sequence: Sequence, cleaner: str, resamples: bool, transforms: bool
 ) -> list[str]:
     """Nothing, unless a step must get its rows in time or a target that `read` has not cleaned."""
     schema, seen, in_time = sequence.schema, appearance(sequence.schema), sequence.plan().reads_order

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sklearn.preprocessing import FunctionTransformer
 
 from ipt_engine.export.cleaning import appearance
-from ipt_engine.export.draft import Draft, refusing
+from ipt_engine.export.draft import ScriptDraft, refusing
 from ipt_engine.export.embedded import (
     bounded,
 )
@@ -25,7 +25,7 @@ _CALLED = {"native_categories": "levels", "codes": "one_hot", "text_ngrams": "tf
 class Variables:
     """A step is known by its `text`, the expression that builds it."""
 
-    def __init__(self, draft: Draft, sequence: Sequence, plan: Plan) -> None:
+    def __init__(self, draft: ScriptDraft, sequence: Sequence, plan: Plan) -> None:
         self._draft, self._sequence, self._plan = draft, sequence, plan
         # By a step's text: the name that its variable would get, and the name that it has got.
         self._hints = {CELLS: "cells", FILLED: "no_gaps", "StandardScaler()": "standard"}

@@ -10,8 +10,8 @@ from pathlib import Path
 from ipt_engine.messages.errors import InputError
 from metadb.builder.planning import BuildSettings, runs_to_make, suited_to_no_model, tables_to_characterise
 from metadb.builder.procedures import Procedures
-from metadb.builder.tasks import Characterised, Studied, Task, perform
-from metadb.builder.workers import Outcome, Workers
+from metadb.builder.tasks import BuildTask, Characterised, Studied, perform
+from metadb.builder.workers import TaskResult, Workers
 from metadb.sources import Corpus, Source
 from metadb.sources.isolation import Failed
 from metadb.store import SHIPPED, summary
@@ -56,7 +56,7 @@ def build(
     lost: dict[str, str] = {}
     with open_writer(path, procedures.versions, inherited) as writer:
 
-        def work_through(stage: str, tasks: list[Task]) -> None:
+        def work_through(stage: str, tasks: list[BuildTask]) -> None:
             if tasks:
                 on_progress(stage, 0, len(tasks))
             outcomes = workers.run(partial(perform, procedures), _loaded(tasks, lost), settings.timeout)
@@ -114,7 +114,7 @@ def _register(writer: Writer, sources: Iterable[Source]) -> list[Source]:
     return list(named.values())
 
 
-def _loaded(tasks: Iterable[Task], lost: dict[str, str]) -> Iterator[Task]:
+def _loaded(tasks: Iterable[BuildTask], lost: dict[str, str]) -> Iterator[BuildTask]:
     """The tasks with their files' content. A dataset whose file has gone or changed is noted in `lost`."""
     for task in tasks:
         if (name := task.source.dataset.name) not in lost:
@@ -124,7 +124,7 @@ def _loaded(tasks: Iterable[Task], lost: dict[str, str]) -> Iterator[Task]:
                 lost[name] = str(error)
 
 
-def _store(writer: Writer, task: Task, outcome: Outcome) -> bool:
+def _store(writer: Writer, task: BuildTask, outcome: TaskResult) -> bool:
     name, label, model = task.key
     match outcome:
         case Failed(reason):

@@ -8,15 +8,15 @@ from functools import partial
 from typing import Any
 
 from ipt_engine.messages.errors import InputError
-from metadb.sources.isolation import Processes
+from metadb.sources.isolation import IsolatedCalls
 
 # Dask cannot stop a running task, so each Dask worker hands its tasks to children that it can kill.
-_children = Processes()
+_children = IsolatedCalls()
 
 
 @contextmanager
 def open_cluster(address: str) -> Iterator[tuple[Callable[..., Any], Callable[[], int]]]:
-    """A function that submits the arguments of `Processes.call`, and one that counts the threads."""
+    """A function that submits the arguments of `IsolatedCalls.call`, and one that counts the threads."""
     client = _connect(address)
     submit = partial(client.get_executor(pure=False).submit, _on_worker)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from ipt_engine.messages.errors import unknown
 from ipt_engine.models.catalogue import MODELS
 from ipt_engine.models.families import FAMILIES
-from ipt_engine.tables import target
+from ipt_engine.tables.target import Task
 from metadb.builder.copies import generator
-from metadb.builder.tasks import Task
+from metadb.builder.tasks import BuildTask
 from metadb.sources import Source
 from metadb.store.inventory import Inventory
 from metadb.store.provenance import COPY, FAULT, FULL, ORIGINAL, REMEMBERED, Variant
@@ -44,10 +44,12 @@ class BuildSettings:
     def models_for(self, task: str) -> list[str]:
         """Those of `models` that serve the task, by the names that their runs are stored under."""
         serving = (MODELS[name] for name in self.models if MODELS[name].task in (None, task))
-        return list(dict.fromkeys(model.family.name_for(target.Task(task)) for model in serving))
+        return list(dict.fromkeys(model.family.name_for(Task(task)) for model in serving))
 
 
-def tables_to_characterise(sources: Sequence[Source], done: Inventory, settings: BuildSettings) -> list[Task]:
+def tables_to_characterise(
+    sources: Sequence[Source], done: Inventory, settings: BuildSettings
+) -> list[BuildTask]:
     """New tables, and stored ones whose meta-features are outdated.
 
     Copies and full-size tables appear only once their dataset has been read, so ask again afterwards.
@@ -63,14 +65,14 @@ def tables_to_characterise(sources: Sequence[Source], done: Inventory, settings:
         for source, variant in _wanted(sources, done, settings)
         if (source.dataset.name, variant.label) not in done.variants
     ]
-    renewals = [Task(source, variant, "", settings.effort) for source, variant in outdated]
-    return renewals + _not_failed([Task(*table, "", settings.effort) for table in new], done, settings)
+    renewals = [BuildTask(source, variant, "", settings.effort) for source, variant in outdated]
+    return renewals + _not_failed([BuildTask(*table, "", settings.effort) for table in new], done, settings)
 
 
-def runs_to_make(sources: Sequence[Source], done: Inventory, settings: BuildSettings) -> list[Task]:
+def runs_to_make(sources: Sequence[Source], done: Inventory, settings: BuildSettings) -> list[BuildTask]:
     tasks = [
         # The stored variant and not the wanted one: a model added later must see the very same rows.
-        Task(source, stored, model, settings.effort)
+        BuildTask(source, stored, model, settings.effort)
         for source, variant in _wanted(sources, done, settings)
         if (stored := done.variants.get((source.dataset.name, variant.label)))
         for model in settings.models_for(done.datasets[source.dataset.name].task)
@@ -112,5 +114,5 @@ def _wanted(
             yield source, Variant(FULL, full, seed)
 
 
-def _not_failed(tasks: list[Task], done: Inventory, settings: BuildSettings) -> list[Task]:
+def _not_failed(tasks: list[BuildTask], done: Inventory, settings: BuildSettings) -> list[BuildTask]:
     return [task for task in tasks if settings.retry or task.key not in done.failures]

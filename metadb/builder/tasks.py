@@ -18,7 +18,7 @@ from metadb.store.records import Effort, Run
 
 
 @dataclass(frozen=True)
-class Task:
+class BuildTask:
     """Study one table with `model` or, if that is '', characterise it.
 
     `content` is the source's file. It travels with the task, because a worker may be on another machine.
@@ -49,7 +49,7 @@ class Studied:
     provenance: Provenance
 
 
-def perform(procedures: Procedures, task: Task) -> Characterised | Studied:
+def perform(procedures: Procedures, task: BuildTask) -> Characterised | Studied:
     whole = _read(task.source, task.content)
     modification, table = _variant(whole, task.source.dataset.name, task.variant)
     if not task.model:

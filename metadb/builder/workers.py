@@ -11,34 +11,36 @@ from typing import TypeAlias
 from joblib import cpu_count
 
 from metadb.builder.cluster import open_cluster
-from metadb.builder.tasks import Characterised, Studied, Task
-from metadb.sources.isolation import Failed, Processes
+from metadb.builder.tasks import BuildTask, Characterised, Studied
+from metadb.sources.isolation import Failed, IsolatedCalls
 
-Work: TypeAlias = Callable[[Task], Characterised | Studied]
-Outcome: TypeAlias = Characterised | Studied | Failed
+Work: TypeAlias = Callable[[BuildTask], Characterised | Studied]
+TaskResult: TypeAlias = Characterised | Studied | Failed
 
 
 @dataclass(frozen=True)
 class Workers:
     """`slots` says how many tasks can run at once, which on a cluster changes as machines come and go."""
 
-    submit: Callable[[Work, Task, float], Future[Outcome]]
+    submit: Callable[[Work, BuildTask, float], Future[TaskResult]]
     slots: Callable[[], int]
 
-    def run(self, work: Work, tasks: Iterable[Task], timeout: float) -> Iterator[tuple[Task, Outcome]]:
+    def run(
+        self, work: Work, tasks: Iterable[BuildTask], timeout: float
+    ) -> Iterator[tuple[BuildTask, TaskResult]]:
         """Outcomes as they finish. A table's tasks follow one another, so they meet its worker's cache."""
         tables = (deque(its) for _, its in groupby(tasks, key=lambda task: task.key[:2]))
-        started: dict[Future[Outcome], tuple[Task, deque[Task]]] = {}
-        freed: list[deque[Task]] = []
+        started: dict[Future[TaskResult], tuple[BuildTask, deque[BuildTask]]] = {}
+        freed: list[deque[BuildTask]] = []
 
-        def next_table() -> deque[Task]:
+        def next_table() -> deque[BuildTask]:
             while freed:
                 if table := freed.pop():
                     return table
             # At the end, an idle worker helps with another's table.
             return next(tables, None) or max((rest for _, rest in started.values()), key=len, default=deque())
 
-        finished: list[tuple[Task, Future[Outcome]]] = []
+        finished: list[tuple[BuildTask, Future[TaskResult]]] = []
         while True:
             # Workers are fed first, so that none waits while a result is stored. If the next file cannot be
             # read, what has finished is still handed out.
@@ -67,5 +69,5 @@ def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Itera
         return
     count = jobs or cpu_count()
     # The threads only wait for the processes, which are killed first so that stopping is prompt.
-    with ThreadPoolExecutor(count) as threads, closing(Processes()) as processes:
+    with ThreadPoolExecutor(count) as threads, closing(IsolatedCalls()) as processes:
         yield Workers(lambda *call: threads.submit(processes.call, *call), lambda: count)

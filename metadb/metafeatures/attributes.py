@@ -16,7 +16,7 @@ from scipy.stats import rankdata
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.numerics.matrices import indicators
 from ipt_engine.numerics.relevance import relevance
-from metadb.metafeatures.sample import Sample, as_numbers
+from metadb.metafeatures.sample import MeasuredRows, as_numbers
 
 _NUMBER_BINS, _LEVELS, _BANDS = 6, 12, 5
 # Correlations and landmarks see only the most informative attributes, up to this many encoded columns.
@@ -44,7 +44,7 @@ PLAIN_FEATURES = (
 )
 
 
-def describe_attributes(sample: Sample) -> Floats:
+def describe_attributes(sample: MeasuredRows) -> Floats:
     """A row of `PLAIN_FEATURES` for each column."""
     return by_attribute(Attributes(sample).measures(), PLAIN_FEATURES)
 
@@ -61,7 +61,7 @@ def rounded(values: Any) -> Floats:
 class Attributes:
     """A sample's columns as numbers. `Z` is standardised, and `y` has classes or a quantity's bands."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: MeasuredRows) -> None:
         target = sample.target
         self.Y, self.rows = target.matrix, len(target)
         # By ranks, so that even a quantity that is nearly always the same has two bands.

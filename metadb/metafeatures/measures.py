@@ -17,7 +17,7 @@ from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.tables import Table
 from metadb.metafeatures import landmarks
 from metadb.metafeatures.attributes import PLAIN_FEATURES, Attributes, by_attribute, rounded
-from metadb.metafeatures.sample import Sample, draw_sample
+from metadb.metafeatures.sample import MeasuredRows, draw_sample
 
 FEATURES_VERSION = 1
 
@@ -76,7 +76,7 @@ def characterise(table: Table) -> MetaFeatures:
     return characterise_sample(draw_sample(table))
 
 
-def characterise_sample(sample: Sample) -> MetaFeatures:
+def characterise_sample(sample: MeasuredRows) -> MetaFeatures:
     survey = _Survey(sample)
     dataset = survey.of_dataset()
     return MetaFeatures(
@@ -89,7 +89,7 @@ def characterise_sample(sample: Sample) -> MetaFeatures:
 class _Survey:
     """The attributes' plain measures, with the landmarks and the measures of the whole table."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: MeasuredRows) -> None:
         self.attributes = its = Attributes(sample)
         self.is_quantity = sample.target.is_quantity
         self.classes = 0 if self.is_quantity else MFEGeneral.ft_nr_class(its.y)

@@ -14,7 +14,7 @@ SAMPLE_ROWS = 600
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class MeasuredRows:
     """The typed rows that meta-features are computed from, and how many the whole table has."""
 
     frame: pd.DataFrame
@@ -23,14 +23,14 @@ class Sample:
     table_rows: int
 
 
-def draw_sample(table: Table) -> Sample:
+def draw_sample(table: Table) -> MeasuredRows:
     # Shuffled, because landmarks hold rows out by position.
     rows = np.random.default_rng(0).permutation(table.target.sample(SAMPLE_ROWS))
     categorical = np.flatnonzero([kind not in NUMBERS for kind in table.schema.kinds.values()])
-    return Sample(table.take(rows).typed(), table.target.take(rows), categorical, len(table))
+    return MeasuredRows(table.take(rows).typed(), table.target.take(rows), categorical, len(table))
 
 
-def as_numbers(sample: Sample) -> tuple[Floats, Mask]:
+def as_numbers(sample: MeasuredRows) -> tuple[Floats, Mask]:
     """Numbers with their gaps at the median, and levels numbered from the commonest; and where gaps were."""
     frame, values = sample.frame, np.empty(sample.frame.shape, order="F")
     numeric = np.setdiff1d(np.arange(frame.shape[1]), sample.categorical)

@@ -25,7 +25,7 @@ class Failed:
     reason: str
 
 
-class Processes(Pool):
+class IsolatedCalls(Pool):
     def __init__(self) -> None:
         super().__init__(partial(Worker, "loky"))
 

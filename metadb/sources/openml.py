@@ -18,7 +18,7 @@ from ipt_engine.tables import Limits
 from ipt_engine.tables.target import Task
 from ipt_engine.writing.replacement import replacing
 from metadb.sources.corpus import Corpus, Source, file_digest
-from metadb.sources.isolation import Failed, Processes
+from metadb.sources.isolation import Failed, IsolatedCalls
 from metadb.store.provenance import Dataset
 
 
@@ -37,7 +37,7 @@ def read_openml(
     wanted = list(ids)
     sources, skipped = [], []
     # The client has no timeout of its own, so it runs in a process that can be stopped.
-    with closing(Processes()) as processes:
+    with closing(IsolatedCalls()) as processes:
         for suite in suites:
             members = processes.call(partial(_members, server), suite, timeout)
             if isinstance(members, Failed):

@@ -25,7 +25,7 @@ _PREDICTED_ROWS = 48_000
 
 
 @dataclass(frozen=True, eq=False)
-class Applied:
+class OutputRows:
     """One row for each row given: its identifiers, its `values` under `names`, and then `last`.
 
     `last` holds the predictions, or else the target if the rows had one.
@@ -52,7 +52,7 @@ def apply_sequence(
     training: pd.DataFrame,
     rows: pd.DataFrame | None = None,
     model: Estimator | str | None = None,
-) -> Applied:
+) -> OutputRows:
     """Predictions if there is a `model`, and transformed columns if not.
 
     The frames are as `read_like` gives them. Without `rows`, the training rows themselves are worked on.
@@ -64,22 +64,22 @@ def apply_sequence(
         raise InputError(f"The training file needs rows of at least two values in {schema.target!r}.")
     if not len(rows):
         raise InputError("There are no rows to work on.")
-    notices = [f"Left {counted(len(training) - len(y), 'unlabelled row')} out of the fit."] * (
-        len(y) < len(training)
-    )
+    unlabelled = len(training) - len(y)
+    notices = [f"Left {counted(unlabelled, 'unlabelled row')} out of the fit."] if unlabelled else []
     pipeline, names, values = sequence.to_pipeline(model), [], np.empty((len(rows), 0))
     last = rows[[schema.target] if schema.target in rows else []]
     with warnings.catch_warnings(record=True) as caught:
         try:
             if model is not None:
                 last = pd.DataFrame({"prediction": _predictions(pipeline.fit(X, y), rows)})
-                notices += ["These are the training rows, so the predictions flatter the model."] * own_rows
+                if own_rows:
+                    notices.append("These are the training rows, so the predictions flatter the model.")
             else:
                 if own_rows and not any(step.declaration.changes_rows for _, step in sequence):
                     values = pipeline.fit_transform(training, training[schema.target])
                 else:
                     values = pipeline.fit(X, y).transform(rows)
-                    notices += _training_notices(sequence) * own_rows
+                    notices += _training_notices(sequence) if own_rows else []
                 names = list(pipeline.get_feature_names_out())
                 plan = sequence.plan()
                 values = with_level_names(values, pipeline) if plan.native else values
@@ -93,7 +93,7 @@ def apply_sequence(
             raise InputError(f"The sequence cannot be applied to these rows: {error}") from error
     notices += dict.fromkeys(str(each.message).partition("\n")[0] for each in caught)
     identifiers = rows[[name for name in schema.identifiers if name in rows]]
-    return Applied(identifiers, values, tuple(names), last, tuple(notices))
+    return OutputRows(identifiers, values, tuple(names), last, tuple(notices))
 
 
 def _predictions(model: Estimator, rows: pd.DataFrame) -> Any:

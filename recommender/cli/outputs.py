@@ -48,7 +48,7 @@ class GivenOutputs:
     def offer_script(self, ranked: bool = False) -> None:
         """The last line of an answer in the terminal."""
         if not self.script:
-            others = "; --pick RANK chooses another suggestion" * ranked
+            others = "; --pick RANK chooses another suggestion" if ranked else ""
             click.echo(f"\n--script FILE.py saves this as a scikit-learn script{others}.")
 
 

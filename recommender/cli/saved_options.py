@@ -49,7 +49,8 @@ def _check_type(option: click.Parameter, value: object) -> None:
     kind, wanted = _TYPES.get(option.type.name, (str, "text"))
     values = value if option.multiple else [value]
     if not isinstance(values, list) or any(type(each) is not kind for each in values):
-        raise wrong_field(f"options.{option.name}", f"it should be {'a list of ' * option.multiple}{wanted}")
+        wanted = f"a list of {wanted}" if option.multiple else wanted
+        raise wrong_field(f"options.{option.name}", f"it should be {wanted}")
 
 
 def resume_options(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:

@@ -45,7 +45,7 @@ def alternatives(advice: Advice[Proposal]) -> list[Alternative]:
 
 
 def price(suggestion: Proposal) -> str:
-    slower = f", {number(suggestion.cost, 2)}× the time to fit" * (suggestion.cost >= _SLOWER)
+    slower = f", {number(suggestion.cost, 2)}× the time to fit" if suggestion.cost >= _SLOWER else ""
     unreadable = "" if suggestion.readable else ", hard to interpret"
     return f"about {counted(suggestion.width, 'output column')}{slower}{unreadable}"
 

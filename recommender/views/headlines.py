@@ -100,7 +100,8 @@ def _likely(suggestion: Proposal) -> str:
 
 def _in_metric(suggestion: Proposal) -> str:
     metric = suggestion.metric
-    return with_unit(suggestion.expected_gain, metric) + f" of {metric_name(metric)}" * in_points(metric)
+    gain = with_unit(suggestion.expected_gain, metric)
+    return f"{gain} of {metric_name(metric)}" if in_points(metric) else gain
 
 
 def search_headline(result: Outcome) -> Headline:
@@ -120,11 +121,12 @@ def search_headline(result: Outcome) -> Headline:
     elif gain <= noise or (error and round(gain / error, 2) <= round(noise / error, 2)):
         verb, effect = "show", f"{NO_CLEAR_GAIN} over the default"
     elif error:
-        margin = f" (± {percent(max(noise / error, 0.01))})" * bool(noise)
+        margin = f" (± {percent(max(noise / error, 0.01))})" if noise else ""
         verb, effect = "remove", f"{percent(gain / error)} of the default's error{margin}"
     else:
         verb, effect = "give", f"{with_unit(gain, metric)} (± {amount(noise, metric)})"
-    return Headline(f"{task}: {counted(count, 'change')} {verb}{'s' * (count == 1)} {effect}.", expected)
+    verb += "s" if count == 1 else ""
+    return Headline(f"{task}: {counted(count, 'change')} {verb} {effect}.", expected)
 
 
 def _partial_headline(result: Outcome, made: Comparison) -> Headline:
@@ -170,7 +172,7 @@ def advice_terms(advice: Advice[Proposal], has_worths: bool) -> str:
     question = advice.question
     if all(_skill(each) is None for each in advice.proposals):
         return _default(question)
-    worth = ", and a step's worth is roughly its part of the gain" * has_worths
+    worth = ", and a step's worth is roughly its part of the gain" if has_worths else ""
     return f"{_default(question)} Error means {squared_error_name(question.task)}{worth}."
 
 
@@ -178,8 +180,8 @@ def search_terms(result: Outcome, has_worths: bool) -> str:
     question, metric = result.question, result.question.scoring.name
     if result.sequence.is_default or not default_error((result.comparison or result).baseline_score, metric):
         return _default(question)
-    worth = " A step's worth is what was lost without it, with no allowance for luck." * has_worths
-    margin = ", and ± one standard error" * result.measured
+    worth = " A step's worth is what was lost without it, with no allowance for luck." if has_worths else ""
+    margin = ", and ± one standard error" if result.measured else ""
     return f"{_default(question)} Error means {metric_error_name(metric)}{margin}.{worth}"
 
 

@@ -12,7 +12,7 @@ from ipt_engine.sequences.sequence import Sequence
 from recommender.views.error_shares import LEAST_SHARE, NO_CLEAR_GAIN, percent
 from recommender.views.step_words import in_words, with_multiplier
 
-# More lines than this of one kind are folded, but for as many that are each worth the share below.
+# More lines than this of one kind fold into one. Up to as many stay apart, if each is worth this share.
 _MOST_ALIKE, _STANDS_OUT = 3, 0.02
 
 

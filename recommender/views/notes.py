@@ -49,7 +49,7 @@ class Notes:
         return any(worth for row in self.rows for _, worth in row.lines)
 
     def sound_line(self, most: int) -> str:
-        """It names at `most` so many columns."""
+        """It names no more than `most` columns."""
         count = counted(len(self.sound), "other column" if self.rows or self.leaks else "column")
         line = f"{count} {'needs' if len(self.sound) == 1 else 'need'} only the default: "
         line += f"{names(self.sound, most)}."
@@ -61,7 +61,7 @@ class Notes:
         return f"{line} Of those, {idle} {verb} {nothing}" if idle else line
 
     def cleaning_line(self, most: int) -> str:
-        """It tells at `most` so many findings."""
+        """It tells no more than `most` findings."""
         parts = [f"{names(line.columns, 3)}: {_clause(line.finding)}" for line in self.cleaning[:most]]
         if rest := [name for line in self.cleaning[most:] for name in line.columns]:
             parts.append(f"more in {names(rest, 3)}")

@@ -119,8 +119,6 @@ def method_picture(som: AttributeMap, neighbourhoods: Neighbourhoods, family: st
     gains = neighbourhoods.by_method
     best = sorted(gains, key=lambda method: -gains[method].max())[:_MOST_METHODS]
     planes = 100 * np.array([gains[method] for method in best])
-    reach, title = (
-        np.abs(planes).max(initial=1e-6),
-        f"Where each method wins for {family}: % of the error removed",
-    )
+    reach = np.abs(planes).max(initial=1e-6)
+    title = f"Where each method wins for {family}: % of the error removed"
     return _planes(som, best, planes, title, cmap="RdBu", vmin=-reach, vmax=reach)

@@ -115,7 +115,8 @@ def verdict(case: RuleCase) -> str:
     advice = (
         f"Take it from {needed:.1f} standard errors" if needed > 0 else "Take it unless it measures worse"
     )
-    advice += f" by {-needed:.1f} standard errors" * (needed < 0)
+    if needed < 0:
+        advice += f" by {-needed:.1f} standard errors"
     if abs(needed) > _FAR:
         advice = (
             "Take it only on overwhelming evidence" if needed > 0 else "Take it, if the final check agrees"
@@ -201,7 +202,8 @@ def rulebook_text(book: Rulebook, stacked: bool) -> str:
         for line in lot:
             lines.append(f"  {line['method']}")
             for case in line["cases"]:
-                lines += [f"    If {case['when']}:"] * (case["when"] != "always")
+                if case["when"] != "always":
+                    lines.append(f"    If {case['when']}:")
                 lines.append(f"      {verdict(case)}")
     if book["ordinary"]:
         lines += ["", f"Judged much like any other step: {', '.join(book['ordinary'])}."]

@@ -164,17 +164,19 @@ def _notes(notes: Notes, in_full: bool) -> View:
 
 
 def _steps(rows: list[Row], has_worths: bool, in_full: bool) -> Table:
-    table = _table("column", "finding", "step", *["worth"] * has_worths)
+    table = _table("column", "finding", "step")
     table.columns[0].max_width, table.columns[2].max_width = _NAMES_WIDTH, _STEP_WIDTH
     if has_worths:
-        table.columns[3].justify, table.columns[3].max_width = "right", len("under 1%")
+        table.add_column("worth", overflow="fold", justify="right", max_width=len("under 1%"))
     for row in rows:
         for place, (line, worth) in enumerate(row.lines):
             why = line.why
-            why += f" {line.remark}" * bool(line.finding and (in_full or not worth))
+            if line.finding and (in_full or not worth):
+                why += f" {line.remark}"
             step = _text("; ".join(each.words for each in line.actions), "cyan")
             about = _text("") if place else _about(line, in_full)
-            table.add_row(about, _text(why), step, *[_text(worth, "green")] * has_worths)
+            figure = [_text(worth, "green")] if has_worths else []
+            table.add_row(about, _text(why), step, *figure)
     return table
 
 
@@ -188,4 +190,4 @@ def _findings(title: str, lines: list[Line], in_full: bool) -> View:
 
 def _about(line: Line, in_full: bool) -> Text:
     about = names(line.columns, _EVERY if in_full else _NAMES_IN_A_CELL) or "(whole table)"
-    return _text(about + " (the target)" * line.is_of_target, "bold")
+    return _text(f"{about} (the target)" if line.is_of_target else about, "bold")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ipt_engine.evidence.findings.figures import MONTHS, date, exact, quoted
 from ipt_engine.evidence.findings.finding import Finding
-from ipt_engine.evidence.findings.sample import Sample, sentences
+from ipt_engine.evidence.findings.sample import SurveyedRows, sentences
 from ipt_engine.messages.phrases import counted
 from ipt_engine.reading.cells import distinct_cells, holds_numbers
 from ipt_engine.tables.kinds import CATEGORIES, NUMBERS, Kind
@@ -17,7 +17,7 @@ _CELLS_READ = 200
 _PLAIN = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
-def find(sample: Sample) -> Iterator[Finding]:
+def find(sample: SurveyedRows) -> Iterator[Finding]:
     dtypes = dict(zip(sample.table.raw.columns, sample.table.raw.dtypes, strict=True))
     for column in sample.whole.columns:
         name = column.name
@@ -30,14 +30,14 @@ def find(sample: Sample) -> Iterator[Finding]:
             yield Finding((name,), "cleaning", text)
 
 
-def cleaning(sample: Sample, name: str) -> str:
+def cleaning(sample: SurveyedRows, name: str) -> str:
     if name not in sample.kinds:
         reason = next(column.reason for column in sample.whole.columns if column.name == name)
         return f"Left out: {reason}."
     return _changes(sample, name) or "Read as it is written."
 
 
-def _changes(sample: Sample, name: str) -> str:
+def _changes(sample: SurveyedRows, name: str) -> str:
     cells, kind = sample.table.raw[name], sample.kinds[name]
     if kind in NUMBERS and cells.dtype.kind not in "mM":
         return sentences(_notation(sample, name, cells), _unread(sample, name, cells))
@@ -46,7 +46,7 @@ def _changes(sample: Sample, name: str) -> str:
     )
 
 
-def _notation(sample: Sample, name: str, cells: pd.Series) -> str:
+def _notation(sample: SurveyedRows, name: str, cells: pd.Series) -> str:
     values = sample.frame[name].to_numpy()
     rows = np.flatnonzero(np.isfinite(values))
     rows = rows[:: 1 + len(rows) // _CELLS_READ]
@@ -70,7 +70,7 @@ def _could_swap(day: str) -> bool:
     return int(day[-2:]) <= 12 and day[-2:] != day[-5:-3]
 
 
-def _unread(sample: Sample, name: str, cells: pd.Series) -> str:
+def _unread(sample: SurveyedRows, name: str, cells: pd.Series) -> str:
     lost = cells[sample.frame[name].isna().to_numpy()].dropna().astype(str).str.strip()
     lost = lost[lost != ""]
     # Among numbers even one such cell may be a typing error. Among words, a rare "n/a" is no news.
@@ -81,7 +81,7 @@ def _unread(sample: Sample, name: str, cells: pd.Series) -> str:
     return f"{like}{quoted(counts.index[0])} is taken as missing, in {sample.part(len(lost), len(cells))}"
 
 
-def _spellings(sample: Sample, name: str, cells: pd.Series) -> str:
+def _spellings(sample: SurveyedRows, name: str, cells: pd.Series) -> str:
     codes, levels = sample.levels(name)
     written, spellings = distinct_cells(cells)
     if len(spellings) <= len(levels):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ipt_engine.evidence.findings.figures import apart, share
 from ipt_engine.evidence.findings.finding import Finding
-from ipt_engine.evidence.findings.sample import Sample, sentences
+from ipt_engine.evidence.findings.sample import SurveyedRows, sentences
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.tables.kinds import NUMBERS, Kind
 
@@ -18,7 +18,7 @@ _PLACES = ("in the earliest third of the rows", "in the latest")
 _EARLY, _LATE = 0, 1
 
 
-def find(sample: Sample) -> Iterator[Finding]:
+def find(sample: SurveyedRows) -> Iterator[Finding]:
     if sample.schema.order_by is None:
         return
     periods = _periods(sample)
@@ -35,7 +35,7 @@ def find(sample: Sample) -> Iterator[Finding]:
         yield Finding((sample.schema.target,), "drift", drift(sample, sample.schema.target, periods))
 
 
-def _periods(sample: Sample) -> Integers:
+def _periods(sample: SurveyedRows) -> Integers:
     """Early, late or -1 for each row. Without an order, the rows are taken as they come."""
     moments = np.arange(len(sample), dtype=float)
     if sample.schema.order_by is not None:
@@ -59,13 +59,13 @@ def _shifts(values: Floats, periods: Integers) -> bool:
     return bool(abs(early.mean() - late.mean()) > max(_SHIFT, _SURE * np.sqrt(2 / rows)) * spread + 1e-12)
 
 
-def _levels_shift(sample: Sample, name: str, periods: Integers) -> bool:
+def _levels_shift(sample: SurveyedRows, name: str, periods: Integers) -> bool:
     rows = min((periods == _EARLY).sum(), (periods == _LATE).sum())
     change = max(_unseen(sample, name, periods)[1], float(np.ptp(_moved(sample, name, periods)[1])))
     return bool(rows and change > max(_SHARE_SHIFT, _SURE * np.sqrt(0.5 / rows)))
 
 
-def _counts(sample: Sample, name: str, periods: Integers) -> list[Integers]:
+def _counts(sample: SurveyedRows, name: str, periods: Integers) -> list[Integers]:
     codes, levels = sample.levels(name)
     return [
         np.bincount(codes[(periods == each) & (codes >= 0)], minlength=len(levels) or 1)
@@ -73,14 +73,14 @@ def _counts(sample: Sample, name: str, periods: Integers) -> list[Integers]:
     ]
 
 
-def _unseen(sample: Sample, name: str, periods: Integers) -> tuple[float, float]:
+def _unseen(sample: SurveyedRows, name: str, periods: Integers) -> tuple[float, float]:
     """The share of late rows with a new level, and by how much that is more than rare levels would give."""
     early, late = _counts(sample, name, periods)
     unseen = late[early == 0].sum() / max(late.sum(), 1)
     return unseen, unseen - (early == 1).sum() / max(early.sum(), 1)
 
 
-def _moved(sample: Sample, name: str, periods: Integers) -> tuple[int, Floats]:
+def _moved(sample: SurveyedRows, name: str, periods: Integers) -> tuple[int, Floats]:
     """The level whose share of the rows changes most, and its two shares."""
     sizes = [[max((periods == period).sum(), 1)] for period in (_EARLY, _LATE)]
     shares = np.array(_counts(sample, name, periods)) / sizes
@@ -88,7 +88,7 @@ def _moved(sample: Sample, name: str, periods: Integers) -> tuple[int, Floats]:
     return code, shares[:, code]
 
 
-def drift(sample: Sample, name: str, periods: Integers | None = None) -> str:
+def drift(sample: SurveyedRows, name: str, periods: Integers | None = None) -> str:
     periods = _periods(sample) if periods is None else periods
     if name == sample.schema.target:
         return sentences("changes with time", sample.compare(periods, dict(enumerate(_PLACES))))

@@ -9,7 +9,7 @@ from scipy.special import chdtri, xlogy
 
 from ipt_engine.evidence.findings.figures import MONTHS, Writer, apart, number
 from ipt_engine.evidence.findings.finding import Finding
-from ipt_engine.evidence.findings.sample import Sample, sentences
+from ipt_engine.evidence.findings.sample import SurveyedRows, sentences
 from ipt_engine.methods.cycles import CYCLES, place_in_cycle
 from ipt_engine.numerics.arrays import Floats, Integers, Mask
 from ipt_engine.tables.kinds import NUMBERS, Kind
@@ -21,7 +21,7 @@ _SMALLEST_DIFFERENCE = 0.1
 _FEWEST_ROWS = 5
 
 
-def find(sample: Sample) -> Iterator[Finding]:
+def find(sample: SurveyedRows) -> Iterator[Finding]:
     names = [column.name for column in sample.whole.columns if column.used and column.missing]
     gaps = {name: rows for name in names if (rows := _gaps(sample, name)).sum() >= _FEWEST_ROWS}
     gaps = {name: rows for name, rows in gaps.items() if (~rows).sum() >= _FEWEST_ROWS}
@@ -36,7 +36,7 @@ def find(sample: Sample) -> Iterator[Finding]:
             yield Finding((name,), "informative-gaps", informative_gaps(sample, name, twin))
 
 
-def _gaps(sample: Sample, name: str) -> Mask:
+def _gaps(sample: SurveyedRows, name: str) -> Mask:
     if sample.kinds[name] in NUMBERS:
         return np.asarray(np.isnan(sample.frame[name].to_numpy()))
     return sample.levels(name)[0] < 0
@@ -56,13 +56,13 @@ def _shift_of_classes(y: Integers, rows: Mask) -> tuple[float, int, float]:
     return 2 * xlogy(counts, shares / overall[:, None]).sum(), max(len(counts) - 1, 1), differences.max()
 
 
-def informative_gaps(sample: Sample, name: str, twin: str = "") -> str:
+def informative_gaps(sample: SurveyedRows, name: str, twin: str = "") -> str:
     rows = _gaps(sample, name)
     together = "" if twin in ("", name) else f", together with {twin}"
     return sentences(f"missing in {sample.part(int(rows.sum()), len(rows))}{together}", sample.contrast(rows))
 
 
-def _column_bands(sample: Sample, name: str, most: int) -> tuple[Integers, list[str]]:
+def _column_bands(sample: SurveyedRows, name: str, most: int) -> tuple[Integers, list[str]]:
     return _bands(sample.values(name), sample.in_order(name), most, sample.writer(name))
 
 
@@ -94,13 +94,13 @@ def _bands(values: Floats, known: Floats, most: int, write: Writer) -> tuple[Int
     return (values > tops[:-1, None]).sum(axis=0) - ~np.isfinite(values), phrases
 
 
-def _means(sample: Sample, groups: Integers) -> tuple[Floats, Integers]:
+def _means(sample: SurveyedRows, groups: Integers) -> tuple[Floats, Integers]:
     known = groups >= 0
     sizes = np.bincount(groups[known])
     return np.bincount(groups[known], sample.outcome(groups)[known]) / np.maximum(sizes, 1), sizes
 
 
-def curve(sample: Sample, name: str) -> str:
+def curve(sample: SurveyedRows, name: str) -> str:
     """The two ends, and the band that lies furthest from the straight line between them."""
     values = sample.values(name)
     bands, phrases = _column_bands(sample, name, int(np.clip(len(sample) // 100, 3, 8)))
@@ -113,7 +113,7 @@ def curve(sample: Sample, name: str) -> str:
     return sentences(f"its effect bends: {sample.compare(bands, {band: phrases[band] for band in shown})}")
 
 
-def _extremes(sample: Sample, groups: Integers) -> list[int]:
+def _extremes(sample: SurveyedRows, groups: Integers) -> list[int]:
     """The groups with the lowest and the highest target, among those with rows enough to trust."""
     means, sizes = _means(sample, groups)
     if np.count_nonzero(sizes) < 2:
@@ -122,7 +122,7 @@ def _extremes(sample: Sample, groups: Integers) -> list[int]:
     return [int(group) for group in large[np.argsort(means[large], kind="stable")[[0, -1]]]]
 
 
-def between_levels(sample: Sample, name: str) -> str:
+def between_levels(sample: SurveyedRows, name: str) -> str:
     """A clause on the two common levels that differ most in the target."""
     groups, _ = sample.levels(name)
     return sample.compare(
@@ -130,13 +130,13 @@ def between_levels(sample: Sample, name: str) -> str:
     )
 
 
-def codes(sample: Sample, name: str) -> str:
+def codes(sample: SurveyedRows, name: str) -> str:
     count = sample.count(len(sample.levels(name)[1]), "different value")
     said = f"it has {count}, which tell more as categories than as amounts"
     return sentences(said, between_levels(sample, name))
 
 
-def cycle(sample: Sample, name: str, which: str) -> str:
+def cycle(sample: SurveyedRows, name: str, which: str) -> str:
     days = sample.values(name)
     if sample.kinds[name] is not Kind.DATE or which not in CYCLES:
         return sentences("its values go round in a cycle", between_levels(sample, name))
@@ -150,7 +150,7 @@ def cycle(sample: Sample, name: str, which: str) -> str:
     return sentences(f"the {unit} matters", sample.compare(places, shown))
 
 
-def tells_alone(sample: Sample, name: str) -> bool:
+def tells_alone(sample: SurveyedRows, name: str) -> bool:
     """Whether the target clearly differs in any of the column's main parts."""
     groups = _column_bands(sample, name, 3)[0] if sample.kinds[name] in NUMBERS else sample.levels(name)[0]
     target = sample.table.target
@@ -161,7 +161,7 @@ def tells_alone(sample: Sample, name: str) -> bool:
     return any(surprise > chdtri(freedom, _CHANCE) for surprise, freedom, _ in tests)
 
 
-def uninformative(sample: Sample, name: str) -> str:
+def uninformative(sample: SurveyedRows, name: str) -> str:
     if sample.kinds[name] in NUMBERS:
         groups, phrases = _column_bands(sample, name, 2)
         figures = sample.compare(groups, dict(enumerate(phrases))) if len(phrases) > 1 else ""
@@ -173,37 +173,37 @@ def uninformative(sample: Sample, name: str) -> str:
     return sentences("adds nothing measurable to the other columns", figures)
 
 
-def telling(sample: Sample, name: str) -> str:
+def telling(sample: SurveyedRows, name: str) -> str:
     return sentences("it tells more than its share of the distances between rows", _range(sample, name))
 
 
-def faint(sample: Sample, name: str) -> str:
+def faint(sample: SurveyedRows, name: str) -> str:
     said = "beside the other columns, it tells less than its share of the distances between rows"
     return sentences(said, _range(sample, name))
 
 
-def minor(sample: Sample, name: str) -> str:
+def minor(sample: SurveyedRows, name: str) -> str:
     said = "it is among the columns that tell least, and a single tree fits the noise in those"
     return sentences(said, _range(sample, name))
 
 
-def fine_grained(sample: Sample, name: str) -> str:
+def fine_grained(sample: SurveyedRows, name: str) -> str:
     count = sample.count(len(sample.levels(name)[1]), "different value")
     return sentences(
         f"it has {count}, between which a single tree finds splits that are only noise", _range(sample, name)
     )
 
 
-def precedent(sample: Sample, name: str) -> str:
+def precedent(sample: SurveyedRows, name: str) -> str:
     said = "this step has paid on columns like it in other datasets, and held-out rows bear that out here"
     return sentences(said, _range(sample, name))
 
 
-def _range(sample: Sample, name: str) -> str:
+def _range(sample: SurveyedRows, name: str) -> str:
     return (curve_ends if sample.kinds[name] in NUMBERS else between_levels)(sample, name)
 
 
-def interaction(sample: Sample, names: tuple[str, ...], derived: str, values: Floats | None) -> str:
+def interaction(sample: SurveyedRows, names: tuple[str, ...], derived: str, values: Floats | None) -> str:
     opening = f"{derived or 'The pair'} tells more than either column alone"
     if values is None and all(sample.kinds[name] in NUMBERS for name in names):
         return f"{opening}. {sentences(_crossed(sample, *names[:2]))}".strip()
@@ -223,7 +223,7 @@ def interaction(sample: Sample, names: tuple[str, ...], derived: str, values: Fl
     return f"{opening}. {sentences(sample.compare(groups, shown))}".strip()
 
 
-def _crossed(sample: Sample, first: str, second: str) -> str:
+def _crossed(sample: SurveyedRows, first: str, second: str) -> str:
     """What one number does to the target at each end of another, in corners with rows enough to trust."""
     for most in (3, 2):
         (rows, across), (columns, down) = (_column_bands(sample, name, most) for name in (first, second))
@@ -241,7 +241,7 @@ def _crossed(sample: Sample, first: str, second: str) -> str:
     )
 
 
-def _parts(sample: Sample, name: str) -> tuple[Integers, list[str]]:
+def _parts(sample: SurveyedRows, name: str) -> tuple[Integers, list[str]]:
     """Three bands of a column of numbers, or the twenty commonest levels of another."""
     if sample.kinds[name] in NUMBERS:
         return _column_bands(sample, name, 3)
@@ -250,7 +250,7 @@ def _parts(sample: Sample, name: str) -> tuple[Integers, list[str]]:
     return pd.Index(commonest).get_indexer(groups), [f"at {sample.level(name, code)}" for code in commonest]
 
 
-def curve_ends(sample: Sample, name: str) -> str:
+def curve_ends(sample: SurveyedRows, name: str) -> str:
     """A clause on the two bands of a column of numbers that differ most in the target."""
     bands, phrases = _column_bands(sample, name, 5)
     return sample.compare(bands, {band: phrases[band] for band in sorted(_extremes(sample, bands))})

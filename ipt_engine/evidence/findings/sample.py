@@ -19,7 +19,7 @@ from ipt_engine.tables.kinds import CATEGORIES
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 20_000, 1_000_000, 500
 
 
-class Sample:
+class SurveyedRows:
     """A bounded, uniform sample of the `whole` table. Figures from only a part of it are `about` right."""
 
     def __init__(self, whole: Table) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ipt_engine.evidence.findings.figures import Writer, apart, exact, joined, number
 from ipt_engine.evidence.findings.finding import Finding
-from ipt_engine.evidence.findings.sample import Sample, sentences
+from ipt_engine.evidence.findings.sample import SurveyedRows, sentences
 from ipt_engine.numerics.arrays import Floats, Mask
 from ipt_engine.numerics.special_values import find_spike
 from ipt_engine.tables.inference.identifiers import name_words
@@ -24,7 +24,7 @@ _REACH = 0.75
 _COORDINATES = frozenset({"lat", "latitude", "lon", "long", "lng", "longitude"})
 
 
-def find(sample: Sample) -> Iterator[Finding]:
+def find(sample: SurveyedRows) -> Iterator[Finding]:
     for name, kind in sample.kinds.items():
         if name in sample.sentinels:
             yield Finding((name,), "sentinel", sentinel(sample, name))
@@ -93,15 +93,15 @@ def _without_spike(ascending: Floats) -> tuple[Floats, str]:
     return ascending[ascending != common], f"leaving out {exact(common)}, "
 
 
-def _span(sample: Sample, name: str, ascending: Floats) -> str:
+def _span(sample: SurveyedRows, name: str, ascending: Floats) -> str:
     return sample.about + " to ".join(apart(ascending[[0, -1]], sample.writer(name)))
 
 
-def _is(count: int, sample: Sample) -> str:
+def _is(count: int, sample: SurveyedRows) -> str:
     return "is" if count == 1 and not sample.partial else "are"
 
 
-def sentinel(sample: Sample, name: str) -> str:
+def sentinel(sample: SurveyedRows, name: str) -> str:
     if name not in sample.sentinels:
         return spike(sample, name)
     cells, codes = sample.frame[name].to_numpy(), np.sort(sample.sentinels[name])
@@ -114,7 +114,7 @@ def sentinel(sample: Sample, name: str) -> str:
     )
 
 
-def spike(sample: Sample, name: str) -> str:
+def spike(sample: SurveyedRows, name: str) -> str:
     values, cells = sample.in_order(name), sample.values(name)
     distinct, counts = np.unique(values, return_counts=True)
     common, count = distinct[counts.argmax()], counts.max()
@@ -128,7 +128,7 @@ def spike(sample: Sample, name: str) -> str:
     )
 
 
-def skew(sample: Sample, name: str) -> str:
+def skew(sample: SurveyedRows, name: str) -> str:
     known = sample.in_order(name)
     rest, aside = _without_spike(known)
     values = _for_tail(known, rest)
@@ -153,7 +153,7 @@ def tail(ascending: Floats, about: str, write: Writer = number) -> str:
     return f"half of the values lie between {about}{between}, while {end}"
 
 
-def outliers(sample: Sample, name: str) -> str:
+def outliers(sample: SurveyedRows, name: str) -> str:
     known, write = sample.in_order(name), sample.writer(name)
     values = _without_spike(known)[0] if sample.kinds[name] is Kind.NUMERIC else known
     if (far := _extreme(values)) is None:

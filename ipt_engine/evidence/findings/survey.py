@@ -8,10 +8,10 @@ import pandas as pd
 
 from ipt_engine.evidence.findings import cleaning, drift, effects, shapes, target, twins, words
 from ipt_engine.evidence.findings.finding import Finding
-from ipt_engine.evidence.findings.sample import Sample
+from ipt_engine.evidence.findings.sample import SurveyedRows
 from ipt_engine.tables import Table
 
-_OF_ONE_COLUMN: dict[str, Callable[[Sample, str], str]] = {
+_OF_ONE_COLUMN: dict[str, Callable[[SurveyedRows, str], str]] = {
     "skew": shapes.skew,
     "outliers": shapes.outliers,
     "spike": shapes.spike,
@@ -41,7 +41,7 @@ class Survey:
     """Looks at up to 20,000 rows or a million cells of a table."""
 
     def __init__(self, table: Table) -> None:
-        self._sample = Sample(table)
+        self._sample = SurveyedRows(table)
 
     def findings(self) -> list[Finding]:
         """Every finding that needs no model, in the order of the table's columns."""

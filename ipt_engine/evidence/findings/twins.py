@@ -8,7 +8,7 @@ import pandas as pd
 from ipt_engine.evidence.findings.effects import between_levels, curve_ends
 from ipt_engine.evidence.findings.figures import number, share
 from ipt_engine.evidence.findings.finding import Finding
-from ipt_engine.evidence.findings.sample import Sample, sentences
+from ipt_engine.evidence.findings.sample import SurveyedRows, sentences
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.tables.kinds import NUMBERS, RECODED_TARGET
 
@@ -21,7 +21,7 @@ _BLOCK = 500
 _RANKED_ROWS = 2_000
 
 
-def find(sample: Sample) -> Iterator[Finding]:
+def find(sample: SurveyedRows) -> Iterator[Finding]:
     for column in sample.whole.columns:
         if column.reason == RECODED_TARGET or column.name in sample.whole.telling:
             yield Finding((column.name,), "leak", leak(sample, column.name))
@@ -40,7 +40,7 @@ def _directions(columns: Floats) -> Floats:
     return centred
 
 
-def _numeric_twins(sample: Sample) -> Iterator[tuple[str, str]]:
+def _numeric_twins(sample: SurveyedRows) -> Iterator[tuple[str, str]]:
     """Each column that repeats an earlier one, with the first such."""
     sketch = directions = _directions(sample.measured)
     if len(directions) > _BLOCK:
@@ -66,7 +66,7 @@ def _ranks_agree(pair: Floats) -> bool:
     return bool(abs(ranks[0] @ ranks[1]) > _ALIKE - 0.03)
 
 
-def _relabelled(sample: Sample) -> Iterator[tuple[str, str]]:
+def _relabelled(sample: SurveyedRows) -> Iterator[tuple[str, str]]:
     """Levels are numbered as they first appear, so columns that match level for level get equal numbers."""
     seen: dict[bytes, str] = {}
     if not sample.categorical:
@@ -78,15 +78,12 @@ def _relabelled(sample: Sample) -> Iterator[tuple[str, str]]:
         codes, levels = sample.levels(name)
         # Two columns that each have one odd row, or a level for every row, match by accident.
         varied = len(codes) - np.bincount(codes + 1).max() >= 10 and 1 < len(levels) <= (codes >= 0).sum() / 3
-        if (
-            varied
-            and (twin := seen.setdefault(codes.tobytes(), name)) != name
-            and sample.kinds[name] not in NUMBERS
-        ):
+        twin = seen.setdefault(codes.tobytes(), name) if varied else name
+        if twin != name and sample.kinds[name] not in NUMBERS:
             yield name, twin
 
 
-def redundant(sample: Sample, name: str, twin: str = "") -> str:
+def redundant(sample: SurveyedRows, name: str, twin: str = "") -> str:
     twin = twin if twin in sample.kinds else _nearest(sample, name)
     if not twin:
         return "Adds nothing measurable to the other columns."
@@ -117,7 +114,7 @@ def _agreement(codes: Integers, others: Integers) -> float:
     return float(counts.groupby(level="other").max().sum() / len(codes))
 
 
-def _nearest(sample: Sample, name: str) -> str:
+def _nearest(sample: SurveyedRows, name: str) -> str:
     if sample.kinds[name] in NUMBERS:
         others = [other for other, kind in sample.kinds.items() if kind in NUMBERS and other != name]
         directions = _directions(np.array([sample.values(each) for each in (name, *others)]))
@@ -127,7 +124,7 @@ def _nearest(sample: Sample, name: str) -> str:
     return max(others, key=lambda other: _agreement(codes, sample.levels(other)[0]), default="")
 
 
-def leak(sample: Sample, name: str) -> str:
+def leak(sample: SurveyedRows, name: str) -> str:
     target = sample.schema.target
     if name not in sample.kinds:
         return f"It is {target} written another way, so it is left out."

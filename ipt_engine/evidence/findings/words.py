@@ -9,7 +9,7 @@ import numpy as np
 from ipt_engine.evidence.findings.effects import between_levels
 from ipt_engine.evidence.findings.figures import joined, number, quoted, share
 from ipt_engine.evidence.findings.finding import Finding
-from ipt_engine.evidence.findings.sample import Sample, sentences
+from ipt_engine.evidence.findings.sample import SurveyedRows, sentences
 from ipt_engine.messages.phrases import counted
 from ipt_engine.tables import Kind
 
@@ -18,7 +18,7 @@ _RARE_ROWS = 10
 _TEXTS_READ = 2_000
 
 
-def find(sample: Sample) -> Iterator[Finding]:
+def find(sample: SurveyedRows) -> Iterator[Finding]:
     for name, kind in sample.kinds.items():
         if kind is Kind.TEXT:
             yield Finding((name,), "text", text(sample, name))
@@ -26,7 +26,7 @@ def find(sample: Sample) -> Iterator[Finding]:
             yield Finding((name,), "many-levels", many_levels(sample, name))
 
 
-def many_levels(sample: Sample, name: str) -> str:
+def many_levels(sample: SurveyedRows, name: str) -> str:
     codes, levels = sample.levels(name)
     sizes = np.bincount(codes[codes >= 0])
     rare = int((sizes < _RARE_ROWS).sum())
@@ -42,7 +42,7 @@ def many_levels(sample: Sample, name: str) -> str:
     return sentences(sample.count(len(levels), "level") + spread, f"the commonest, {commonest}")
 
 
-def _shared_words(sample: Sample, name: str) -> str:
+def _shared_words(sample: SurveyedRows, name: str) -> str:
     """Why the text of a category can tell more than its levels do."""
     levels = sample.levels(name)[1]
     holders: dict[str, list[int]] = defaultdict(list)
@@ -56,7 +56,7 @@ def _shared_words(sample: Sample, name: str) -> str:
     return sentences(f"it has {count}, and some share words, as {examples} do")
 
 
-def text(sample: Sample, name: str) -> str:
+def text(sample: SurveyedRows, name: str) -> str:
     if sample.kinds[name] is Kind.CATEGORICAL and (shared := _shared_words(sample, name)):
         return shared
     cells = sample.frame[name].dropna().to_numpy()
@@ -72,21 +72,21 @@ def text(sample: Sample, name: str) -> str:
     )
 
 
-def _commonest(sample: Sample, name: str, pattern: str = "") -> list[str]:
+def _commonest(sample: SurveyedRows, name: str, pattern: str = "") -> list[str]:
     codes, levels = sample.levels(name)
     order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:200]
     fitting = [code for code in order if re.search(pattern, str(levels[code]))] or list(order)
     return [sample.level(name, code) for code in fitting[:3]]
 
 
-def ordered_words(sample: Sample, name: str) -> str:
+def ordered_words(sample: SurveyedRows, name: str) -> str:
     return sentences(
         f"its levels, such as {joined(_commonest(sample, name))}, have a natural order",
         between_levels(sample, name),
     )
 
 
-def numbers_in_text(sample: Sample, name: str) -> str:
+def numbers_in_text(sample: SurveyedRows, name: str) -> str:
     codes, levels = sample.levels(name)
     holds = np.array([bool(re.search(r"\d", str(level))) for level in levels])[codes[codes >= 0]]
     examples = joined(_commonest(sample, name, r"\d")[:2])
@@ -95,7 +95,7 @@ def numbers_in_text(sample: Sample, name: str) -> str:
     )
 
 
-def tags(sample: Sample, name: str) -> str:
+def tags(sample: SurveyedRows, name: str) -> str:
     codes, levels = sample.levels(name)
     counts: Counter[str] = Counter()
     for level, size in zip(levels, np.bincount(codes[codes >= 0]).tolist(), strict=True):
@@ -111,7 +111,7 @@ def tags(sample: Sample, name: str) -> str:
     )
 
 
-def coordinates(sample: Sample, names: tuple[str, ...]) -> str:
+def coordinates(sample: SurveyedRows, names: tuple[str, ...]) -> str:
     spans = [
         f"{name} runs from {sample.about}{number(values[0], 4)} to {number(values[-1], 4)}"
         for name in names

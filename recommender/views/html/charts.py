@@ -73,7 +73,8 @@ def along_an_axis(caption: str, bars: list[Bar], axis: Axis) -> Chart:
         if bar.point is not None:
             point = f"{x:.1f} {axis.place(bar.point, _BOTTOM, _TOP)}"
             _add(paths, "points", f"M{point}h.01")
-            line += [point] * (not bar.apart)
+            if not bar.apart:
+                line.append(point)
     if line:
         paths["line"] = f"M{' '.join(line)}"
     if axis.overall is not None:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ipt_engine.evidence.findings.figures import quoted, share
-from ipt_engine.evidence.findings.sample import Sample
+from ipt_engine.evidence.findings.sample import SurveyedRows
 from ipt_engine.methods.cycles import CYCLES
 from ipt_engine.numerics.arrays import Floats
 from ipt_engine.sequences.sequence import Sequence
@@ -30,8 +30,8 @@ class ColumnPictures:
         self._drawn: dict[tuple[str, str], Chart | None] = {}
 
     @cached_property
-    def _sample(self) -> Sample:
-        return Sample(self._table)
+    def _sample(self) -> SurveyedRows:
+        return SurveyedRows(self._table)
 
     def of_line(self, line: Line, sequence: Sequence) -> Chart | None:
         """Of its first column, in the view that shows its finding."""

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
 from ipt_engine.evidence.findings.figures import Writer, apart, date, exact, plain
-from ipt_engine.evidence.findings.sample import Sample
+from ipt_engine.evidence.findings.sample import SurveyedRows
 from ipt_engine.methods.cycles import CYCLES, place_in_cycle
 from ipt_engine.numerics.arrays import Floats, Integers, Mask
 from ipt_engine.pipeline.derived import Derived
@@ -40,7 +40,7 @@ class Grouping:
     in_order: bool
 
 
-def grouping(sample: Sample, name: str, view: str = "") -> Grouping:
+def grouping(sample: SurveyedRows, name: str, view: str = "") -> Grouping:
     """`view` may name a cycle of a date, or be `LEVELS` for numbers that are codes."""
     kind = sample.kinds[name]
     if kind is Kind.TEXT:
@@ -60,7 +60,7 @@ def grouping(sample: Sample, name: str, view: str = "") -> Grouping:
     return Grouping("date" if kind is Kind.DATE else "value", groups, True)
 
 
-def derived_grouping(sample: Sample, name: str, derived: Iterable[Derived]) -> Grouping:
+def derived_grouping(sample: SurveyedRows, name: str, derived: Iterable[Derived]) -> Grouping:
     """By the values of a derived column, before any steps of its own."""
     frame = sample.frame.copy(deep=False)
     for each in derived:
@@ -112,7 +112,7 @@ def _levels(codes: Integers, write: Callable[[int], str]) -> Grouping:
     return Grouping(by, [*groups, *_gaps(codes < 0)], False)
 
 
-def _words(sample: Sample, name: str) -> Grouping:
+def _words(sample: SurveyedRows, name: str) -> Grouping:
     """The common words whose rows differ most in the target, in either direction."""
     texts, groups = sample.frame[name].iloc[:_TEXT_ROWS].fillna(""), []
     counter = CountVectorizer(binary=True, min_df=_FEWEST_ROWS, max_df=0.5, max_features=_WORDS_WEIGHED)

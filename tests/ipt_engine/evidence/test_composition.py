@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from ipt_engine.evidence.claims import Judge
-from ipt_engine.evidence.composition import compose, screened
+from ipt_engine.evidence.composition import compose
 from ipt_engine.evidence.for_any import target_scales
 from ipt_engine.evidence.sample import Sample
+from ipt_engine.evidence.screening_passes import screened
 from ipt_engine.fitness.evaluator import quietly
 from ipt_engine.methods.step import Step
 from ipt_engine.question import pose

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.neighbors import KNeighborsRegressor
 
 from ipt_engine.evidence.diagnosis import diagnose
-from ipt_engine.evidence.neighbourhoods import WIDEST, Neighbourhoods, Pairs
+from ipt_engine.evidence.neighbourhoods import WIDEST, NearestRows, Pairs
 from ipt_engine.fitness.blocks import Block
 from ipt_engine.question import pose
 
@@ -35,7 +35,7 @@ def pairs_of(parts, Y):
 
 def test_the_gradient_is_that_of_the_misfit():
     X, weights = noise(300, 4).to_numpy(), np.array([2, 0.5, 1])
-    near = Neighbourhoods([pairs_of([X[:, :1], X[:, 1:2], X[:, 2:]], np.sin(X[:, :2]))], weights)
+    near = NearestRows([pairs_of([X[:, :1], X[:, 1:2], X[:, 2:]], np.sin(X[:, :2]))], weights)
     slopes = [
         (near.misfit(weights * np.exp(nudge))[0] - near.misfit(weights / np.exp(nudge))[0]) / 0.02
         for nudge in 0.01 * np.eye(3)
@@ -49,7 +49,7 @@ def test_a_wide_block_counts_as_its_narrow_parts_do(form):
     wide = pairs_of([X[:, :1], form(X[:, 1:])], X[:, :1])
     narrow = pairs_of([X[:, :1], X[:, 1:9], X[:, 9:]], X[:, :1])
     misfits = [
-        Neighbourhoods([pairs], weights).misfit(weights)[0]
+        NearestRows([pairs], weights).misfit(weights)[0]
         for pairs, weights in ((wide, np.array([9.0, 1])), (narrow, np.array([9.0, 1, 1])))
     ]
     assert misfits[0] == pytest.approx(misfits[1], rel=1e-3)

@@ -6,7 +6,7 @@ import pytest
 
 from ipt_engine.evidence.changes import deriving
 from ipt_engine.evidence.diagnosis import findings
-from ipt_engine.evidence.notes import Notes
+from ipt_engine.evidence.notes import FindingNotes
 from ipt_engine.question import pose
 
 
@@ -17,7 +17,7 @@ def question(rows):
 
 
 def test_each_column_derived_from_one_pair_has_its_own_finding():
-    notes = Notes(question(300).table)
+    notes = FindingNotes(question(300).table)
     for method in ("rank_product", "ratio", "product"):
         change = deriving("interaction", method, ("a", "b"))
         (reason,) = notes.reasons(change)

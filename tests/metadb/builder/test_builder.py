@@ -13,7 +13,7 @@ from ipt_engine.tables import make_table
 from metadb.builder import BuildSettings, build, open_workers, planning, remember
 from metadb.builder.workers import Workers
 from metadb.sources import Corpus, read_folder
-from metadb.sources.isolation import Processes
+from metadb.sources.isolation import IsolatedCalls
 from metadb.store import credits, read_experience, read_learned, summary
 from metadb.store.contents import Credit
 from metadb.store.records import Effort
@@ -289,7 +289,7 @@ def test_a_worker_is_kept_between_calls_and_has_one_thread():
 
         return os.getpid(), {pool["num_threads"] for pool in threadpool_info()}
 
-    with pytest.MonkeyPatch.context() as patch, closing(Processes()) as processes:
+    with pytest.MonkeyPatch.context() as patch, closing(IsolatedCalls()) as processes:
         patch.setenv("OMP_NUM_THREADS", "2")
         first = processes.call(inspect, None, 60)
         assert processes.call(inspect, None, 60) == (first[0], {1})
