@@ -16,7 +16,7 @@ Curve: TypeAlias = Callable[[Any], Any]
 class Curves(MatrixTransformer):
     """For each training column, `learn(column, **settings)` returns the curve that transforms that column.
 
-    A curve is a partial, or the only lambda in `learn`. It gives one array like the column, or one for each
+    A curve is a partial, or a lambda written in `learn`. It gives one array like the column, or one for each
     output. `endings` takes the lambda's learned variables, and gives what each output adds to the name.
     """
 

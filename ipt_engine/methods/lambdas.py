@@ -16,7 +16,8 @@ def learned(curve: Callable[..., Any]) -> dict[str, Any]:
 
 
 def lambda_of(learn: Callable[..., Any], variables: Mapping[str, Any]) -> Callable[..., Any]:
-    """The only lambda in the function `learn`, as it would be returned with these `variables`."""
-    (code,) = (each for each in learn.__code__.co_consts if iscode(each) and each.co_name == "<lambda>")
+    """The lambda in the function `learn` that takes these `variables`, as it would be returned with them."""
+    lambdas = (each for each in learn.__code__.co_consts if iscode(each) and each.co_name == "<lambda>")
+    (code,) = (each for each in lambdas if set(each.co_freevars) == variables.keys())
     cells = tuple(CellType(variables[name]) for name in code.co_freevars)
     return FunctionType(code, learn.__globals__, closure=cells)
