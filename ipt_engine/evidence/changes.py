@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Self
 
 from ipt_engine.methods import Stage
 from ipt_engine.methods.step import Step, Steps
@@ -33,12 +34,23 @@ class Change:
         return self.column, method.name if method.stage is Stage.BESIDE else MAIN
 
     @property
+    def is_addition(self) -> bool:
+        """Whether it leaves the column's own encoding as it is."""
+        return self.slot[1] != MAIN
+
+    @property
     def inputs(self) -> tuple[str, ...]:
         return self.derived.inputs if self.derived else () if self.column is None else (self.column,)
 
     @property
     def methods(self) -> Steps:
         return (self.derived.step, *self.steps) if self.derived else self.steps
+
+    def multiplied(self, factor: float) -> Self:
+        """With its features times `factor`: an addition's own weight, or a further step of the column."""
+        if self.is_addition:
+            return replace(self, steps=(self.steps[0].having(weight=factor),))
+        return replace(self, steps=(*self.steps, Step.of("weight", factor=factor)))
 
     def applied(self, sequence: Sequence) -> Sequence:
         sequence = sequence.with_derived(*[self.derived] if self.derived else ())
@@ -47,7 +59,7 @@ class Change:
         replaced = {Stage.WEIGHT} if stages == {Stage.WEIGHT} else stages | {Stage.COLUMN}
 
         def stays(step: Step) -> bool:
-            if self.slot[1] == MAIN:
+            if not self.is_addition:
                 return step.declaration.stage not in replaced
             return Change("", self.column, (step,)).slot != self.slot
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ipt_engine.evidence.changes import MAIN, Change
+from ipt_engine.evidence.changes import Change
 from ipt_engine.evidence.distance_blocks import blocks_of, first_guess, variance
 from ipt_engine.evidence.neighbourhoods import NearestRows, Pairs
 from ipt_engine.evidence.sample import FOLDS, Sample
@@ -31,7 +31,7 @@ _NEAR_ENOUGH = 0.1
 
 
 def takes_factor(form: Change) -> bool:
-    return form.slot[1] == MAIN or "weight" in form.steps[0].declaration.parameters
+    return not form.is_addition or "weight" in form.steps[0].declaration.parameters
 
 
 def column_factors(sample: Sample, forms: Sequence[Change]) -> dict[Change, float]:

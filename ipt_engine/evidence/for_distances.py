@@ -100,7 +100,4 @@ def _weighted(form: Change, factor: float) -> Change | None:
     factor = float(_FACTORS[np.abs(np.log(_FACTORS / factor)).argmin()])
     if factor == 1 or not takes_factor(form):
         return form if form.methods else None
-    if form.slot[1]:
-        return replace(form, steps=(form.steps[0].having(weight=factor),))
-    kind = form.kind or ("telling" if factor > 1 else "faint")
-    return replace(form, kind=kind, steps=(*form.steps, Step.of("weight", factor=factor)))
+    return replace(form, kind=form.kind or ("telling" if factor > 1 else "faint")).multiplied(factor)

@@ -8,7 +8,9 @@ from ipt_engine.evidence.screening import Screening
 from ipt_engine.methods.step import Step
 from ipt_engine.tables import Kind
 
+# In a table in time, changes of these kinds are checked again on later rows.
 _EXTRAPOLATING = ("curve", "skew", "outliers", "interaction", "codes", "cycle", "informative-gaps", "spike")
+# Multipliers for all the features, which tighten or loosen the penalty. The mildest come first.
 _TIGHTER, _LOOSER = (0.5, 0.2, 0.1, 0.05), (2.5, 6, 15)
 # Above so many columns each trial is slow, and only a much tighter penalty is likely to pay.
 _VERY_WIDE = 1000
@@ -36,14 +38,10 @@ def finish(draft: Draft, screening: Screening) -> None:
         )
         step = step.having(unit=for_any.unit_of(sample, name))
 
-        def weighted(factor: float, name: str = name, step: Step = step) -> list[Change]:
-            if step.method == "add_text_ngrams":
-                return [on("text", name, step.having(weight=factor))]
-            steps = [step] if factor == 1 else [step, Step.of("weight", factor=factor)]
-            return [on("text", name, *steps)]
-
+        change = on("text", name, step)
         factors = (0.4, 1) if sample.target.is_quantity else (1, 3)
-        if not draft.attempt(*map(weighted, factors), errors=0.5) and step.method == "text_ngrams":
+        options = ([change if factor == 1 else change.multiplied(factor)] for factor in factors)
+        if not draft.attempt(*options, errors=0.5) and step.method == "text_ngrams":
             draft.attempt([on("uninformative", name, "drop")], errors=0.5)
     _settle_penalty(draft)
 

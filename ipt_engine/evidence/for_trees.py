@@ -16,7 +16,12 @@ from ipt_engine.methods.step import Step
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.tables import Kind
 
-_LONG, _LONG_ONE_HOT, _MOST_ADDED, _BINS, _MOST_COLUMNS = 12, 5, 4, 8, 120
+# A category with more levels than this may be encoded otherwise: for a booster, and for one-hot columns.
+_LONG, _LONG_ONE_HOT = 12, 5
+# The most derived columns in one trial, and the bins in which each is compared with the target.
+_MOST_ADDED, _BINS = 4, 8
+# The quick model gets no more columns than this.
+_MOST_COLUMNS = 120
 # Standard errors of gain that a change needs, and twice as many if it is the best of many.
 _SURE = 0.8
 

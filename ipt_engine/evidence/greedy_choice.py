@@ -12,7 +12,6 @@ from ipt_engine.evidence.claims import Claim, Judge
 from ipt_engine.evidence.prices import price
 from ipt_engine.evidence.screening import ENOUGH, Lead, Screening
 from ipt_engine.evidence.working_model import Score
-from ipt_engine.methods.step import Step
 from ipt_engine.numerics.arrays import Floats
 
 # The least log evidence that is put to the judge.
@@ -96,10 +95,10 @@ class GreedyChoice:
         score = self._model.score(columns, change.slot)
         if (
             columns.shape[1] > 2
-            and not change.slot[1]
+            and not change.is_addition
             and score.evidence > score.unscaled + max(ENOUGH, 0.1 * score.evidence)
         ):
-            return weighted(change, score.spread), score, columns * score.spread
+            return _with_multiplier(change, score.spread), score, columns * score.spread
         return change, replace(score, evidence=min(score.evidence, score.unscaled + ENOUGH)), columns
 
     def _of_levels(self, change: Change) -> _Weighed:
@@ -111,13 +110,12 @@ class GreedyChoice:
             codes = np.where(np.bincount(codes)[codes] < _FEWEST_IN_A_PAIR, 0, codes + 1)
         score = self._model.of_levels(codes)
         if score.evidence > score.unscaled + ENOUGH:
-            change = weighted(change, score.spread)
+            change = _with_multiplier(change, score.spread)
         if score.evidence > _FAINTEST:
             return change, score, self._screening.level_means(codes, self._model.errors)
         return change, score, np.empty(0)
 
 
-def weighted(change: Change, factor: float) -> Change:
-    if change.slot[1]:
-        return replace(change, steps=(change.steps[0].having(weight=factor),))
-    return replace(change, steps=(*change.steps, Step.of("weight", factor=max(factor, 0.05))))
+def _with_multiplier(change: Change, factor: float) -> Change:
+    """A step of its own cannot weigh a column down as far as an addition's weight can."""
+    return change.multiplied(factor if change.is_addition else max(factor, 0.05))

@@ -10,8 +10,9 @@ from ipt_engine.fitness.feature_cache import FeatureCache
 from ipt_engine.fitness.learner import Learner, Prediction
 from ipt_engine.methods.step import Step
 from ipt_engine.models.catalogue import resolve_model
+from ipt_engine.models.differences import Difference
 from ipt_engine.models.families import BOOSTING, ModelFamily
-from ipt_engine.models.scoring import ROW_METRICS, Difference, association
+from ipt_engine.models.row_metrics import ROW_METRICS, association
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.numerics.matrices import without_twin
 from ipt_engine.pipeline.plan import Plan

@@ -27,7 +27,7 @@ def leads_of(draft: Draft, screening: Screening) -> tuple[Move, ...]:
         _for_any(draft),
         for_family(sample, ranked),
         (move for move in draft.tried if len(move) > 1),
-        ((change,) for change in screened[:_MOST_SCREENED] if family is LINEAR or _is_addition(change)),
+        ((change,) for change in screened[:_MOST_SCREENED] if family is LINEAR or _adds_a_column(change)),
         _of_levels(sample, ranked),
     )
     in_turns = filter(None, chain.from_iterable(zip_longest(*lists)))
@@ -36,9 +36,9 @@ def leads_of(draft: Draft, screening: Screening) -> tuple[Move, ...]:
     return tuple(move for move in dict.fromkeys(moves) if not set(move) <= draft.shares.keys())
 
 
-def _is_addition(change: Change) -> bool:
+def _adds_a_column(change: Change) -> bool:
     """Only a linear model needs curves and multipliers, but any can use a column that it lacked."""
-    added = change.derived or change.slot[1]
+    added = change.derived or change.is_addition
     return bool(added) and all(step.method not in ("splines", "add_codes", "pair") for step in change.methods)
 
 

@@ -108,7 +108,7 @@ class Sample:
         for change in changes:
             kind = change.derived.kind if change.derived else self.schema.kinds[str(change.column)]
             main, *added = column_chains(kind, change.steps)
-            for chain in added if change.slot[1] else (main, *added):
+            for chain in added if change.is_addition else (main, *added):
                 sharing[chain, change.derived].append(change)
             parts[change] = []
         for (chain, derived), its in sharing.items():

@@ -12,7 +12,7 @@ from ipt_engine.evidence import candidates
 from ipt_engine.evidence.candidates import FEW_LEVELS, applies
 from ipt_engine.evidence.changes import MAIN, Change, Slot, on
 from ipt_engine.evidence.claims import Judge
-from ipt_engine.evidence.greedy_choice import GreedyChoice, weighted
+from ipt_engine.evidence.greedy_choice import GreedyChoice
 from ipt_engine.evidence.prices import burden, price
 from ipt_engine.evidence.sample import Sample
 from ipt_engine.evidence.screening import ENOUGH, Lead, Screening
@@ -176,7 +176,7 @@ class _Passes:
     def _prune(self) -> None:
         """An addition that later changes have made needless goes again."""
         for slot, lead in reversed(list(self._chosen.items())):
-            added = lead.change.derived or slot[1]
+            added = lead.change.derived or lead.change.is_addition
             if (
                 added
                 and lead.change in self._choice.columns
@@ -216,7 +216,7 @@ class _Passes:
             change = (
                 on("uninformative", name, "drop")
                 if useless
-                else weighted(on("many-levels", name), max(score.spread, 0.06))
+                else on("many-levels", name).multiplied(max(score.spread, 0.06))
             )
             lead = Lead(change, gain, gain / len(self._sample))
             open_to_it = slot not in self._chosen and self._sample.admits(change)

@@ -6,9 +6,9 @@ from itertools import groupby
 
 from sklearn.preprocessing import FunctionTransformer
 
+from ipt_engine.export.comments import why
 from ipt_engine.export.draft import WIDTH, ScriptDraft, filled, indented
 from ipt_engine.export.expressions import quoted
-from ipt_engine.export.findings import why
 from ipt_engine.export.variables import CELLS, FILLED, Variables
 from ipt_engine.methods.step import Step, Steps
 from ipt_engine.numerics.arrays import Estimator

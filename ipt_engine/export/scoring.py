@@ -6,7 +6,8 @@ from ipt_engine.export.cleaning import appearance
 from ipt_engine.export.draft import indented
 from ipt_engine.export.expressions import quoted
 from ipt_engine.export.training_rows import clock
-from ipt_engine.models.scoring import ONE_SIDED, TASK_METRICS, resolve_scoring
+from ipt_engine.models.row_metrics import TASK_METRICS
+from ipt_engine.models.scoring import ONE_SIDED, resolve_scoring
 from ipt_engine.numerics.arrays import Estimator
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Schema

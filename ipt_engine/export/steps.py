@@ -11,6 +11,7 @@ from sklearn.utils import get_tags
 
 from ipt_engine.export.cleaning import BOUND, FINITE, appearance, assignment, cleaning_lines
 from ipt_engine.export.column_transformer import ColumnWriter, Part
+from ipt_engine.export.comments import why
 from ipt_engine.export.draft import WIDTH, ScriptDraft, comment, indented, refusing
 from ipt_engine.export.embedded import (
     AddColumn,
@@ -21,7 +22,6 @@ from ipt_engine.export.embedded import (
     gaps_as_level,
 )
 from ipt_engine.export.expressions import Name, quoted
-from ipt_engine.export.findings import why
 from ipt_engine.export.training_rows import training_class
 from ipt_engine.export.variables import Variables
 from ipt_engine.messages.phrases import listed

@@ -1,1 +1,1 @@
-"""How good a sequence is for a table and a classifier, measured quickly and on shared splits."""
+"""How good a sequence is for a table and a model, measured quickly and on shared splits."""

@@ -17,14 +17,8 @@ from ipt_engine.fitness.feature_cache import FeatureCache
 from ipt_engine.fitness.folds import Folds, Split
 from ipt_engine.fitness.learner import Learner, Prediction
 from ipt_engine.fitness.linear_fits import Solution
-from ipt_engine.models.scoring import (
-    ROW_METRICS,
-    association,
-    brier_skill,
-    class_weights,
-    difference,
-    soft_accuracy,
-)
+from ipt_engine.models.differences import difference
+from ipt_engine.models.row_metrics import ROW_METRICS, association, brier_skill, class_weights, soft_accuracy
 from ipt_engine.numerics.arrays import Floats
 from ipt_engine.pipeline.plan import Plan
 from ipt_engine.question import Question

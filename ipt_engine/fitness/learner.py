@@ -45,7 +45,7 @@ class Prediction:
 
 
 class Learner:
-    """`whole` asks for a really fitted model on the real labels, which a custom scorer needs."""
+    """With `whole`, the user's model itself is fitted on the labels as written, as a custom scorer needs."""
 
     def __init__(self, model: Model, target: Target, whole: bool = False) -> None:
         self._model = estimator = clone(model.build())

@@ -25,13 +25,7 @@ def logarithm(x: Floats, offset: float = 0.01) -> Curve:  # The offset is a shar
     return lambda x: np.sign(x - zero) * np.log1p(abs(x - zero) / unit)
 
 
-@method(
-    "non-linear",
-    Stage.COLUMN,
-    monotone=True,
-    parameters={"offset": Real(0.01, 3, 0.1, True)},
-    **_CURVE,
-)
+@method("non-linear", Stage.COLUMN, monotone=True, parameters={"offset": Real(0.01, 3, 0.1, True)}, **_CURVE)
 def log(offset: float) -> Estimator:
     """Take the logarithm, which draws in a long upper tail."""
     return Curves(logarithm, {"offset": offset})
@@ -59,13 +53,7 @@ def exponent(X: Floats, rate: float) -> Matrix:  # It is level beyond five stand
     return np.exp(rate * np.clip(X, -5, 5))
 
 
-@method(
-    "non-linear",
-    Stage.COLUMN,
-    monotone=True,
-    parameters={"rate": Real(0.2, 2, 0.7, True)},
-    **_CURVE,
-)
+@method("non-linear", Stage.COLUMN, monotone=True, parameters={"rate": Real(0.2, 2, 0.7, True)}, **_CURVE)
 def exponential(rate: float) -> Estimator:
     """Take the exponential, which draws in a long lower tail."""
     return make_pipeline(StandardScaler(), Applied(exponent, {"rate": rate}))
@@ -87,13 +75,7 @@ def power(n: int) -> Estimator:
     return Curves(nth_power, {"n": n})
 
 
-@method(
-    "non-linear",
-    Stage.COLUMN,
-    monotone=True,
-    parameters={"n": Integer(2, 5, 2)},
-    **_CURVE,
-)
+@method("non-linear", Stage.COLUMN, monotone=True, parameters={"n": Integer(2, 5, 2)}, **_CURVE)
 def root(n: int) -> Estimator:
     """Take the n-th root."""
     return Curves(nth_root, {"n": n})
@@ -104,24 +86,14 @@ def clipped(x: Floats, share: float = 0) -> Curve:
     return lambda x: x.clip(low, high)
 
 
-@method(
-    "non-linear",
-    Stage.COLUMN,
-    monotone=True,
-    scaled=True,
-    **_CURVE,
-)
+@method("non-linear", Stage.COLUMN, monotone=True, scaled=True, **_CURVE)
 def yeo_johnson() -> Estimator:
     """Apply the power transform that makes the column most nearly normal."""
     return make_pipeline(Curves(clipped), StandardScaler(), PowerTransformer())
 
 
 @method(
-    "non-linear",
-    Stage.COLUMN,
-    monotone=True,
-    parameters={"share": Real(0.002, 0.2, 0.02, True)},
-    **_CURVE,
+    "non-linear", Stage.COLUMN, monotone=True, parameters={"share": Real(0.002, 0.2, 0.02, True)}, **_CURVE
 )
 def clip(share: float) -> Estimator:
     """Pull the most extreme values at either end in to a quantile."""

@@ -35,25 +35,13 @@ def _has_sentinel(facts: Facts) -> bool:
     return len(find_sentinels(facts.cells)) > 0
 
 
-@method(
-    "imputation",
-    Stage.IMPUTATION,
-    applies=_has_sentinel,
-    adds="sentinel_flag",
-    **_NUMERIC,
-)
+@method("imputation", Stage.IMPUTATION, applies=_has_sentinel, adds="sentinel_flag", **_NUMERIC)
 def sentinel() -> Estimator:
     """Treat a code such as −999 as missing, fill it with the median, and flag it."""
     return Curves(fill_flagged, {"find": find_sentinels})
 
 
-@method(
-    "imputation",
-    Stage.BESIDE,
-    applies=lambda facts: False,
-    scaled=True,
-    **_NUMERIC,
-)
+@method("imputation", Stage.BESIDE, applies=lambda facts: False, scaled=True, **_NUMERIC)
 def sentinel_flag() -> Estimator:
     """Add a column that marks a code such as −999. It comes with `sentinel`."""
     return Curves(flag, {"find": find_sentinels}, _flagged)

@@ -1,4 +1,4 @@
-"""The steps that keep a pipeline's output fit for any classifier."""
+"""The steps that keep a pipeline's output fit for any model."""
 
 from typing import Any
 

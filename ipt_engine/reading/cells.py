@@ -201,14 +201,10 @@ def to_days(column: pd.Series, form: str = "") -> Any:
         counted = to_numbers(column) / DAY_COUNTS[form][0] + DAY_COUNTS[form][1]
         return np.where(np.isfinite(counted), counted, to_days(column.mask(~np.isnan(counted))))
     if column.dtype == "str" and not form:
-        with suppress(
-            ValueError, ImportError
-        ):  # Arrow reads clean ISO dates ten times faster, or refuses all.
-            return _days(
-                column.astype("timestamp[us][pyarrow]").to_numpy(
-                    "datetime64[us]", na_value=np.datetime64("NaT", "us")
-                )
-            )
+        # Arrow reads clean ISO dates ten times faster, or refuses all.
+        with suppress(ValueError, ImportError):
+            stamps = column.astype("timestamp[us][pyarrow]")
+            return _days(stamps.to_numpy("datetime64[us]", na_value=np.datetime64("NaT", "us")))
     codes, cells = distinct_cells(column)
     texts = np.array([*cells, None], dtype=object) if column.dtype == "str" else np.full(len(cells) + 1, None)
     values, until = np.full(len(texts), np.nan), form_parts(form).get("until")

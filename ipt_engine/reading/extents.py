@@ -106,9 +106,8 @@ def _parsed(xml: bytes) -> Extent:
 def _loaded(book: Any, name: str) -> Extent:
     """For the other formats, through the parser's own grid, which is far cheaper than a frame of it."""
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "The default load_merged_cells"
-        )  # Older versions lack the argument.
+        # Older versions lack the argument that would silence this.
+        warnings.filterwarnings("ignore", "The default load_merged_cells")
         sheet = book.get_sheet_by_name(name)
     if sheet.end is None:
         return Extent(0, 0, 0)

@@ -22,7 +22,7 @@ from ipt_engine.reading.extents import sheet_extents
 from ipt_engine.reading.layout import HEAD_ROWS, delimited_layout, grid_layout
 from ipt_engine.reading.options import FileOptions, Limits, Reading
 from ipt_engine.reading.other_files import not_a_table
-from ipt_engine.reading.parser_notices import mending_notices, padded_columns
+from ipt_engine.reading.parser_notices import padded_columns, repair_notices
 from ipt_engine.reading.parsers import is_utf8
 from ipt_engine.reading.quirks import delimited_quirks, json_layout
 
@@ -245,7 +245,7 @@ def _open_text(
     frame = read_delimited(
         text, **reading.delimited(), verbatim=verbatim, codes=codes, most_rows=limits.max_rows + 1
     )
-    notices, padded = mending_notices(text, reading, frame), padded_columns(text, reading, frame)
+    notices, padded = repair_notices(text, reading, frame), padded_columns(text, reading, frame)
     nul = ("nul",) if b"\0" in data and encoding in ("utf-8", "cp1252") else ()
     return Opened(frame, reading, None, tuple(notices), tuple(padded), delimited_quirks(text, reading) + nul)
 

@@ -14,7 +14,7 @@ _PADDED = re.compile(rb"(?<![\w.:/-])0\d{2,}(?![\w.:/-])")
 _HEAD_BYTES = 50_000
 
 
-def mending_notices(text: bytes, reading: Reading, frame: pd.DataFrame) -> list[str]:
+def repair_notices(text: bytes, reading: Reading, frame: pd.DataFrame) -> list[str]:
     """Parsers pad a short row, and let a stray quote swallow the rows up to the next one, without a word."""
     separator, gaps = reading.separator or " ", frame.shape[1] - 1
     if separator == " " or gaps < 1:

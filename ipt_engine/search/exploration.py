@@ -23,6 +23,7 @@ from ipt_engine.sequences.sequence import Sequence
 # The first round trains on at most this many rows if there is no clock, or if stacked steps make candidates
 # far slower than the default.
 FIRST_ROWS = 2000
+# The default is first timed on this many rows, to see how many the budget allows.
 _PILOT_ROWS = 400
 # The share of the budget that the default may take on one split.
 _SPLIT_SHARE = 1 / 40
@@ -34,10 +35,12 @@ PATIENCE = 400
 SURVIVORS = 4
 # With no clock this many trials are under way whatever the number of workers, so that results agree.
 _UNTIMED_WINDOW = 4
+# The usual time of a candidate is taken from this many of the latest.
 _RECALLED = 60
 # The seeds are few, and each is as likely as the first, so one that leads by this little takes its place.
 _SEED_ERRORS = 0.3
-# The default's error is taken for this share of a custom score, and never for less than this.
+# A custom score has no known best, so the default's error is taken to be the first share of it. No score's
+# error counts as less than the second.
 _USUAL_ROOM, _LEAST_ROOM = 0.3, 0.001
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ipt_engine.methods import Stage
-from ipt_engine.models.scoring import Difference
+from ipt_engine.models.differences import Difference
 from ipt_engine.sequences.footprint import global_work
 from ipt_engine.sequences.genes import Gene, genes
 from ipt_engine.sequences.sequence import Sequence

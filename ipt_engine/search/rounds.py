@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from ipt_engine.fitness.evaluator import Measurement
 from ipt_engine.fitness.folds import Split
-from ipt_engine.models.scoring import Difference, difference
+from ipt_engine.models.differences import Difference, difference
 from ipt_engine.sequences.sequence import Sequence
 
 
@@ -38,7 +38,7 @@ class Round:
         return self.measurements[self.leader] if self.fitness else self.baseline
 
     def check_seconds(self, stand_in_speedup: float) -> float:
-        """What measuring the leader and the default afresh would take, with the real classifier."""
+        """What measuring the leader and the default afresh would take, with the user's own model."""
         return len(self.splits) * (self.leading.seconds + (2 * stand_in_speedup - 1) * self.baseline.seconds)
 
     def ranked(self) -> list[Sequence]:

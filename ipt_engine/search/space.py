@@ -60,7 +60,7 @@ def moved(sequence: Sequence, move: Move) -> Sequence:
     return composed(sequence, filter(is_open, move) if len(move) > 1 else move)
 
 
-def _parts(gene: Gene) -> list[Gene]:
+def _varied_parts(gene: Gene) -> list[Gene]:
     """A step that a few columns share is varied on each, and one that many share on all at once."""
     few = len(gene.columns) <= _FRUGAL_COLUMNS and not gene.derived
     return [Gene(gene.step, (column,)) for column in gene.columns] if few else [gene]
@@ -159,14 +159,14 @@ class Space:
     def variations(self, sequence: Sequence) -> Iterator[tuple[Gene, Step | None]]:
         """Its steps, each with a near one that could take its place. Multipliers are first, removals last."""
         live = [gene for gene in self.free_genes(sequence) if gene.step.enabled and not self.selects_only]
-        tuned = [part for gene in live if self.tunes(gene) for part in _parts(gene)]
+        tuned = [part for gene in live if self.tunes(gene) for part in _varied_parts(gene)]
         for multipliers in (True, False):
             for gene in tuned:
                 for name, value in gene.step.parameters:
                     if (name in ("factor", "weight")) == multipliers:
                         near = gene.step.declaration.parameters[name].beside(value)
                         yield from ((gene, gene.step.having(**{name: each})) for each in near)
-        yield from ((part, None) for gene in live for part in _parts(gene))
+        yield from ((part, None) for gene in live for part in _varied_parts(gene))
 
     def affords(self, steps: Iterable[Step]) -> bool:
         return not self._frugal or not any(_is_on_the_table(step.declaration) for step in steps)

@@ -11,7 +11,7 @@ from ipt_engine.evidence.second_opinion import DEEPEST
 from ipt_engine.fitness.evaluator import Measurement
 from ipt_engine.fitness.folds import Folds
 from ipt_engine.methods.step import Step
-from ipt_engine.models.scoring import Difference
+from ipt_engine.models.differences import Difference
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.search.full_size import FullSize
 from ipt_engine.search.outcome import Comparison

@@ -56,4 +56,4 @@ class Origin:
 
 def _found(reason: Reason) -> str:
     """The finding, or else a search's measurement."""
-    return reason.finding or reason.remark * (reason.contribution is not None)
+    return reason.finding or ("" if reason.contribution is None else reason.remark)

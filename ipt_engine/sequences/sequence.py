@@ -177,7 +177,7 @@ class Sequence:
     def save(
         self, path: str | Path, model: Estimator | str | None = None, options: Mapping[str, Any] | None = None
     ) -> None:
-        """`model` is the classifier that `ipt apply --predict` and `ipt export` will use. Of an object only
+        """`model` is the model that `ipt apply --predict` and `ipt export` will use. Of an object only
         the class's name is kept. `options` are what `ipt search --resume` will start from."""
         stored = self.to_dict()
         if model is not None:

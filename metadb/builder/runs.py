@@ -33,7 +33,9 @@ _OTHER_SETTINGS = {
     "splines": (Step.of("splines", pieces=3), Step.of("splines", pieces=12)),
     "weight": (Step.of("weight", factor=0.5),),
 }
-_MOST_GENES, _MOST_SHARERS, _SEARCHED_ROWS = 10, 8, 1500
+# Contributions are stored for this many of a winner's steps, and for this many columns of each.
+_MOST_GENES, _MOST_SHARERS = 10, 8
+_SEARCHED_ROWS = 1500
 # A wide table gets fewer candidates, and not more time.
 _CELLS_PER_EVALUATION = 300_000
 

@@ -7,7 +7,8 @@ import numpy as np
 from ipt_engine.fitness.evaluator import Evaluator, by_period
 from ipt_engine.fitness.folds import Folds, Split, make_folds
 from ipt_engine.messages.errors import InputError
-from ipt_engine.models.scoring import ROW_METRICS, TASK_METRICS, brier_skill, difference
+from ipt_engine.models.differences import difference
+from ipt_engine.models.row_metrics import ROW_METRICS, TASK_METRICS, brier_skill
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.question import Question
 from ipt_engine.sequences.sequence import Sequence

@@ -8,7 +8,7 @@ from pymfe.model_based import MFEModelBased
 from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from ipt_engine.models.scoring import soft_accuracy
+from ipt_engine.models.row_metrics import soft_accuracy
 from ipt_engine.numerics.arrays import Floats
 from ipt_engine.numerics.matrices import inverse_root, similarities, squared_distances
 from ipt_engine.numerics.ridge import ridge

@@ -38,7 +38,7 @@ _HAS_RUNS = "variants.id IN (SELECT variant FROM runs)"
 
 
 class _LazyArrays(Mapping[str, NDArray[Any]]):
-    """Decompresses an array when it is first used: one answer needs only one classifier's share."""
+    """Decompresses an array when it is first used: one answer needs only one model's share."""
 
     def __init__(self, path: Path, blobs: dict[str, bytes]) -> None:
         self._path = path

@@ -17,17 +17,17 @@ from recommender.cli.console import warning_line
 from recommender.cli.flags import as_flag
 from recommender.views.printable import printable
 
-# Each command's module in this package, and its line in the help.
+# Each command's line in the help. The module of the same name in this package defines it.
 _COMMANDS = {
-    "suggest": ("suggest", "Say at once how to prepare each column, and why."),
-    "search": ("search", "Search from the suggestions, and measure the gain."),
-    "profile": ("profile", "Show how a file was read, and its meta-features."),
-    "apply": ("apply", "Transform a file, or predict for it, with a saved sequence."),
-    "export": ("export", "Write a saved sequence as a stand-alone script."),
-    "build": ("build", "Build or extend a meta-database."),
-    "rules": ("rules", "Show the learned rules."),
-    "map": ("rules", "Draw the map of attributes."),
-    "serve": ("serve", "Run the HTTP service and its page."),
+    "suggest": "Say at once how to prepare each column, and why.",
+    "search": "Search from the suggestions, and measure the gain.",
+    "profile": "Show how a file was read, and its meta-features.",
+    "apply": "Transform a file, or predict for it, with a saved sequence.",
+    "export": "Write a saved sequence as a stand-alone script.",
+    "build": "Build or extend a meta-database.",
+    "rules": "Show the learned rules.",
+    "map": "Draw the map of attributes.",
+    "serve": "Run the HTTP service and its page.",
 }
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
@@ -39,12 +39,12 @@ class _Program(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in _COMMANDS:
             raise unknown("command", cmd_name, _COMMANDS)
-        defined = vars(import_module(f"{__name__}.{_COMMANDS[cmd_name][0]}")).values()
+        defined = vars(import_module(f"{__name__}.{cmd_name}")).values()
         return next(each for each in defined if isinstance(each, click.Command) and each.name == cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([(name, line) for name, (_, line) in _COMMANDS.items()])
+            formatter.write_dl(list(_COMMANDS.items()))
 
     def main(self, *arguments: Any, **options: Any) -> NoReturn:
         """What the user can mend ends in one line. Anything else is our fault, and keeps its traceback."""

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails, to_json
 from ipt_engine.messages.errors import unknown
 from ipt_engine.messages.options import Option, Wording
 from ipt_engine.models.catalogue import MODELS
-from ipt_engine.models.scoring import ROW_METRICS
+from ipt_engine.models.row_metrics import ROW_METRICS
 from ipt_engine.tables import ReadOptions
 from ipt_engine.tables.target import Task
 from recommender.service.controls import as_control

@@ -7,7 +7,7 @@ from flask import render_template
 
 from ipt_engine.messages.gains import metric_name
 from ipt_engine.models.catalogue import MODELS
-from ipt_engine.models.scoring import TASK_METRICS
+from ipt_engine.models.row_metrics import TASK_METRICS
 from ipt_engine.tables import Kind
 from recommender.service.controls import LABELS, USES, VALUES
 from recommender.service.settings import ServiceSettings

@@ -47,7 +47,7 @@ class GroupDocument(TypedDict):
     left_out: bool
 
 
-class SequenceFields(TypedDict):
+class SequenceEntries(TypedDict):
     """`sequence` is the saved form, which `ipt apply` and `ipt export` read."""
 
     outline: str
@@ -68,7 +68,7 @@ class FindingDocument(TypedDict):
     text: str
 
 
-class QuestionFields(TypedDict):
+class QuestionEntries(TypedDict):
     """`family` is the family that `model` is taken for. `classes` is null for a quantity."""
 
     target: str
@@ -83,7 +83,7 @@ class QuestionFields(TypedDict):
     findings: list[FindingDocument]
 
 
-class SuggestionDocument(SequenceFields):
+class SuggestionDocument(SequenceEntries):
     """Gains are over the default, in the metric's own units: 0.02 is two points of accuracy.
 
     `expected_skill` is the share of the default's squared error that it should remove. It is null where
@@ -111,7 +111,7 @@ class PlacementDocument(TypedDict):
     unusual: bool
 
 
-class SuggestionsDocument(QuestionFields):
+class SuggestionsDocument(QuestionEntries):
     """Suggestions, best first. `clusters` is the map: the cluster of each cell, row by row."""
 
     suggestions: list[SuggestionDocument]
@@ -146,7 +146,7 @@ class ComparisonDocument(TypedDict):
     stand_in: bool
 
 
-class SearchDocument(QuestionFields, SequenceFields):
+class SearchDocument(QuestionEntries, SequenceEntries):
     """`score` is what to expect on new rows. The scores are null unless the model could be measured
     on all the rows, and `comparison` is what was measured.
 

@@ -157,7 +157,7 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _question(question: Question, notices: Iterable[str], found: Iterable[Finding]) -> shapes.QuestionFields:
+def _question(question: Question, notices: Iterable[str], found: Iterable[Finding]) -> shapes.QuestionEntries:
     table = question.table
     return {
         "target": table.schema.target,
@@ -173,7 +173,7 @@ def _question(question: Question, notices: Iterable[str], found: Iterable[Findin
     }
 
 
-def _sequence(sequence: Sequence, reasons: Iterable[Reason], question: Question) -> shapes.SequenceFields:
+def _sequence(sequence: Sequence, reasons: Iterable[Reason], question: Question) -> shapes.SequenceEntries:
     layout = lay_out(sequence, reasons)
     return {
         "outline": outline(sequence),

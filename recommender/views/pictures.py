@@ -14,7 +14,8 @@ from metadb.rules.neighbourhoods import Neighbourhoods
 from metadb.rules.step_rules import StepRule
 from metadb.rules.trees import Condition
 from recommender.views.printable import printable
-from recommender.views.rulebook import rule_case, verdict
+from recommender.views.rulebook import rule_case
+from recommender.views.rulebook_text import verdict
 
 # A crowded cell names this many of the user's columns.
 _NAMES_PER_CELL = 2

@@ -1,14 +1,10 @@
-"""The learned rules, as data and as text."""
+"""The learned rules as data."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
 from typing import TypedDict
 
 import numpy as np
 
-from ipt_engine.messages.gains import with_unit
-from ipt_engine.messages.phrases import counted
 from ipt_engine.methods import get_method
 from ipt_engine.models.families import ModelFamily
 from ipt_engine.tables import Kind
@@ -21,12 +17,12 @@ from metadb.rules.recipe_rules import RecipeRules
 from metadb.rules.recipes import Recipe
 from metadb.rules.step_rules import ANY, GAIN, StepRule
 
-_TYPICAL_ROWS = 1000
+TYPICAL_ROWS = 1000
 # In standard errors: rules whose thresholds are closer than this say the same, as do all that lie far out.
-_ALIKE, _FAR = 0.4, 4.0
+_ALIKE, FAR = 0.4, 4.0
 _NOTABLE_GAIN, _MOST_NAMED = 0.002, 4
 _IS_CATEGORICAL = PLAIN_FEATURES.index("is categorical")
-_KINDS = {
+KINDS = {
     "screened": "Scored in closed form",
     "tried": "Tried on held-out rows",
     "sequence": "The final check",
@@ -85,12 +81,12 @@ def telling_rules(knowledge: Knowledge, family: str) -> list[StepRule]:
         )
 
     telling = (rule for rule in rules.values() if not says_nothing(rule))
-    return sorted(telling, key=lambda rule: (list(_KINDS).index(rule.kind), rule.name == ANY, rule.needed(0)))
+    return sorted(telling, key=lambda rule: (list(KINDS).index(rule.kind), rule.name == ANY, rule.needed(0)))
 
 
 def _simplified(rule: StepRule) -> StepRule:
     for node in reversed(range(len(rule.tree.rows))):
-        needed = [min(max(rule.needed(leaf), -_FAR), _FAR) for leaf, _ in rule.tree.paths(node)]
+        needed = [min(max(rule.needed(leaf), -FAR), FAR) for leaf, _ in rule.tree.paths(node)]
         if max(needed) - min(needed) < _ALIKE:
             rule = replace(rule, tree=rule.tree.cut(node))
     return rule
@@ -105,25 +101,6 @@ def rule_case(rule: StepRule, leaf: int, when: str) -> RuleCase:
         accepted=int(accepted),
         helps=round(helps, 3),
         gain=round(gain, 4),
-    )
-
-
-def verdict(case: RuleCase) -> str:
-    needed = case["evidence"]
-    if not case["accepted"]:
-        return f"Leave it. In {counted(case['claims'], 'case')} the evidence was never strong enough."
-    advice = (
-        f"Take it from {needed:.1f} standard errors" if needed > 0 else "Take it unless it measures worse"
-    )
-    if needed < 0:
-        advice += f" by {-needed:.1f} standard errors"
-    if abs(needed) > _FAR:
-        advice = (
-            "Take it only on overwhelming evidence" if needed > 0 else "Take it, if the final check agrees"
-        )
-    return (
-        f"{advice}. Of {counted(case['accepted'], 'such case')} {case['helps']:.0%} helped; "
-        f"the mean gain was {case['gain']:.1%}."
     )
 
 
@@ -177,7 +154,7 @@ def _recipes(rules: RecipeRules) -> list[RecipeLine]:
     return [
         RecipeLine(
             recipe=rules.names[place],
-            steps=list(map(str, Recipe(rules.names[place]).steps(_TYPICAL_ROWS))),
+            steps=list(map(str, Recipe(rules.names[place]).steps(TYPICAL_ROWS))),
             mean_gain=round(float(rules.means[place]), 5),
             helps=round(float(rules.calls[0, place]), 3),
             called_rightly=round(float(rules.calls[1, place]), 3),
@@ -186,41 +163,3 @@ def _recipes(rules: RecipeRules) -> list[RecipeLine]:
         )
         for place in np.argsort(-rules.means, kind="stable")
     ]
-
-
-def rulebook_text(book: Rulebook, stacked: bool) -> str:
-    lines = [
-        f"Rules for {book['model']}. A gain is the share of the squared error removed on unseen rows.",
-        "",
-        "What has paid on each kind of column, on average",
-    ]
-    for name, gains in book["clusters"].items():
-        paid = ", ".join(f"{method} {gain:.1%}" for method, gain in gains.items())
-        lines += [f"  {name}: {paid}"] if gains else []
-    for kind, lot in groupby(book["rules"], key=lambda line: line["kind"]):
-        lines += ["", f"{_KINDS[kind]}: how much evidence a step needs"]
-        for line in lot:
-            lines.append(f"  {line['method']}")
-            for case in line["cases"]:
-                if case["when"] != "always":
-                    lines.append(f"    If {case['when']}:")
-                lines.append(f"      {verdict(case)}")
-    if book["ordinary"]:
-        lines += ["", f"Judged much like any other step: {', '.join(book['ordinary'])}."]
-    return "\n".join([*lines, *(_recipe_lines(book) if stacked and book["recipes"] else ())])
-
-
-def _recipe_lines(book: Rulebook) -> Iterator[str]:
-    yield from (
-        "",
-        f"Stacked recipes for classes, by their mean gain, with their steps for {_TYPICAL_ROWS:,} rows",
-    )
-    for line in book["recipes"]:
-        yield f"  {with_unit(line['mean_gain'], book['metric'])}  {line['recipe']}"
-        yield from (f"      {step}" for step in line["steps"])
-        yield (
-            f"      helps {line['helps']:.0%} of tables; "
-            f"on families left out the rules tell whether it will for {line['called_rightly']:.0%}"
-        )
-        for word, features in (("rises", line["rises_with"]), ("falls", line["falls_with"])):
-            yield from [f"      {word} with: {'; '.join(features)}"] if features else []

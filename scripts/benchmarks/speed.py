@@ -17,8 +17,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from ipt_engine.fitness.evaluator import Evaluator, Trial
 from ipt_engine.fitness.folds import make_folds
+from ipt_engine.models.differences import difference
 from ipt_engine.models.families import FAMILIES
-from ipt_engine.models.scoring import difference
 from ipt_engine.question import pose
 from ipt_engine.search.exploration import FIRST_ROWS
 from ipt_engine.tables import make_table

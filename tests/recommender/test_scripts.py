@@ -12,7 +12,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from ipt_engine.fitness.folds import make_folds
 from ipt_engine.fitness.learner import _support
-from ipt_engine.models.scoring import ROW_METRICS
+from ipt_engine.models.row_metrics import ROW_METRICS
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.question import pose
 from ipt_engine.sequences.reasons import Reason

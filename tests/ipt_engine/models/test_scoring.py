@@ -7,7 +7,9 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Ridge
 
 from ipt_engine.messages.errors import InputError
-from ipt_engine.models.scoring import ROW_METRICS, TASK_METRICS, difference, resolve_scoring, roc_auc
+from ipt_engine.models.differences import difference
+from ipt_engine.models.row_metrics import ROW_METRICS, TASK_METRICS, roc_auc
+from ipt_engine.models.scoring import resolve_scoring
 from ipt_engine.tables.target import Task
 
 REFERENCES = {

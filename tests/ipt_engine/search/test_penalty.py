@@ -5,7 +5,7 @@ import math
 import pytest
 
 from ipt_engine.methods.step import Step
-from ipt_engine.models.scoring import Difference
+from ipt_engine.models.differences import Difference
 from ipt_engine.search.penalty import Penalty
 from ipt_engine.sequences.sequence import Sequence
 from tests.ipt_engine.awkward import table_named
