@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from ipt_engine.export.draft import WIDTH, ScriptDraft, indented
+from ipt_engine.export.draft import ScriptDraft
 from ipt_engine.export.expressions import listing, pattern, quoted
+from ipt_engine.export.layout import WIDTH, indented
 from ipt_engine.reading.cells import MISSING_MARKERS, decimal_mark, form_parts
 from ipt_engine.reading.measures import RANGE
 from ipt_engine.tables import Kind, Schema
@@ -137,6 +138,7 @@ def _word_lines(
         whole = kind is Kind.TEXT and name not in as_levels
         levels = tuple(sorted(MISSING_MARKERS & parts.keys() - {""}))
         alike[whole, whole or "cased" in parts, levels].append(name)
+    # A `whole` text keeps its case and has no gaps. `levels` are words such as "na" that mark no gap here.
     for (whole, cased, levels), names in alike.items():
         text = f'{_cells(names)}.astype("string").fillna("")'
         body, spaced = [], _SPACED if cased else f"{_SPACED}.str.lower()"

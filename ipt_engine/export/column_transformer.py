@@ -7,8 +7,9 @@ from itertools import groupby
 from sklearn.preprocessing import FunctionTransformer
 
 from ipt_engine.export.comments import why
-from ipt_engine.export.draft import WIDTH, ScriptDraft, filled, indented
+from ipt_engine.export.draft import ScriptDraft
 from ipt_engine.export.expressions import quoted
+from ipt_engine.export.layout import WIDTH, filled, indented
 from ipt_engine.export.variables import CELLS, FILLED, Variables
 from ipt_engine.methods.step import Step, Steps
 from ipt_engine.numerics.arrays import Estimator

@@ -1,13 +1,17 @@
 """The comments that say why a step is there."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ipt_engine.export.draft import ScriptDraft, comment, gist
+from ipt_engine.export.draft import ScriptDraft
+from ipt_engine.export.layout import comment
 from ipt_engine.messages.phrases import listed
 from ipt_engine.methods.step import Step
 from ipt_engine.sequences.sequence import Sequence
 
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z0-9])")
+_CONCLUSION = re.compile(r", so (?!that).*")
 _NAMES_SHOWN = 3
 # Beyond so many, the findings of one step are left to the report.
 _MOST_COMMENTS = 4
@@ -41,3 +45,9 @@ def why(
         )
         lines += comment(about + text, depth) if draft.is_news(f"{list(names)} {text}") else []
     return lines
+
+
+def gist(finding: str) -> str:
+    """Its first sentence, without an afterthought or the conclusion, which the step shows."""
+    sentence = _CONCLUSION.sub(".", _SENTENCE_END.split(finding)[0])
+    return sentence.partition(", while ")[0].removesuffix(".") + "."

@@ -1,21 +1,15 @@
-"""A script in the making: the names that it uses, its lists of columns, and its comments."""
+"""A script in the making: the names that it uses, its lists of columns, and what it has said."""
 
-import re
-import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from ipt_engine.export.expressions import Name, express, listing, quoted
+from ipt_engine.export.layout import filled
 from ipt_engine.export.namespace import Namespace, NotExportable
 from ipt_engine.messages.errors import InputError
 
-# The length of a line, as ruff formats by default.
-WIDTH = 88
-_SKIP = "  # fmt: skip"
 _OWN_NAMES = ("GAPS", "X", "y", "folds", "scores", "build_pipeline", "read", "read_rows")
-_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z0-9])")
-_CONCLUSION = re.compile(r", so (?!that).*")
 
 
 class ScriptDraft:
@@ -66,47 +60,6 @@ class ScriptDraft:
     def constants(self) -> list[str]:
         lists = [filled(f"{name} = [", list(map(quoted, names)), "]") for names, name in self._lists.items()]
         return lists + [filled(f"{name} = {{", list(entries), "}") for entries, name in self._tables.items()]
-
-
-def filled(opening: str, items: list[str], closing: str) -> str:
-    """A statement whose items fill their lines, where the formatter would give each a line of its own."""
-    if len(whole := f"{opening}{', '.join(items)}{closing}") <= WIDTH:
-        return whole
-    # They line up after the bracket, unless a plain indent spares a line.
-    margins = len(opening), len(opening) - len(opening.lstrip()) + 4
-    lines = min((_wrapped(opening, items, closing, " " * each) for each in margins), key=len)
-    return "\n".join(lines)
-
-
-def _wrapped(opening: str, items: list[str], closing: str, margin: str) -> list[str]:
-    lines = [opening + items[0]]
-    for position, item in enumerate(items[1:], 2):
-        ending = len(closing + _SKIP) if position == len(items) else 1
-        if len(lines[-1]) + len(item) + 2 + ending <= WIDTH:
-            lines[-1] += f", {item}"
-        else:
-            lines[-1:] = [f"{lines[-1]},", margin + item]
-    return [*lines[:-1], lines[-1] + closing + _SKIP]
-
-
-def gist(finding: str) -> str:
-    """Its first sentence, without an afterthought or the conclusion, which the step shows."""
-    return (
-        _CONCLUSION.sub(".", _SENTENCE_END.split(finding)[0]).partition(", while ")[0].removesuffix(".") + "."
-    )
-
-
-def comment(text: str, depth: int = 1) -> list[str]:
-    """Lines for the body of a function, or `depth` levels in. No character of the text can end one."""
-    text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-    wrapped = textwrap.wrap(
-        text, WIDTH - 4 * depth - 2, max_lines=2, placeholder=" …", break_on_hyphens=False
-    )
-    return [f"# {line}" for line in wrapped]
-
-
-def indented(lines: Sequence[str]) -> list[str]:
-    return [f"    {line}" for line in lines]
 
 
 @contextmanager

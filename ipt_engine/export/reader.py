@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ipt_engine.export.cleaning import appearance, conversion
-from ipt_engine.export.draft import WIDTH, ScriptDraft, filled, indented
+from ipt_engine.export.draft import ScriptDraft
 from ipt_engine.export.expressions import listing, pattern, quoted
+from ipt_engine.export.layout import WIDTH, filled, indented
 from ipt_engine.reading.cells import MISSING_MARKERS, form_parts
 from ipt_engine.reading.options import Reading
 from ipt_engine.tables import Kind, Schema
@@ -93,7 +94,8 @@ def _delimited(draft: ScriptDraft, schema: Schema, reading: Reading) -> Iterator
     elif reading.compression or "nul" in appearance(schema).quirks:
         source = f"{_content(reading)}.decode({encoding})"
     if source == "path":
-        options |= {} if encoding == '"utf-8"' else {"encoding": encoding}
+        if encoding != '"utf-8"':
+            options["encoding"] = encoding
         text = f"Path(path).read_text({encoding})"
         if reading.skip_rows:
             yield f"text = {text}" + (_UNQUOTED if _inner_name(schema, reading) else "")
@@ -103,20 +105,29 @@ def _delimited(draft: ScriptDraft, schema: Schema, reading: Reading) -> Iterator
         yield f"text = {source}"
         yield r'file = io.StringIO(text.replace("\0", ""), newline=None)'
         source, text = "file", "file.getvalue()"
-    separator = reading.separator or ","
-    options |= {} if separator == "," else {"sep": r'r"\s+"' if separator == " " else quoted(separator)}
-    options |= {"decimal": '","'} if reading.decimal == "," else {}
-    options |= {} if reading.quote == '"' else {"quotechar": quoted(reading.quote)}
-    options |= {"escapechar": quoted(reading.escape)} if reading.escape else {}
-    options |= {"skipinitialspace": "True"} if "spaces" in appearance(schema).quirks else {}
-    yield from _titles(schema, reading, text) if reading.skip_rows else ()
-    options |= {"skiprows": "titles"} if reading.skip_rows else {}
-    options |= {} if reading.header else {"header": "None"}
-    options |= {} if reading.row_names else {"index_col": "False"}
-    options |= _cell_options(draft, schema, reading)
+    if reading.skip_rows:
+        yield from _titles(schema, reading, text)
+    options |= _layout_options(schema, reading) | _cell_options(draft, schema, reading)
     yield from _call(f"rows = pd.read_csv({source}", options)
     if reading.row_names:
         yield 'rows = rows.rename_axis("row").reset_index()'
+
+
+def _layout_options(schema: Schema, reading: Reading) -> dict[str, str]:
+    """The arguments of `read_csv` that differ from its defaults."""
+    separator = reading.separator or ","
+    # Each with its value, and whether this file needs it.
+    options = {
+        "sep": (r'r"\s+"' if separator == " " else quoted(separator), separator != ","),
+        "decimal": ('","', reading.decimal == ","),
+        "quotechar": (quoted(reading.quote), reading.quote != '"'),
+        "escapechar": (quoted(reading.escape or ""), reading.escape),
+        "skipinitialspace": ("True", "spaces" in appearance(schema).quirks),
+        "skiprows": ("titles", reading.skip_rows),
+        "header": ("None", not reading.header),
+        "index_col": ("False", not reading.row_names),
+    }
+    return {name: value for name, (value, needed) in options.items() if needed}
 
 
 def _inner_name(schema: Schema, reading: Reading) -> str:
@@ -207,19 +218,16 @@ def _cell_options(draft: ScriptDraft, schema: Schema, reading: Reading) -> dict[
     words = [name for name, kind in schema.features if kind in (Kind.CATEGORICAL, Kind.TEXT)]
     spelled = seen.having("numbered", [*schema.identifiers, *words, *classes])
     options = {"na_values": "GAPS"}
-    if not reading.header or seen.names != "plain":
-        options["dtype"] = "str" if spelled else ""
+    if spelled and (not reading.header or seen.names != "plain"):
+        options["dtype"] = "str"
     elif spelled:
         few = f"{{{', '.join(f'{quoted(name)}: str' for name in spelled)}}}"
         options["dtype"] = (
             few if len(spelled) < 3 else f"dict.fromkeys({draft.in_any_order(spelled, 'CODES', 50)}, str)"
         )
-    if not options.get("dtype"):
-        options.pop("dtype", None)
     # The markers that pandas adds by itself include these words.
-    levels = MISSING_MARKERS & {
-        part for name in [*words, *classes] for part in form_parts(forms.get(name, ""))
-    } - {""}
+    parts = {part for name in [*words, *classes] for part in form_parts(forms.get(name, ""))}
+    levels = MISSING_MARKERS & (parts - {""})
     if levels or seen.having("none", [*words, schema.target]):
         gaps = f"[gap for gap in GAPS if gap not in {listing(sorted(levels))}]" if levels else "GAPS"
         options["na_values"] = f'[form(gap) for gap in {gaps} for form in (str, str.upper)] + ["NaN"]'

@@ -3,8 +3,8 @@
 from sklearn.metrics import get_scorer_names
 
 from ipt_engine.export.cleaning import appearance
-from ipt_engine.export.draft import indented
 from ipt_engine.export.expressions import quoted
+from ipt_engine.export.layout import indented
 from ipt_engine.export.training_rows import clock
 from ipt_engine.models.row_metrics import TASK_METRICS
 from ipt_engine.models.scoring import ONE_SIDED, resolve_scoring

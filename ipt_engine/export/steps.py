@@ -12,7 +12,7 @@ from sklearn.utils import get_tags
 from ipt_engine.export.cleaning import BOUND, FINITE, appearance, assignment, cleaning_lines
 from ipt_engine.export.column_transformer import ColumnWriter, Part
 from ipt_engine.export.comments import why
-from ipt_engine.export.draft import WIDTH, ScriptDraft, comment, indented, refusing
+from ipt_engine.export.draft import ScriptDraft, refusing
 from ipt_engine.export.embedded import (
     AddColumn,
     Categories,
@@ -22,6 +22,7 @@ from ipt_engine.export.embedded import (
     gaps_as_level,
 )
 from ipt_engine.export.expressions import Name, quoted
+from ipt_engine.export.layout import WIDTH, comment, indented
 from ipt_engine.export.training_rows import training_class
 from ipt_engine.export.variables import Variables
 from ipt_engine.messages.phrases import listed
@@ -169,16 +170,20 @@ class PipelineWriter:
             lines.append(f"X = X[{draft.constant(list(schema.kinds), 'COLUMNS')}]{floats if numbers else ''}")
         elif deriving:
             lines, deriving = [*(lines or ["X = X.copy()"]), *deriving], []
-        first = self._function("clean", lines)
-        self.cleaner = self.blocks[0][0][4:].partition("(")[0] if lines else ""
-        return [*first, *early, *self._function("derive", ["X = X.copy()", *deriving] if deriving else [])]
+        steps = list(early)
+        if lines:
+            self.cleaner = self._function("clean", lines)
+            steps.insert(0, f"FunctionTransformer({self.cleaner})")
+        if deriving:
+            deriver = self._function("derive", ["X = X.copy()", *deriving])
+            steps.append(f"FunctionTransformer({deriver})")
+        return steps
 
-    def _function(self, called: str, lines: list[str]) -> list[str]:
-        if not lines:
-            return []
+    def _function(self, called: str, lines: list[str]) -> str:
+        """Defines a function of X, and returns its name."""
         name = self._draft.namespace.fresh(called)
         self.blocks.append([f"def {name}(X):", *indented([*lines, "return X"])])
-        return [f"FunctionTransformer({name})"]
+        return name
 
     def _final_model(self) -> str:
         if (model := self._model) is None:

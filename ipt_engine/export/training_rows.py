@@ -1,8 +1,9 @@
 """The pipeline of a script whose steps cannot learn from X and y as they come."""
 
 from ipt_engine.export.cleaning import appearance
-from ipt_engine.export.draft import ScriptDraft, indented
+from ipt_engine.export.draft import ScriptDraft
 from ipt_engine.export.expressions import quoted
+from ipt_engine.export.layout import indented
 from ipt_engine.export.reader import target_conversion
 from ipt_engine.sequences.sequence import Sequence
 from ipt_engine.tables import Kind, Schema

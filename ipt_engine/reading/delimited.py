@@ -56,6 +56,8 @@ def read_delimited(
     columns = list(zip_longest(titles, *rows[header + units_rows :], fillvalue=""))
     seen = [{cell for cell in set(cells[1:]) if cell.lower() not in MISSING_MARKERS} for cells in columns]
     names = clean_names(cells[0] or (f"Unnamed: {c}" if header else c) for c, cells in enumerate(columns))
+    # The sets below hold the places of columns: those that may be codes, those kept as text, those parsed as
+    # text because their spelling matters (`spelled`), and those in which NA may be a value (`with_na`).
     coded = _places(codes, names, seen) | {c for c, cells in enumerate(seen) if _may_be_versions(cells)}
     as_text = _places(verbatim, names, seen)
     # Words, and the classes 0 to 9, have no spelling to lose, and the parser is faster when left to itself.
