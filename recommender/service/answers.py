@@ -46,7 +46,8 @@ class _UploadLimits(Limits):
         try:
             super().check(what, count)
         except InputError:
-            limit = f"{getattr(self, f'max_{what}'):,} {what}{' once unpacked' * (what == 'bytes')}"
+            unit = "bytes once unpacked" if what == "bytes" else what
+            limit = f"{getattr(self, f'max_{what}'):,} {unit}"
             said = "The table has more than {}. Whoever runs the service can raise the limit with {}."
             raise Refusal(
                 422 if what == "classes" else 413, Message(said, limit, Option(f"max_{what}"))

@@ -79,7 +79,7 @@ class Job(TypedDict):
 
 
 @dataclass(frozen=True)
-class Products:
+class SearchFiles:
     """What a search leaves, as text, so that a later release serves it without computing anything."""
 
     result: str
@@ -193,11 +193,11 @@ class Jobs:
         return bool(stopping), bool(begun)
 
     def end(
-        self, id: str, status: Status, products: Products | None = None, error: str | None = None
+        self, id: str, status: Status, files: SearchFiles | None = None, error: str | None = None
     ) -> None:
         (self._uploads / id).unlink(missing_ok=True)
         values = {"status": status, "expires": time.time() + self.keep_seconds, "error": error}
-        values |= {"fields": None, **(asdict(products) if products else {})}
+        values |= {"fields": None, **(asdict(files) if files else {})}
         with self._connect() as db:
             changes = ", ".join(f"{name} = :{name}" for name in values)
             db.execute(f"UPDATE jobs SET {changes} WHERE id = :id AND {_ACTIVE}", {**values, "id": id})

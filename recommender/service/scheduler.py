@@ -64,16 +64,16 @@ class Scheduler:
         # Knowing an id is what allows reading its result, so the log has only the start of it.
         log.info("search started id=%s pid=%d", id[:6], worker.pid)
         status: Status
-        products, error = None, None
+        files, error = None, None
         try:
             worker.send(partial(run_job, id, self._jobs, self._settings, self._database.current()))
             answered = self._watch(id, worker, seconds)
-            status, products = answer_of(worker) if answered else ("cancelled", None)
+            status, files = answer_of(worker) if answered else ("cancelled", None)
         except Refusal as refusal:
             status, error = "failed", refusal.detail
         finally:
             worker.kill()
-        self._jobs.end(id, status, products, error)
+        self._jobs.end(id, status, files, error)
         log.info("search %s id=%s seconds=%.1f", status, id[:6], time.monotonic() - started)
 
     def _watch(self, id: str, worker: Worker, seconds: float) -> bool:

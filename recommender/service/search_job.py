@@ -13,7 +13,7 @@ from ipt_engine.search.outcome import Progress
 from ipt_engine.search.settings import SearchSettings
 from recommender.searching import search_for
 from recommender.service.answers import question_of
-from recommender.service.jobs import Jobs, Point, Products, Status
+from recommender.service.jobs import Jobs, Point, SearchFiles, Status
 from recommender.service.settings import ServiceSettings
 from recommender.views.documents import progress_document, search_document
 
@@ -22,7 +22,7 @@ _NICENESS = 5
 _RECORD_SECONDS = 0.25
 
 
-def run_job(id: str, jobs: Jobs, settings: ServiceSettings, db: Path | None) -> tuple[Status, Products]:
+def run_job(id: str, jobs: Jobs, settings: ServiceSettings, db: Path | None) -> tuple[Status, SearchFiles]:
     if sys.platform != "win32":
         os.nice(_NICENESS)
     upload = jobs.upload(id)
@@ -33,13 +33,13 @@ def run_job(id: str, jobs: Jobs, settings: ServiceSettings, db: Path | None) -> 
         script = export_script(result.sequence, asked.model)
     document = search_document(result)
     options = asked.model_dump(include={"scoring", "readable"}, exclude_none=True)
-    products = Products(
+    files = SearchFiles(
         result=json.dumps(document),
         sequence=json.dumps({**document["sequence"], "options": options}, indent=2),
         script=script,
         report=result.to_html(),
     )
-    return "cancelled" if result.interrupted else "done", products
+    return "cancelled" if result.interrupted else "done", files
 
 
 def _recorder(id: str, jobs: Jobs, stop: Event) -> Callable[[Progress], None]:

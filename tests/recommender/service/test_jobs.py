@@ -6,11 +6,11 @@ import pytest
 from ipt_engine.messages.errors import InputError
 from recommender.service.answers import Upload
 from recommender.service.fields import QuestionFields
-from recommender.service.jobs import FORMAT_VERSION, Jobs, Products
+from recommender.service.jobs import FORMAT_VERSION, Jobs, SearchFiles
 from recommender.service.problems import Refusal
 
 UPLOAD = Upload(QuestionFields(search_seconds=5, target="private"), "table.csv", b"a,private\n1,2\n")
-PRODUCTS = Products('{"target": "private"}', "{}", "pass", "<p>private</p>")
+PRODUCTS = SearchFiles('{"target": "private"}', "{}", "pass", "<p>private</p>")
 
 # As the first release wrote it. Every later one must still read this.
 FORMAT_1 = """
