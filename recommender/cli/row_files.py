@@ -28,7 +28,7 @@ def save_rows(blocks: Iterable[pd.DataFrame], path: Path) -> None:
     """In the format that the name's ending says, one block of rows in memory at a time."""
     check_format(path)
     separator = _SEPARATORS.get(path.suffix.lower())
-    tables = (_as_arrow(block if separator is None else _defused_block(block)) for block in blocks)
+    tables = (_as_arrow(block, defusing=separator is not None) for block in blocks)
     first = next(tables)
     with replacing(path) as file:
         if separator is None:
@@ -47,16 +47,10 @@ def defused(cell: Any) -> Any:
     return cell
 
 
-def _text_columns(block: pd.DataFrame) -> list[str]:
-    return [name for name, dtype in block.dtypes.items() if dtype.kind == "O"]
-
-
-def _defused_block(block: pd.DataFrame) -> pd.DataFrame:
-    texts = {name: block[name].map(defused, na_action="ignore") for name in _text_columns(block)}
-    return pd.DataFrame({**dict(block.items()), **texts}).rename(columns=defused)
-
-
-def _as_arrow(block: pd.DataFrame) -> Any:
-    return pa.Table.from_pandas(
-        block.astype(dict.fromkeys(_text_columns(block), "string")), preserve_index=False
-    )
+def _as_arrow(block: pd.DataFrame, defusing: bool) -> Any:
+    # Only the columns of text are touched, because there can be thousands of others.
+    block = block.copy(deep=False)
+    for name in [name for name, dtype in block.dtypes.items() if dtype.kind == "O"]:
+        texts = block[name].map(defused, na_action="ignore") if defusing else block[name]
+        block[name] = texts.astype("string") if texts.dtype.kind == "O" else texts
+    return pa.Table.from_pandas(block.rename(columns=defused) if defusing else block, preserve_index=False)
