@@ -88,7 +88,7 @@ def render_progress(progress: ProgressDocument | None, leads: Points, seconds: f
 
 def _changed(sequence: Mapping[str, Any]) -> str:
     """What a stored sequence touches."""
-    names = dict.fromkeys([*sequence["local"], *(each["name"] for each in sequence["derived"])])
+    names = dict.fromkeys([*sequence["local"], *(each["name"] for each in sequence.get("derived", ()))])
     places = [listed(list(names), quoted=False)] if names else []
     if sequence["global"]:
         places.append("the table as a whole")
