@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,9 @@ def search(
 
     `warm_start` is True to start from the suggestions, False to start from nothing, or a result, a
     suggestion, a sequence or its file to go on from. `cv`, `groups` and `scoring` are as in scikit-learn,
-    and `groups` may also name a column. `progress` is called about ten times a second; KeyboardInterrupt,
-    from it or from Ctrl-C, returns the best so far. Steps are `readable` unless the sequence to go on from
-    has stacked ones. The other options are those of `suggest`.
+    and `groups` may also name a column. Once measuring begins, `progress` is called about ten times a second.
+    KeyboardInterrupt, from it or from Ctrl-C, returns the best so far. Steps are `readable` unless the
+    sequence to go on from has stacked ones. The other options are those of `suggest`.
 
     >>> from sklearn.datasets import load_wine
     >>> result = search(*load_wine(return_X_y=True), model="knn", time_budget=None, max_evaluations=20)
@@ -114,7 +115,13 @@ def search_for(
     resumed = bool(seeds and advice and seeds[0] != advice.proposals[0].sequence)
     leads: tuple[Move, ...] = ()
     if advice:
-        again, leads = _looked_again(question, settings.time_budget, time.monotonic() - started)
+        try:
+            again, leads = _looked_again(question, settings, time.monotonic() - started)
+        except KeyboardInterrupt:
+            # A search that is stopped from the start answers with its first seed.
+            again, stop = (), Event()
+            stop.set()
+            settings = replace(settings, stop=stop)
         seeds += [advice.seeds[0], *again, *advice.seeds[1:]]
         leads = leads or advice.leads
     outcome = run_search(question, settings, seeds, progress, started, None, resumed, leads)
@@ -127,10 +134,12 @@ def search_for(
 
 
 def _looked_again(
-    question: Question, budget: float | None, took: float
+    question: Question, settings: SearchSettings, took: float
 ) -> tuple[tuple[Sequence, ...], tuple[Move, ...]]:
-    """A second opinion, as deep as its share of the `budget` allows if the first `took` so many seconds."""
-    allowed = _SECOND_SHARE * (budget or math.inf)
+    """A second opinion, as deep as its share of the budget allows if the first `took` so many seconds."""
+    if settings.stop and settings.stop.is_set():
+        return (), ()
+    allowed = _SECOND_SHARE * (settings.time_budget or math.inf)
     depth = min(allowed / max(took, 1e-3), DEEPEST)
     return second_opinion(question, depth, time.monotonic() + allowed) if depth >= SHALLOWEST else ((), ())
 

@@ -1,12 +1,17 @@
 """What `search` makes of its arguments."""
 
+from threading import Event
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 
-from recommender import InputError, ReadOptions, Sequence, Step, make_table, search, suggest
+from ipt_engine.problems import planted_faults
+from ipt_engine.question import pose
+from ipt_engine.search.settings import SearchSettings
+from recommender import InputError, ReadOptions, Sequence, Step, make_table, search, searching, suggest
 from tests.recommender.running import WINE
 
 X = pd.read_csv(WINE)
@@ -84,3 +89,23 @@ def test_a_readable_search_takes_a_step_that_improves_only_the_probabilities():
     result = search(X, y, "logistic", None, 30, warm_start=False)
     assert result.sequence.steps("age")
     assert result.score == pytest.approx(result.baseline_score, abs=0.002)
+
+
+@pytest.mark.parametrize("seconds", [None, 600])
+def test_an_interrupt_during_the_second_opinion_returns_the_suggestion(monkeypatch, seconds):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(searching, "second_opinion", interrupt)
+    table = planted_faults(["non-linear"], rows=250)
+    result, best = search(*table, "logistic", seconds, 20), suggest(*table, "logistic")[0]
+    assert not best.sequence.is_default
+    assert (result.sequence, result.reasons) == (best.sequence, best.reasons)
+    assert (result.interrupted, result.score, result.evaluations) == (True, None, 0)
+
+
+def test_a_search_that_is_already_stopped_asks_for_no_second_opinion(monkeypatch):
+    monkeypatch.setattr(searching, "second_opinion", lambda *_: pytest.fail("It was asked for."))
+    stop = Event()
+    stop.set()
+    assert searching.search_for(pose(X, y, "knn", None), SearchSettings(None, 20, stop=stop)).interrupted
