@@ -103,6 +103,13 @@ def by_period(terms: Floats) -> Floats:
     return np.asarray(sums * periods / len(terms))
 
 
+def _associations(predicted: list[tuple[Any, Floats]]) -> Floats:
+    """Within each split, or across them if none tests two values of the target, as in leave-one-out."""
+    if not any(np.ptp(y) for y, _ in predicted):
+        return association(*map(np.concatenate, zip(*predicted, strict=True)))
+    return np.concatenate([association(*each) for each in predicted])
+
+
 class Evaluator:
     def __init__(self, question: Question, folds: Folds, features: FeatureCache | None = None) -> None:
         self.folds = folds
@@ -139,7 +146,7 @@ class Evaluator:
 
     def _measure(self, trial: Trial) -> Measurement:
         plan, start = trial.sequence.plan(), perf_counter()
-        scores, steering, signals, seconds = [], [], [], 0.0
+        scores, steering, predicted, seconds = [], [], [], 0.0
         solutions, cells = [], 0
         for split, near in zip(trial.splits, chain(trial.near, repeat(None)), strict=False):
             prediction, spent, worked = self._predict(plan, split, trial.stand_in, near)
@@ -153,14 +160,14 @@ class Evaluator:
             steering.append(self.steering(y, prediction, scores[-1]))
             if self.schema.order_by:
                 scores[-1], steering[-1] = by_period(scores[-1]), by_period(steering[-1])
-            signals.append(association(y, prediction.support))
+            predicted.append((y, prediction.support))
             if perf_counter() - start > trial.allowance or (trial.leader and self._is_lost(steering, trial)):
                 break
         if not any(map(len, scores)):
             raise ValueError(
                 "No split has two values of the target among its test rows, which this score needs."
             )
-        terms = np.concatenate(signals)
+        terms = _associations(predicted)
         independent = min(self.folds.independent_rows / len(self.folds.target), 1.0)
         signal = terms.sum() / np.sqrt(terms @ terms / independent + 1e-12)
         return Measurement(
@@ -177,6 +184,13 @@ class Evaluator:
         if self._scoring.scorer is None:
             return ROW_METRICS[self._scoring.name](tested.y, prediction.chosen, prediction.support)
         return np.array([float(self._scoring.scorer(prediction.fitted, prediction.test, tested.labels))])
+
+    @property
+    def perfect_steering(self) -> float | None:
+        """The steering score of a perfect prediction. That of a scorer is not known."""
+        if self._scoring.scorer is not None:
+            return None
+        return 0.0 if self._scoring.name == "neg_log_loss" else 1.0
 
     def steering(self, y: Any, prediction: Prediction, scores: Floats) -> Floats:
         # Errors are taken as shares of the whole sample's spread, which the penalties are set for.

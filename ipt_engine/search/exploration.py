@@ -124,9 +124,10 @@ class Exploration:
             splits, self._folds.independent_rows / len(self._folds.target), {self._default: baseline}
         )
         rows_scored = sum(len(self._folds.rows(split)[1]) for split in splits)
-        # A custom scorer gives one number a split, on a scale of its own.
-        unit, room = 1.0, min(1 - float(np.concatenate(baseline.steering).mean()), 1.0)
-        if all(len(terms) == 1 for terms in baseline.steering):
+        if (perfect := self.penalty.perfect) is not None:
+            unit, room = 1.0, min(perfect - float(np.concatenate(baseline.steering).mean()), 1.0)
+        else:
+            # A custom scorer gives one number a split, on a scale of its own.
             unit = abs(baseline.score) if self._folds.target.is_quantity else max(abs(baseline.score), 1.0)
             room = _USUAL_ROOM * unit
         rows = max(int(rows_scored * round.independent), 1)

@@ -47,6 +47,7 @@ class Penalty:
 
     `rows` are those scored, `unit` is the score's scale and `room` the default's error on that scale. A new
     leader must be ahead by `errors` standard errors, since of many candidates some are ahead by luck.
+    `perfect` is the score without any error, if that is known.
     """
 
     anchor: Sequence
@@ -55,6 +56,7 @@ class Penalty:
     unit: float = 1.0
     room: float = 1.0
     errors: float = 0.0
+    perfect: float | None = 1.0
 
     def __call__(self, sequence: Sequence) -> float:
         if self.selects_only:

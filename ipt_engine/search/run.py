@@ -64,7 +64,8 @@ def run_search(
     )
     strategy.enqueue([seeds[0], space.start, *(s for s in seeds[1:] if space.affords(step for _, step in s))])
 
-    penalty = Penalty(seeds[0], len(folds.target), space.selects_only, errors=question.model.family.luck)
+    luck, perfect = question.model.family.luck, evaluator.perfect_steering
+    penalty = Penalty(seeds[0], len(folds.target), space.selects_only, errors=luck, perfect=perfect)
     check, interrupted = None, False
     with closing(start_workers(evaluator, jobs, timed=settings.time_budget is not None)) as workers:
         queue = TrialQueue(workers, settings, started, space.start, report)

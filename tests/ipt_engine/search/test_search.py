@@ -8,7 +8,14 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GroupKFold, PredefinedSplit, TimeSeriesSplit, cross_val_score
+from sklearn.model_selection import (
+    GroupKFold,
+    LeaveOneGroupOut,
+    LeaveOneOut,
+    PredefinedSplit,
+    TimeSeriesSplit,
+    cross_val_score,
+)
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,6 +25,7 @@ from ipt_engine.messages.errors import InputError
 from ipt_engine.methods.step import Step
 from ipt_engine.problems import planted_faults
 from ipt_engine.question import pose
+from ipt_engine.search.penalty import Penalty
 from ipt_engine.search.run import run_search
 from ipt_engine.search.settings import SearchSettings
 from ipt_engine.search.strategies import STRATEGIES
@@ -163,6 +171,30 @@ def test_a_winner_need_only_beat_the_pinned_steps_and_not_the_default(monkeypatc
 def test_shuffled_labels_keep_the_default():
     results = [cold(y=np.random.default_rng(seed).permutation(Y), evaluations=15) for seed in range(6)]
     assert [(result.sequence.is_default, result.gain) for result in results] == [(True, 0)] * 6
+
+
+@pytest.mark.parametrize("unit", [1, 10_000])
+def test_leaving_one_row_out_finds_a_step_whatever_the_targets_unit(unit):
+    random = np.random.default_rng(0)
+    size = random.normal(size=50)
+    features, y = pd.DataFrame({"size": np.exp(2 * size)}), unit * (size + random.normal(size=50) / 4)
+    options = {"cv": LeaveOneOut(), "scoring": "neg_mean_squared_error", "methods": ["log"]}
+    assert cold(features, y, 3, **options).sequence.steps("size")
+    assert cold(features, random.permutation(y), 3, **options).sequence.is_default
+
+
+def test_splits_that_each_test_one_class_can_show_a_signal():
+    patients = np.arange(len(Y)) % 6 + 6 * pd.factorize(np.asarray(Y))[0]
+    assert cold(groups=patients, cv=LeaveOneGroupOut()).gain > 0.05
+
+
+def test_a_step_is_priced_by_the_defaults_log_loss(monkeypatch):
+    rooms, price = [], Penalty.__call__
+    monkeypatch.setattr(
+        Penalty, "__call__", lambda its, sequence: rooms.append(its.room) or price(its, sequence)
+    )
+    result = cold(scoring="neg_log_loss", evaluations=2)
+    assert rooms[0] == pytest.approx(-result.history[0].score)
 
 
 def test_copies_of_rows_do_not_inflate_a_gain():
