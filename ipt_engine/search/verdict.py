@@ -175,7 +175,9 @@ class Assessment:
             gone = "The best sequence gained nothing when measured in full, so the default is kept."
             return gone if round.lead(winner, rival).mean <= 0 or round.gain(winner, rival).mean < 0 else ""
         early = list(self._rounds[0].measurements.values())[:4]
-        if max(each.signal for each in early) < EARLY_SIGNAL and winner.signal < WINNER_SIGNAL:
+        no_signal = max(each.signal for each in early) < EARLY_SIGNAL and winner.signal < WINNER_SIGNAL
+        # The evidence makes a suggestion only where something tells of the target.
+        if no_signal and not self._backed:
             return "Nothing predicted the target better than chance, so the default is kept."
         # A suggestion, or a lead that was found on other rows, is evidence of its own against the default.
         backed = now.suggested or now.unseen or self._backed

@@ -19,18 +19,20 @@ DEFAULT = Sequence(table_named("mixed").schema)
 SUGGESTED = DEFAULT.with_steps({None: [Step.of("scale")]})
 
 
-def verdict(*gains, baselines=(0.5, 0.5, 0.5), prunable=False):
+def verdict(*gains, baselines=(0.5, 0.5, 0.5), prunable=False, signal=9.0, backed=False):
     rounds = []
     for shuffle, (gain, baseline) in enumerate(zip(gains, baselines, strict=True)):
         terms = {DEFAULT: (np.full(100, baseline),), SUGGESTED: (np.full(100, baseline + gain),)}
-        measured = {sequence: Measurement(each, each, 1.0, signal=9.0) for sequence, each in terms.items()}
+        measured = {sequence: Measurement(each, each, 1.0, signal=signal) for sequence, each in terms.items()}
         fitness = {DEFAULT: 0.0, SUGGESTED: gain}
         rounds.append(Round((Split(shuffle, 0, 400),), 1.0, measured, fitness, set(terms)))
     spent = SimpleNamespace(budget=1, elapsed=1)
     folds = SimpleNamespace(for_check=lambda renewal, rows: (), rows=lambda split: (range(400), ()))
     full_size = SimpleNamespace(stand_in_speedup=1, covers=lambda *_: True, reserve=lambda *_: 0)
     space = SimpleNamespace(start=DEFAULT, free_genes=lambda sequence: genes(sequence) * prunable)
-    check = FinalCheck(spent, folds, space, rounds, Penalty(SUGGESTED, 100), full_size, chosen=False)
+    check = FinalCheck(
+        spent, folds, space, rounds, Penalty(SUGGESTED, 100), full_size, chosen=False, backed=backed
+    )
     check.run(1.0)
     return check.verdict()
 
@@ -52,3 +54,8 @@ def test_a_pooled_gain_is_added_to_the_pooled_default_and_so_stays_possible():
 def test_a_suggestion_that_is_pruned_to_nothing_leaves_no_gain_to_the_default():
     kept = verdict(0.05, 0.05, -0.01, prunable=True)
     assert (kept.sequence, kept.comparison.score) == (DEFAULT, kept.comparison.baseline_score)
+
+
+def test_a_suggestion_that_tames_a_wild_default_stays_although_it_predicts_little():
+    assert verdict(0.3, 0.3, 0.3, signal=1.0, backed=True).sequence == SUGGESTED
+    assert verdict(0.3, 0.3, 0.3, signal=1.0).sequence == DEFAULT
