@@ -29,6 +29,7 @@ def compose(sample: Sample, judge: Judge) -> tuple[Draft, Screening]:
         judge.meet(held_out.explained())
         (for_trees if family.order_only else for_distances).compose(draft, screening)
     for_any.try_nominations(draft, screening)
+    draft.forget_the_dropped()
     if draft.shares and (
         not predictable(draft, screening) or judge.worth(draft.whole(draft.ranked())) <= LEAST_SHARE
     ):

@@ -8,6 +8,7 @@ from ipt_engine.evidence.changes import Change, Move, composed
 from ipt_engine.evidence.claims import LATER, WHOLE, Claim, Judge
 from ipt_engine.evidence.held_out import HeldOut
 from ipt_engine.evidence.sample import Sample
+from ipt_engine.methods.step import Step
 from ipt_engine.sequences.sequence import Sequence
 
 
@@ -81,6 +82,13 @@ class Draft:
             without = (each for each in self.shares if each != change)
             if self.judge.worth(self.claim([change], without, self.shares, 0, LATER)) <= 0:
                 del self.shares[change]
+
+    def forget_the_dropped(self) -> None:
+        """A column that is left out takes its other steps with it, so they must not be credited."""
+        drops = {each.column: each for each in self.shares if Step.of("drop") in each.steps}
+        self.shares = {
+            each: share for each, share in self.shares.items() if drops.get(each.column, each) == each
+        }
 
     def whole(self, changes: Iterable[Change]) -> Claim:
         """For these of its changes, the most valuable first, against none."""

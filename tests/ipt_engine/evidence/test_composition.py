@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ipt_engine.evidence.changes import on
 from ipt_engine.evidence.claims import Judge
 from ipt_engine.evidence.composition import compose
+from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.for_any import target_scales
+from ipt_engine.evidence.held_out import HeldOut
 from ipt_engine.evidence.sample import Sample
 from ipt_engine.evidence.screening_passes import screened
 from ipt_engine.fitness.evaluator import quietly
@@ -62,3 +65,15 @@ def test_a_true_product_is_not_given_as_a_product_of_ranks(random):
     X = pd.DataFrame(random.normal(size=(ROWS, 3)), columns=[*"abc"])
     chosen = screened(Sample(pose(X, X.a * X.b + X.c + random.normal(0, 0.3, ROWS)))).chosen.values()
     assert [lead.change.derived.step.method for lead in chosen if lead.change.derived] == ["product"]
+
+
+def test_no_step_is_credited_on_a_column_that_is_left_out(random):
+    sample = Sample(
+        pose(pd.DataFrame(random.normal(size=(100, 2)), columns=[*"ab"]), random.normal(size=100))
+    )
+    draft = Draft(sample, HeldOut(sample), Judge())
+    kept = {on("uninformative", "a", "drop"): 0.01, on("spike", "b", "spike_flag"): 0.1}
+    draft.shares = {on("spike", "a", "spike_flag"): 0.1, **kept}
+    features = draft.sequence.plan()
+    draft.forget_the_dropped()
+    assert (draft.shares, draft.sequence.plan()) == (kept, features)
