@@ -6,6 +6,7 @@ from ipt_engine.evidence.composition import compose
 from ipt_engine.evidence.diagnosis import sample_of
 from ipt_engine.evidence.leads import leads_of
 from ipt_engine.fitness.evaluator import quietly
+from ipt_engine.processes.threads import one_blas_thread
 from ipt_engine.question import Question
 from ipt_engine.sequences.sequence import Sequence
 
@@ -27,7 +28,7 @@ def second_opinion(
     question: Question, depth: float, deadline: float
 ) -> tuple[tuple[Sequence, ...], tuple[Move, ...]]:
     """Its sequence, if the table has rows enough for one, and its leads, starting with its own changes."""
-    with quietly():
+    with quietly(), one_blas_thread():
         if not (sample := sample_of(question, deadline, depth)):
             return (), ()
         draft, screening = compose(sample, _Lenient())

@@ -1,14 +1,12 @@
 """One ranked answer: what the rules make of a table's evidence, and perhaps stacked recipes."""
 
 import math
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from threadpoolctl import ThreadpoolController
-
 from ipt_engine.evidence.claims import Judge
 from ipt_engine.evidence.diagnosis import diagnose
+from ipt_engine.processes.threads import one_blas_thread
 from ipt_engine.question import Question
 from ipt_engine.sequences.footprint import count_levels, output_width, relative_cost
 from ipt_engine.sequences.sequence import Sequence
@@ -25,11 +23,6 @@ _SPOILED = (
 )
 
 
-@cache
-def _pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 def advise(
     question: Question,
     db: str | Path | None,
@@ -41,8 +34,7 @@ def advise(
 
     To measure what learning adds, `use` the "trees" without the map, or a fixed "threshold" without either.
     """
-    # The matrices are small, and NumPy's and SciPy's pools of threads would only wait for each other.
-    with _pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         return _advised(question, db, kind, deadline, use)
 
 
