@@ -52,7 +52,12 @@ def cut(
 
 
 def global_names(source: str) -> set[str]:
-    return set(_globals(symtable.symtable(source, "excerpt", "exec")))
+    module = symtable.symtable(source, "excerpt", "exec")
+    # From Python 3.12 the variables of a top-level comprehension are listed among the module's names.
+    loops = (node.target for node in ast.walk(ast.parse(source)) if isinstance(node, ast.comprehension))
+    looped = {node.id for target in loops for node in ast.walk(target) if isinstance(node, ast.Name)}
+    assigned = {each.get_name() for each in module.get_symbols() if each.is_assigned()}
+    return set(_globals(module)) - (assigned & looped)
 
 
 def _span(node: ast.expr | ast.stmt | ast.arg, starts: list[int]) -> tuple[int, int]:
@@ -60,6 +65,7 @@ def _span(node: ast.expr | ast.stmt | ast.arg, starts: list[int]) -> tuple[int, 
 
 
 def _annotation_edits(tree: ast.AST, source: bytes, starts: list[int]) -> Iterator[_Edit]:
+    fields = [each for node in ast.walk(tree) if isinstance(node, ast.ClassDef) for each in node.body]
     for node in ast.walk(tree):
         if isinstance(node, ast.arg) and node.annotation:
             start, end = _span(node, starts)
@@ -68,6 +74,9 @@ def _annotation_edits(tree: ast.AST, source: bytes, starts: list[int]) -> Iterat
         elif isinstance(node, ast.FunctionDef) and node.returns:
             start, end = _span(node.returns, starts)
             yield source.rindex(b")", 0, start) + 1, source.index(b":", end), b""
+        elif isinstance(node, ast.AnnAssign) and node not in fields:
+            end = _span(node.annotation, starts)[1]
+            yield _span(node.target, starts)[1], end, b"" if node.value else b": object"
         elif isinstance(node, ast.AnnAssign):
             # A dataclass needs its fields annotated, so these stay, less our names for array types.
             names = (each for each in ast.walk(node.annotation) if isinstance(each, ast.Name))

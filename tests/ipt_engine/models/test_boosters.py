@@ -149,4 +149,8 @@ def test_several_tables_to_validate_on_each_keep_their_target():
 def test_an_exported_booster_spells_out_only_its_own_settings():
     script = export_script(sequence_for(X, PRICE, "boosting"), booster("xgboost", max_depth=3))
     call = script.partition("XGBRegressor(")[2].partition(")")[0]
-    assert set(re.findall(r"(\w+)=", call)) == {"n_estimators", "max_depth", "enable_categorical", "n_jobs"}
+    # Newer versions take categories unasked.
+    categorical = (
+        set() if pytest.importorskip("xgboost").XGBRegressor().enable_categorical else {"enable_categorical"}
+    )
+    assert set(re.findall(r"(\w+)=", call)) == {"n_estimators", "max_depth", "n_jobs", *categorical}
