@@ -24,5 +24,5 @@ def chances_alone(sample: Sample, Y: Floats, names: list[str]) -> dict[str, floa
     for name in (name for name in names if name not in chances):
         codes = sample.codes(name)
         between = sum(np.sum(np.bincount(codes, each) ** 2 / np.bincount(codes)) for each in even.T)
-        chances[name] = chdtrc(max(codes.max(), 1) * freedom, fresh * between)
+        chances[name] = chdtrc(max(int(codes.max()), 1) * freedom, fresh * between)
     return chances

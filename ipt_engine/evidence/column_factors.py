@@ -129,7 +129,7 @@ def _few_factors(
         apart = sorted((place for place in plain if costs[place] > _NEAR_ENOUGH), key=lambda at: -costs[at])
         free = [place for place in apart if forms[place].column in changed]
         moved = free + [place for place in apart if place not in free][: most - len(changed)]
-        return costs[plain + fixed].sum() - np.sum(costs[moved] - _NEAR_ENOUGH), level, moved
+        return float(costs[plain + fixed].sum() - np.sum(costs[moved] - _NEAR_ENOUGH)), level, moved
 
     _, level, moved = min(
         map(sharing, np.geomspace(weights[plain + fixed].min(), weights[plain + fixed].max(), 12))

@@ -108,7 +108,7 @@ class WorkingModel(Residuals):
             self._response = response[:, None].astype(np.float32)
             self._solve()
             errors, freedom = self.errors, len(response) - np.sum(1 - self._inverse[0].diagonal())
-            tamed = errors.clip(*(side * _WILDEST * errors.std() for side in (-1, 1)))
+            tamed = errors.clip(-_WILDEST * errors.std(), _WILDEST * errors.std())
             noise = max(np.sqrt(np.sum(tamed**2) / max(freedom, 1)), 1e-2)
             self._response = (self._response - errors + tamed) / float(noise)
             self._update()

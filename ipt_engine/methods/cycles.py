@@ -31,7 +31,7 @@ def calendar(days: Floats, part: str, places: range | None = None) -> Matrix:  #
 
 def place_in_cycle(days: Floats, cycle: str) -> Floats:
     """From days since 1970 to a position in `CYCLES[cycle]`. Gaps stay."""
-    return np.where(np.isnan(days), np.nan, calendar(days, _PARTS[cycle]).reshape(days.shape))
+    return np.asarray(np.where(np.isnan(days), np.nan, calendar(days, _PARTS[cycle]).reshape(days.shape)))
 
 
 def _in_cycle(cycle: str, as_number: bool) -> Estimator:

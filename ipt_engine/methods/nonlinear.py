@@ -20,7 +20,7 @@ _CURVE: dict[str, Any] = {"kinds": NUMBERS, "applies": many_values}
 
 
 def logarithm(x: Floats, offset: float = 0.01) -> Curve:  # The offset is a share of the median.
-    zero = min(x.min(), 0)
+    zero = x.min(initial=0)
     unit = max(offset * np.median(x[x > zero] - zero if x.max() > zero else 1), 1e-100)
     return lambda x: np.sign(x - zero) * np.log1p(abs(x - zero) / unit)
 

@@ -63,7 +63,7 @@ class Target:
         if not self.is_quantity or not len(self):
             return self.y.astype(int, copy=False)
         cuts = np.quantile(self.y[:: 1 + len(self) // 20_000], np.arange(1, _BANDS) / _BANDS)
-        return np.unique(cuts).searchsorted(self.y)
+        return np.asarray(np.unique(cuts).searchsorted(self.y))
 
     @property
     def matrix(self) -> Floats:

@@ -40,7 +40,10 @@ class Placing:
 
     def notices(self) -> Iterator[str]:
         table, (lowest, _, highest) = self._table, self._quantiles
-        sizes = {"rows (log10)": np.log10(len(table)), "columns (log10)": np.log10(len(table.schema.kinds))}
+        sizes: dict[str, float] = {
+            "rows (log10)": np.log10(len(table)),
+            "columns (log10)": np.log10(len(table.schema.kinds)),
+        }
         if not table.target.is_quantity:
             sizes["classes"] = table.target.outputs
         for name, value in sizes.items():

@@ -66,7 +66,7 @@ class UnseenRows:
             metric: Effect(each.mean / sharers, each.error / sharers) for metric, each in found.items()
         }
         # An error that is all but nothing has no meaningful shares.
-        if (whole := -theirs[SQUARED_ERROR].mean()) > 1e-6 * np.var(self._evaluator.folds.target.y):
+        if (whole := -float(theirs[SQUARED_ERROR].mean())) > 1e-6 * np.var(self._evaluator.folds.target.y):
             squared = effects[SQUARED_ERROR]
             effects[SKILL] = Effect(max(squared.gain / whole, -1), min(squared.error / whole, 1))
         return effects

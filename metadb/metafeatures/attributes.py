@@ -174,7 +174,7 @@ def _ties(columns: Floats, order: Integers) -> tuple[Floats, Integers, Floats]:
     is_first = np.ones(columns.shape, dtype=bool)
     is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
     starts = np.flatnonzero(is_first)
-    lengths, distinct = np.diff(starts, append=columns.size), is_first.sum(axis=1)
+    lengths, distinct = np.diff(starts, append=columns.size), np.asarray(is_first.sum(axis=1))
     means = (np.nonzero(is_first)[1] + (lengths + 1) / 2) / (rows + 1)
     ranks = np.empty(columns.shape)
     np.put_along_axis(ranks, order, np.repeat(means, lengths).reshape(columns.shape), axis=1)

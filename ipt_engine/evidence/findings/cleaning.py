@@ -93,6 +93,6 @@ def _spellings(sample: SurveyedRows, name: str, cells: pd.Series) -> str:
         return ""
     first, second = (quoted(spellings[place]) for place in np.flatnonzero(level_of == counts.argmax())[:2])
     return (
-        f"{sample.count(counts.sum(), 'spelling')} are read as {counted(len(levels), 'level')}, "
+        f"{sample.count(int(counts.sum()), 'spelling')} are read as {counted(len(levels), 'level')}, "
         f"so that {first} and {second} are the same"
     )

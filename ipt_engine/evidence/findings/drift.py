@@ -44,7 +44,7 @@ def _periods(sample: SurveyedRows) -> Integers:
         return np.full(len(sample), -1)
     first, last = np.nanquantile(moments, [1 / 3, 2 / 3])
     late = moments >= last if last > first else moments > last
-    return np.where(late, _LATE, np.where(moments <= first, _EARLY, -1))
+    return np.asarray(np.where(late, _LATE, np.where(moments <= first, _EARLY, -1)))
 
 
 def _split(values: Floats, periods: Integers) -> list[Floats]:
@@ -76,13 +76,13 @@ def _counts(sample: SurveyedRows, name: str, periods: Integers) -> list[Integers
 def _unseen(sample: SurveyedRows, name: str, periods: Integers) -> tuple[float, float]:
     """The share of late rows with a new level, and by how much that is more than rare levels would give."""
     early, late = _counts(sample, name, periods)
-    unseen = late[early == 0].sum() / max(late.sum(), 1)
-    return unseen, unseen - (early == 1).sum() / max(early.sum(), 1)
+    unseen = late[early == 0].sum() / max(int(late.sum()), 1)
+    return unseen, unseen - (early == 1).sum() / max(int(early.sum()), 1)
 
 
 def _moved(sample: SurveyedRows, name: str, periods: Integers) -> tuple[int, Floats]:
     """The level whose share of the rows changes most, and its two shares."""
-    sizes = [[max((periods == period).sum(), 1)] for period in (_EARLY, _LATE)]
+    sizes = [[max(int((periods == period).sum()), 1)] for period in (_EARLY, _LATE)]
     shares = np.array(_counts(sample, name, periods)) / sizes
     code = int(np.ptp(shares, axis=0).argmax())
     return code, shares[:, code]
@@ -103,7 +103,7 @@ def drift(sample: SurveyedRows, name: str, periods: Integers | None = None) -> s
         if not all(map(len, parts)):
             return "Has no values in the earliest third of the rows, or none in the latest."
         subject = "its average is"
-        early, late = apart([part.mean() for part in parts], sample.writer(name))
+        early, late = apart([float(part.mean()) for part in parts], sample.writer(name))
     else:
         (unseen, excess), (code, shares) = _unseen(sample, name, periods), _moved(sample, name, periods)
         if excess > np.ptp(shares):

@@ -44,7 +44,7 @@ def _gaps(sample: SurveyedRows, name: str) -> Mask:
 
 def _shift_of_mean(y: Floats, rows: Mask) -> tuple[float, int, float]:
     difference = abs(y[rows].mean() - y[~rows].mean()) / (y.std() or 1)
-    return difference**2 * rows.sum() * (1 - rows.mean()), 1, difference
+    return difference**2 * rows.sum() * (1 - rows.mean()), 1, float(difference)
 
 
 def _shift_of_classes(y: Integers, rows: Mask) -> tuple[float, int, float]:
@@ -79,7 +79,7 @@ def _bands(values: Floats, known: Floats, most: int, write: Writer) -> tuple[Int
     else:
         tops = np.unique(known[np.arange(1, most + 1) * len(known) // most - 1])
         if len(tops) == 1:
-            tops = known[[known.searchsorted(tops[0]) - 1, -1]]
+            tops = known[[int(known.searchsorted(tops[0])) - 1, -1]]
     bottoms = known[np.r_[0, known.searchsorted(tops[:-1], side="right")]]
     # All with the digits that tell the tops apart, lest two bands seem to overlap.
     written = dict(zip(tops, apart(tops, write), strict=True))
@@ -247,7 +247,9 @@ def _parts(sample: SurveyedRows, name: str) -> tuple[Integers, list[str]]:
         return _column_bands(sample, name, 3)
     groups, _ = sample.levels(name)
     commonest = np.argsort(-np.bincount(groups[groups >= 0]))[:20]
-    return pd.Index(commonest).get_indexer(groups), [f"at {sample.level(name, code)}" for code in commonest]
+    return pd.Index(commonest).get_indexer(groups), [
+        f"at {sample.level(name, code)}" for code in commonest.tolist()
+    ]
 
 
 def curve_ends(sample: SurveyedRows, name: str) -> str:

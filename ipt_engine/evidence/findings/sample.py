@@ -147,7 +147,7 @@ class SurveyedRows:
     def figures(self, groups: Integers, codes: list[int]) -> tuple[str, list[str]]:
         """What is measured of the target, and its value in each of these `groups`."""
         outcome, name = self.outcome(groups), self.schema.target
-        means = [outcome[groups == code].mean() for code in codes]
+        means = [float(outcome[groups == code].mean()) for code in codes]
         if self.table.target.is_quantity:
             return f"the average of {name}", apart(means)
         label = quoted(self.table.classes[self._telling_class(groups)])

@@ -117,7 +117,7 @@ def sentinel(sample: SurveyedRows, name: str) -> str:
 def spike(sample: SurveyedRows, name: str) -> str:
     values, cells = sample.in_order(name), sample.values(name)
     distinct, counts = np.unique(values, return_counts=True)
-    common, count = distinct[counts.argmax()], counts.max()
+    common, count = float(distinct[counts.argmax()]), int(counts.max())
     rest, others = values[values != common], ""
     if count_distinct(rest) > 1:
         low, high, _ = apart([rest[0], rest[-1], common], sample.writer(name))

@@ -34,7 +34,7 @@ def _of_classes(sample: SurveyedRows, times: float) -> str:
     if counts[commonest] < times * counts[rarest]:
         return ""
     return (
-        f"The rarest class, {quoted(labels[rarest])}, has {counted(counts[rarest], 'row')} "
+        f"The rarest class, {quoted(labels[rarest])}, has {counted(int(counts[rarest]), 'row')} "
         f"({share(counts[rarest] / counts.sum())}), "
         f"against {counts[commonest]:,} for {quoted(labels[commonest])}."
     )

@@ -38,7 +38,9 @@ def many_levels(sample: SurveyedRows, name: str) -> str:
         spread = (
             f", half of them with {sample.about}{share(np.median(sizes) / len(sample))} of the rows or less"
         )
-    commonest = f"{sample.level(name, int(sizes.argmax()))}, is in {sample.part(sizes.max(), len(sample))}"
+    commonest = (
+        f"{sample.level(name, int(sizes.argmax()))}, is in {sample.part(int(sizes.max()), len(sample))}"
+    )
     return sentences(sample.count(len(levels), "level") + spread, f"the commonest, {commonest}")
 
 
@@ -76,7 +78,7 @@ def _commonest(sample: SurveyedRows, name: str, pattern: str = "") -> list[str]:
     codes, levels = sample.levels(name)
     order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:200]
     fitting = [code for code in order if re.search(pattern, str(levels[code]))] or list(order)
-    return [sample.level(name, code) for code in fitting[:3]]
+    return [sample.level(name, int(code)) for code in fitting[:3]]
 
 
 def ordered_words(sample: SurveyedRows, name: str) -> str:
@@ -91,7 +93,7 @@ def numbers_in_text(sample: SurveyedRows, name: str) -> str:
     holds = np.array([bool(re.search(r"\d", str(level))) for level in levels])[codes[codes >= 0]]
     examples = joined(_commonest(sample, name, r"\d")[:2])
     return sentences(
-        f"a number is written inside {sample.part(holds.sum(), len(holds), 'value')}, as in {examples}"
+        f"a number is written inside {sample.part(int(holds.sum()), len(holds), 'value')}, as in {examples}"
     )
 
 

@@ -100,28 +100,29 @@ class ColumnPictures:
             Bar(brief(edge), f"{count:,}", [Span("share", 0, height)])
             for edge, count, height in zip(edges, counts, heights, strict=False)
         ]
-        return along_an_axis(f"Rows, by {self._table.schema.target}", bars, Axis(0, counts.max(), brief))
+        return along_an_axis(f"Rows, by {self._table.schema.target}", bars, Axis(0, int(counts.max()), brief))
 
 
 def _shares(event: Floats, groups: list[RowGroup]) -> tuple[list[Bar], Axis]:
     bars = [
         Bar(
             label,
-            share(part := event[rows].mean()),
+            share(part := float(event[rows].mean())),
             [Span("apart" if apart else "share", 0, part)],
             None,
             apart,
         )
         for label, rows, apart in groups
     ]
-    highest = max(event.mean(), *(bar.spans[0].high for bar in bars))
-    return bars, Axis(0, highest, share, event.mean())
+    highest = max(float(event.mean()), *(bar.spans[0].high for bar in bars))
+    return bars, Axis(0, highest, share, float(event.mean()))
 
 
 def _averages(y: Floats, groups: list[RowGroup]) -> tuple[list[Bar], Axis]:
-    bars, ends = [], [y.mean()]
+    bars, ends = [], [float(y.mean())]
     for label, rows, apart in groups:
         middle = Span("middle apart" if apart else "middle", *np.quantile(y[rows], (0.25, 0.75)))
-        bars.append(Bar(label, brief(y[rows].mean()), [middle], y[rows].mean(), apart))
-        ends += [y[rows].mean(), middle.low, middle.high]
-    return bars, Axis(min(ends), max(ends), brief, y.mean())
+        mean = float(y[rows].mean())
+        bars.append(Bar(label, brief(mean), [middle], mean, apart))
+        ends += [mean, middle.low, middle.high]
+    return bars, Axis(min(ends), max(ends), brief, float(y.mean()))
