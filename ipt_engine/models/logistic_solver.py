@@ -17,6 +17,8 @@ _NEWTON_WIDTH = 120
 _WHITENED_WIDTH = 900
 # The fit stops when a step improves the loss, summed over the rows, by less than this.
 _TOLERANCE = 0.01
+# After a step that promised less than this, the Hessian has hardly changed.
+_SAME_HESSIAN = 3.0
 
 
 def logistic_solver(estimator: Estimator) -> Solver | None:
@@ -75,14 +77,17 @@ def _newton(X: Floats, y: Integers, weights: Floats, C: float) -> Floats:
     penalty[0] = 1e-9
     logits, signs = weights @ design, 1.0 - 2 * y
     loss = _log_loss(signs * logits) + penalty @ weights**2 / 2
+    # The gradient is exact, so a rough Hessian leads to the same optimum.
+    rough, promised = design.astype(np.float32), np.inf
     for _ in range(50):
         chances = expit(logits)
         gradient = design @ (chances - y) + penalty * weights
-        scaled = design * np.sqrt(chances * (1 - chances))
-        hessian = scaled @ scaled.T
-        hessian.flat[:: len(design) + 1] = hessian.diagonal() * (1 + 1e-10) + penalty
+        if promised > _SAME_HESSIAN:
+            scaled = rough * np.sqrt(chances * (1 - chances), dtype=np.float32)
+            hessian = (scaled @ scaled.T).astype(float)
+            hessian.flat[:: len(design) + 1] = hessian.diagonal() * (1 + 1e-5) + penalty
         step = lapack.dposv(hessian, gradient)[1]
-        if gradient @ step < 2 * _TOLERANCE:
+        if (promised := gradient @ step / 2) < _TOLERANCE:
             return np.asarray(weights - step)
         for _ in range(30):
             tried = weights - step
