@@ -30,6 +30,8 @@ _COSTLY = ("codes", "add_codes", "pair", "places", "yeo_johnson")
 _FRUGAL_COLUMNS = 3
 # Each product of two columns has a name, but more of them than this are a model that nobody can review.
 MOST_PRODUCTS = 100
+# Splines are dense, and a fit holds a few copies of them. This many cells are 160 MB.
+_MOST_SPLINE_CELLS = 20_000_000
 # The shares of mutations that follow a lead, and that add a derived column at random.
 _FROM_EVIDENCE, _DERIVING = 0.35, 0.08
 # Where each fit is slow there are few candidates, and fewer of them can be left to chance.
@@ -117,7 +119,7 @@ class Space:
         frugal: bool = False,
         given: Collection[Step] = (),
     ) -> None:
-        self._frugal, self.given = frugal, given
+        self._frugal, self.given, self._rows = frugal, given, facts[None].rows
         self.leads = tuple(lead for lead in leads if all(self.affords(each.methods) for each in lead))
         self.from_evidence = _FROM_EVIDENCE if question.model.quick is not None else _FROM_EVIDENCE_IF_SLOW
         self.constraints = constraints = question.constraints
@@ -178,6 +180,9 @@ class Space:
     def admits(self, sequence: Sequence) -> bool:
         new = (dict(step.parameters) for step in sequence.global_steps if step not in self.given)
         if self.constraints.readable and any(int(each.get("features", 0)) > MOST_PRODUCTS for each in new):
+            return False
+        splines = (step for _, step in sequence if step.method == "splines" and step not in self.given)
+        if self._rows * sum(int(dict(step.parameters)["pieces"]) for step in splines) > _MOST_SPLINE_CELLS:
             return False
         dropped = {column for column, step in sequence if step.method == "drop"}
         rejected = any((column, step.method) in self.constraints.rejected for column, step in sequence)

@@ -1,5 +1,6 @@
 """What a search proposes, and where."""
 
+from dataclasses import replace
 from functools import cache
 from random import Random
 
@@ -91,6 +92,17 @@ def test_a_readable_search_keeps_to_a_number_of_products_that_can_be_reviewed():
     space, stacked = readable_space(), readable_space(readable=False)
     few, many = (space.start.with_steps({None: [Step.of("products", features=n)]}) for n in (100, 101))
     assert (space.admits(few), space.admits(many), stacked.admits(many)) == (True, False, True)
+
+
+def test_a_long_table_gets_no_more_splines_than_memory_allows():
+    question, _ = question_for("linear", "classification")
+    facts = gather_facts(question.table.typed(), question.table.target, question.table.schema)
+    space = Space(question, {None: replace(facts[None], rows=500_000)} | {n: facts[n] for n in facts if n})
+    few, many = (
+        space.start.with_steps(dict.fromkeys(("east", "balance"), (Step.of("splines", pieces=pieces),)))
+        for pieces in (20, 21)
+    )
+    assert (space.admits(few), space.admits(many), space_for("linear").admits(many)) == (True, False, True)
 
 
 def test_a_new_form_replaces_the_old_but_a_sweep_spares_it():
