@@ -35,6 +35,12 @@ def with_unit(gain: float, metric: str) -> str:
     return f"{signed(gain, metric)} {'points' if in_points(metric) else f'in {metric_name(metric)}'}"
 
 
+def as_change(gain: float, metric: str) -> str:
+    """What follows "changes", so that nobody takes a large difference for a score."""
+    unit = " points" if in_points(metric) else ""
+    return f"{metric_name(metric)} by {signed(-gain if is_loss(metric) else gain, metric)}{unit}"
+
+
 def score(value: float, metric: str) -> str:
     value = 0 - value if is_loss(metric) else value
     return (amount(value, metric) + ("%" if in_points(metric) else "")).replace("-", "−")

@@ -12,7 +12,7 @@ from ipt_engine.evidence.changes import Move
 from ipt_engine.fitness.evaluator import Evaluator
 from ipt_engine.fitness.folds import make_folds
 from ipt_engine.messages.errors import InputError
-from ipt_engine.messages.gains import amount, with_unit
+from ipt_engine.messages.gains import amount, as_change
 from ipt_engine.question import Question
 from ipt_engine.search.exploration import Exploration
 from ipt_engine.search.final_check import FinalCheck
@@ -129,8 +129,8 @@ def _reasons(verdict: Verdict, metric: str) -> Iterator[Reason]:
     for gene in genes(verdict.sequence):
         text, found = gene.step.declaration.summary, verdict.contributions.get((gene.step, gene.derived))
         if found:
-            change = f"{with_unit(-found.mean, metric)} (± {amount(found.error, metric)})"
+            change = f"{as_change(-found.mean, metric)} (± {amount(found.error, metric)})"
             trial = f", in a trial on {verdict.weighed_on:,} training rows" if verdict.weighed_on else ""
-            text += f" Leaving the step out gives {change}{trial}."
+            text += f" Leaving the step out changes {change}{trial}."
         figures = (found.mean, found.error) if found else (None, None)
         yield Reason(tuple(filter(None, gene.columns)), gene.step, text, *figures)

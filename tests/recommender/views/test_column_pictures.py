@@ -61,7 +61,7 @@ def test_a_very_common_value_has_a_band_to_itself_and_close_values_get_more_digi
 
 def test_a_date_is_shown_by_the_cycle_of_its_step():
     days = pd.date_range("2024-01-01", periods=140)
-    sales = np.where(days.weekday == 5, 9.5, days.weekday + 0.5)
+    sales = np.where(days.day_of_week == 5, 9.5, days.day_of_week + 0.5)
     weekly = drawn(
         {"day": days.repeat(2)}, sales.repeat(2), Line(("day",), "cycle", "", (Step.of("weekday"),))
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ipt_engine.messages.gains import score, with_unit
+from ipt_engine.messages.gains import as_change, score, with_unit
 from recommender import Sequence, Step, read_table, search, suggest
 from recommender.views.documents import search_document
 from tests.recommender.running import SALES
@@ -69,3 +69,15 @@ def test_an_answer_says_what_a_group_does():
         for view in (str(answer), answer.to_html()):
             assert f"Rows {rows} stay on one side of every split" in view
     assert "every split" not in str(suggest(frame, y))
+
+
+@pytest.mark.parametrize(
+    ("gain", "metric", "words"),
+    [
+        (-1.6034, "r2", "R² by −1.603"),
+        (-0.012, "accuracy", "accuracy by −1.2 points"),
+        (-12.34, "neg_mean_squared_error", "mean squared error by +12.3"),
+    ],
+)
+def test_a_change_is_worded_as_one_and_a_loss_rises(gain, metric, words):
+    assert as_change(gain, metric) == words
