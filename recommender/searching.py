@@ -12,6 +12,7 @@ import numpy as np
 
 from ipt_engine.evidence.changes import Move
 from ipt_engine.evidence.diagnosis import findings
+from ipt_engine.evidence.sample import Deadline
 from ipt_engine.evidence.second_opinion import DEEPEST, SHALLOWEST, second_opinion
 from ipt_engine.messages.errors import InputError
 from ipt_engine.numerics.arrays import Estimator, Matrix
@@ -109,9 +110,9 @@ def search_for(
     from ipt_engine.search.run import run_search
 
     seeds = [_carried_over(start, question.table)] if isinstance(start, Sequence) else []
-    deadline = started + _DIAGNOSIS_SHARE * (settings.time_budget or math.inf)
-    advice = suggest_for(question, db, deadline).advice if start else None
-    found = advice.findings if advice else findings(question, deadline)
+    is_late = _deadline(started + _DIAGNOSIS_SHARE * (settings.time_budget or math.inf), settings)
+    advice = suggest_for(question, db, is_late).advice if start else None
+    found = advice.findings if advice else findings(question, is_late)
     resumed = bool(seeds and advice and seeds[0] != advice.proposals[0].sequence)
     leads: tuple[Move, ...] = ()
     if advice:
@@ -133,6 +134,10 @@ def search_for(
     return SearchResult(**vars(outcome), advice=advice, findings=found)
 
 
+def _deadline(moment: float, settings: SearchSettings) -> Deadline:
+    return lambda: time.monotonic() > moment or bool(settings.stop and settings.stop.is_set())
+
+
 def _looked_again(
     question: Question, settings: SearchSettings, took: float
 ) -> tuple[tuple[Sequence, ...], tuple[Move, ...]]:
@@ -141,7 +146,8 @@ def _looked_again(
         return (), ()
     allowed = _SECOND_SHARE * (settings.time_budget or math.inf)
     depth = min(allowed / max(took, 1e-3), DEEPEST)
-    return second_opinion(question, depth, time.monotonic() + allowed) if depth >= SHALLOWEST else ((), ())
+    is_late = _deadline(time.monotonic() + allowed, settings)
+    return second_opinion(question, depth, is_late) if depth >= SHALLOWEST else ((), ())
 
 
 def _with_finding(measured: Reason, advice: Advice[Suggestion]) -> Reason:

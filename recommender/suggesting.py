@@ -1,11 +1,11 @@
 """Instant suggestions."""
 
-import math
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ipt_engine.evidence.sample import Deadline, never
 from ipt_engine.numerics.arrays import Estimator, Matrix
 from ipt_engine.question import Question, pose
 from ipt_engine.sequences.constraints import Pins
@@ -61,8 +61,8 @@ def suggest(
     )
 
 
-def suggest_for(question: Question, db: str | Path | None = None, deadline: float = math.inf) -> Suggestions:
-    advice = advise(question, db, Suggestion, deadline)
+def suggest_for(question: Question, db: str | Path | None = None, is_late: Deadline = never) -> Suggestions:
+    advice = advise(question, db, Suggestion, is_late)
     proposals = (
         replace(each, sequence=question.answered_by(each.sequence, each.reasons)) for each in advice.proposals
     )

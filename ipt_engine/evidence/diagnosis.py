@@ -13,7 +13,7 @@ from ipt_engine.evidence.draft import Draft
 from ipt_engine.evidence.findings import Finding
 from ipt_engine.evidence.leads import leads_of
 from ipt_engine.evidence.notes import FindingNotes
-from ipt_engine.evidence.sample import Sample
+from ipt_engine.evidence.sample import Deadline, Sample, never
 from ipt_engine.evidence.screening import Screening
 from ipt_engine.evidence.screening_passes import screened
 from ipt_engine.fitness.evaluator import quietly
@@ -62,22 +62,22 @@ class Diagnosis:
     room: float = math.inf
 
 
-def findings(question: Question, deadline: float = math.inf) -> tuple[Finding, ...]:
+def findings(question: Question, is_late: Deadline = never) -> tuple[Finding, ...]:
     """What the table shows whatever the model."""
     with quietly():
         notes = FindingNotes(question.table)
-        if sample := sample_of(question, deadline):
+        if sample := sample_of(question, is_late):
             notes.add_screening(screened(sample, next(iter(for_any.target_scales(sample)), None)))
         return notes.all()
 
 
 def diagnose(
-    question: Question, metric: str, deadline: float = math.inf, judge: Judge | None = None
+    question: Question, metric: str, is_late: Deadline = never, judge: Judge | None = None
 ) -> Diagnosis:
-    """Gains are in `metric`. After the `deadline`, a `time.monotonic()`, no further change is weighed."""
+    """Gains are in `metric`. Once it `is_late`, no further change is weighed."""
     with quietly():
         notes = FindingNotes(question.table)
-        if not (sample := sample_of(question, deadline)):
+        if not (sample := sample_of(question, is_late)):
             return Diagnosis(notes.all())
         draft, screening = compose(sample, judge or Judge())
         notes.add_screening(screening)
@@ -106,12 +106,12 @@ def _better_family(draft: Draft, screening: Screening) -> Iterator[str]:
             yield f"Gradient boosting would do better than any step found: about {lead.mean:.0%} less error."
 
 
-def sample_of(question: Question, deadline: float = math.inf, depth: float = 1) -> Sample | None:
+def sample_of(question: Question, is_late: Deadline = never, depth: float = 1) -> Sample | None:
     if not math.isfinite(question.table.target.y.var()):
         return None  # Squared errors would overflow.
     if len(question.table) < FEWEST_ROWS:
         return None
-    sample = Sample(question, deadline, depth)
+    sample = Sample(question, is_late, depth)
     return sample if sample.splits else None
 
 

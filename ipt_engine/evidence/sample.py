@@ -1,9 +1,7 @@
 """The rows that evidence is drawn from, and what any step makes of them."""
 
-import math
-import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +31,12 @@ _PERIODS = 40
 # The shares of a table in time at which each test starts and ends.
 _LATER = ((0.7, 1.0), (0.5, 0.75))
 
+Deadline = Callable[[], bool]
+
+
+def never() -> bool:
+    return False
+
 
 class Sample:
     """Rows with the same number in `clusters` are related: a group, a period, or copies of one row.
@@ -41,8 +45,8 @@ class Sample:
     A `depth` above 1 takes that many times the rows that an instant answer can afford.
     """
 
-    def __init__(self, question: Question, deadline: float = math.inf, depth: float = 1) -> None:
-        self._deadline, self.depth = deadline, depth
+    def __init__(self, question: Question, is_late: Deadline = never, depth: float = 1) -> None:
+        self._is_late, self.depth = is_late, depth
         self.question, self.schema = question, question.table.schema
         most = int(depth * min(max(_MOST_CELLS // len(self.schema.kinds), _FEWEST_ROWS), MOST_ROWS))
         folds = make_folds(replace(question, cv=None, order=None), most=most)
@@ -74,8 +78,8 @@ class Sample:
 
     @property
     def late(self) -> bool:
-        """Whether a search's budget leaves no time to weigh any more."""
-        return time.monotonic() > self._deadline
+        """Whether a search has no time to weigh any more, or has been stopped."""
+        return self._is_late()
 
     def admits(self, change: Change) -> bool:
         """Whether the user allows it. Whether it can matter to the model is judged later."""

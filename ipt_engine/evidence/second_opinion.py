@@ -5,6 +5,7 @@ from ipt_engine.evidence.claims import Claim, Judge
 from ipt_engine.evidence.composition import compose
 from ipt_engine.evidence.diagnosis import sample_of
 from ipt_engine.evidence.leads import leads_of
+from ipt_engine.evidence.sample import Deadline, never
 from ipt_engine.fitness.evaluator import quietly
 from ipt_engine.processes.threads import one_blas_thread
 from ipt_engine.question import Question
@@ -25,11 +26,11 @@ class _Lenient(Judge):
 
 
 def second_opinion(
-    question: Question, depth: float, deadline: float
+    question: Question, depth: float, is_late: Deadline = never
 ) -> tuple[tuple[Sequence, ...], tuple[Move, ...]]:
     """Its sequence, if the table has rows enough for one, and its leads, starting with its own changes."""
     with quietly(), one_blas_thread():
-        if not (sample := sample_of(question, deadline, depth)):
+        if not (sample := sample_of(question, is_late, depth)):
             return (), ()
         draft, screening = compose(sample, _Lenient())
         return (draft.sequence,), (*((change,) for change in draft.ranked()), *leads_of(draft, screening))

@@ -1,11 +1,11 @@
 """One ranked answer: what the rules make of a table's evidence, and perhaps stacked recipes."""
 
-import math
 from pathlib import Path
 from typing import Literal
 
 from ipt_engine.evidence.claims import Judge
 from ipt_engine.evidence.diagnosis import diagnose
+from ipt_engine.evidence.sample import Deadline, never
 from ipt_engine.processes.threads import one_blas_thread
 from ipt_engine.question import Question
 from ipt_engine.sequences.footprint import count_levels, output_width, relative_cost
@@ -27,19 +27,19 @@ def advise(
     question: Question,
     db: str | Path | None,
     kind: type[P],
-    deadline: float = math.inf,
+    is_late: Deadline = never,
     use: Literal["rules", "trees", "threshold"] = "rules",
 ) -> Advice[P]:
-    """The proposals are made as `kind`. The evidence weighs nothing more after the `deadline`.
+    """The proposals are made as `kind`. The evidence weighs nothing more once it `is_late`.
 
     To measure what learning adds, `use` the "trees" without the map, or a fixed "threshold" without either.
     """
     with one_blas_thread():
-        return _advised(question, db, kind, deadline, use)
+        return _advised(question, db, kind, is_late, use)
 
 
 def _advised(
-    question: Question, db: str | Path | None, kind: type[P], deadline: float, use: str
+    question: Question, db: str | Path | None, kind: type[P], is_late: Deadline, use: str
 ) -> Advice[P]:
     knowledge, borrowed = knowledge_for(question.model.family.name, db)
     metric = _metric(question)
@@ -53,7 +53,7 @@ def _advised(
     placing = Placing(knowledge, question.table)
     cells = placing.cells if use == "rules" else None
     judge = Judge() if use == "threshold" else RuleJudge(knowledge, question, placing.attributes, cells)
-    diagnosis, pinned = diagnose(question, metric, deadline, judge), pinned_reasons(start)
+    diagnosis, pinned = diagnose(question, metric, is_late, judge), pinned_reasons(start)
     offers = [
         Offer(name, its.sequence, its.gain, its.likely, its.reasons + pinned, its.skill, its.skill_range)
         for name, its in zip((ALL_CHANGES, MAIN_CHANGES), diagnosis.prescriptions, strict=False)

@@ -1,6 +1,5 @@
 """The product as systems: its answers, the same without parts of its learning, and fixed recipes."""
 
-import math
 from dataclasses import replace
 from functools import partial
 
@@ -34,7 +33,7 @@ def suggested(train: Rows, model, each_step: bool = False, **options) -> Fitted:
 
 def advised(train: Rows, model, use: str, db=None, each_step: bool = False) -> Fitted:
     question = pose(train.X, train.y, model, readable=True, **told(train))
-    best = advise(question, db, Suggestion, math.inf, use=use).proposals[0]
+    best = advise(question, db, Suggestion, use=use).proposals[0]
     return _fitted(best.sequence, train, model, each_step, best)
 
 

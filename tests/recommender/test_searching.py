@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 
+from ipt_engine.evidence.draft import Draft
 from ipt_engine.problems import planted_faults
 from ipt_engine.question import pose
 from ipt_engine.search.settings import SearchSettings
@@ -109,3 +110,21 @@ def test_a_search_that_is_already_stopped_asks_for_no_second_opinion(monkeypatch
     stop = Event()
     stop.set()
     assert searching.search_for(pose(X, y, "knn", None), SearchSettings(None, 20, stop=stop)).interrupted
+
+
+def test_a_stop_is_heard_while_the_evidence_is_weighed(monkeypatch):
+    stop, weighed, claim = Event(), [], Draft.claim
+
+    def weigh_and_stop(draft, *arguments):
+        stop.set()
+        weighed.append(claim(draft, *arguments))
+        return weighed[-1]
+
+    monkeypatch.setattr(Draft, "claim", weigh_and_stop)
+    question = pose(*planted_faults(["non-linear"], rows=250), "tree", None)
+    searching.search_for(question, SearchSettings(None, 1))
+    unstopped = [each for each in weighed if each.kind == "tried"]
+    stop.clear()
+    weighed.clear()
+    assert searching.search_for(question, SearchSettings(None, 1, stop=stop)).interrupted
+    assert sum(each.kind == "tried" for each in weighed) == 1 < len(unstopped)

@@ -1,7 +1,5 @@
 """Steps composed from the evidence, on synthetic tables whose faults are known."""
 
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,9 +20,9 @@ from ipt_engine.sequences.sequence import Sequence
 TASKS = ("classification", "regression")
 
 
-def diagnosed(X, y, model="linear", scoring=None, deadline=np.inf, **options):
+def diagnosed(X, y, model="linear", scoring=None, late=False, **options):
     question = pose(X, y, model, scoring, readable=True, **options)
-    return diagnose(question, question.scoring.nearest(question.task), deadline)
+    return diagnose(question, question.scoring.nearest(question.task), lambda: late)
 
 
 def steps(diagnosis):
@@ -159,7 +157,7 @@ def test_a_faint_effect_that_a_longer_table_shows_is_not_called_uninformative():
 
 def test_past_the_deadline_nothing_is_tried_for_trees_but_the_findings_stand():
     planted = planted_table(["sentinel", "ratio"], "regression", "strong", rows=1000)
-    diagnosis = diagnosed(planted.X, planted.y, "boosting", deadline=time.monotonic() - 1)
+    diagnosis = diagnosed(planted.X, planted.y, "boosting", late=True)
     assert diagnosis.prescriptions == ()
     assert "sentinel" in kinds(diagnosis.findings, "years")
 
