@@ -63,7 +63,9 @@ class Change:
                 return step.declaration.stage not in replaced
             return Change("", self.column, (step,)).slot != self.slot
 
-        return sequence.with_steps({self.column: [*filter(stays, sequence.steps(self.column)), *self.steps]})
+        steps = [*filter(stays, present := sequence.steps(self.column)), *self.steps]
+        # Made again, it must not reorder the steps, or a search would take the result for a new candidate.
+        return sequence if set(steps) == set(present) else sequence.with_steps({self.column: steps})
 
 
 # Changes that are tried together.

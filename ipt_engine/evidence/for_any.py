@@ -105,6 +105,13 @@ def wordy_columns(sample: Sample, screening: Screening) -> list[str]:
     return [*[name for name in kinds if kinds[name] is Kind.TEXT][: 2 * _MOST_WORDY], *phrases[:_MOST_WORDY]]
 
 
+def repeated_texts(sample: Sample) -> list[Change]:
+    """Texts that recur, as authors and albums do, are levels too. A few components cannot tell them apart."""
+    texts = (name for name, kind in sample.schema.kinds.items() if kind is Kind.TEXT)
+    recurring = [name for name in texts if applies("add_target", sample.facts[name])]
+    return [on("many-levels", name, "add_target") for name in recurring[:_MOST_WORDY]]
+
+
 def unit_of(sample: Sample, name: str) -> str:
     """Names and titles are told apart by their letters, and sentences by their words."""
     cells = sample.facts[name].values[:300]

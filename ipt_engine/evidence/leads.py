@@ -80,6 +80,9 @@ def _of_levels(sample: Sample, ranked: list[str]) -> Iterator[Move]:
         for group in names[:2]
     ]
     yield tuple(on("many-levels", name, "target") for name in names)
+    yield tuple(for_any.repeated_texts(sample))
+    if len(words) > 1 and not linear:
+        yield tuple(chain.from_iterable(words))
     yield from filter(None, chain.from_iterable(zip_longest(pairs, singles, grouped, words)))
 
 
@@ -111,6 +114,7 @@ def _for_distances(sample: Sample, ranked: list[str]) -> Iterator[Move]:
 def _for_trees(sample: Sample, ranked: list[str]) -> Iterator[Move]:
     fewer = list(_without_the_least(ranked))
     if not sample.question.model.family.fits_noise:
+        yield from _for_ensembles(sample, ranked)
         yield from fewer[:1]
         return
     numbers = _amounts(sample, ranked)
@@ -123,6 +127,14 @@ def _for_trees(sample: Sample, ranked: list[str]) -> Iterator[Move]:
     for name in reversed(ranked[:_MOST_NAMED]):
         yield (on("minor", name, "drop"),)
         yield binned([name] if name in numbers else [], 4)
+
+
+def _for_ensembles(sample: Sample, ranked: list[str]) -> Iterator[Move]:
+    """Many trees can use more features than the evidence could afford to try."""
+    for name in [name for name, kind in sample.schema.kinds.items() if kind is Kind.TEXT][:3]:
+        yield (on("text", name, Step.of("add_text_ngrams", terms=300)),)
+    # Names that sort together, such as models and postcodes, are often alike.
+    yield tuple(on("many-levels", name, "ordinal") for name in _categories(sample, ranked, FEW_LEVELS))
 
 
 def _without_the_least(ranked: list[str]) -> Iterator[Move]:

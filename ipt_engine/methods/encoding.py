@@ -80,5 +80,8 @@ def codes() -> Estimator:
 
 also_beside(codes, frozenset({Kind.NUMERIC}), "Keep the number, and add a 0/1 column for each of its values.")
 also_beside(
-    frequency, CATEGORIES | {Kind.NUMERIC}, "Add how common each level or code is.", applies=may_be_levels
+    frequency,
+    CATEGORIES | {Kind.NUMERIC, Kind.TEXT},
+    "Add how common each level or code is.",
+    applies=may_be_levels,
 )

@@ -103,7 +103,7 @@ class TargetMeans(TargetEncoder):
 
 also_beside(
     target,
-    CATEGORIES | {Kind.NUMERIC},
+    CATEGORIES | {Kind.NUMERIC, Kind.TEXT},
     "Add each level's or code's class shares or mean target, computed without the row's own fold.",
     applies=may_be_levels,
 )

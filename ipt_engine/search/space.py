@@ -7,6 +7,7 @@ from random import Random
 
 from ipt_engine.evidence.changes import Change, Move, composed
 from ipt_engine.methods import Facts, Method, Stage, all_methods, get_method
+from ipt_engine.methods.parameters import Parameter
 from ipt_engine.methods.step import Step
 from ipt_engine.pipeline.derived import Derived
 from ipt_engine.question import Question
@@ -26,6 +27,7 @@ _PROMISE_OF_METHOD = {"splines": 5.0, "quantile": 3.0, "weight": 3.0, "target": 
 _PROMISE_OF_METHOD |= dict.fromkeys(("hour", "weekday", "month", "trend", "latest_level"), 5.0)
 # These make a feature of every level, or take many times as long to fit as the model.
 _COSTLY = ("codes", "add_codes", "pair", "places", "yeo_johnson")
+_MULTIPLIERS = ("factor", "weight")
 # A frugal search widens at most this many columns in one move.
 _FRUGAL_COLUMNS = 3
 # Each product of two columns has a name, but more of them than this are a model that nobody can review.
@@ -123,6 +125,7 @@ class Space:
         self.leads = tuple(lead for lead in leads if all(self.affords(each.methods) for each in lead))
         self.from_evidence = _FROM_EVIDENCE if question.model.quick is not None else _FROM_EVIDENCE_IF_SLOW
         self.constraints = constraints = question.constraints
+        self._ignores_scale = question.model.family.order_only
         self.start = constraints.impose(Sequence(question.table.schema))
         favours_balance = question.scoring.nearest(question.task) == "balanced_accuracy"
         # Adding or removing rows shifts the predictions, which is acceptable only where the metric needs it.
@@ -164,11 +167,16 @@ class Space:
         tuned = [part for gene in live if self.tunes(gene) for part in _varied_parts(gene)]
         for multipliers in (True, False):
             for gene in tuned:
-                for name, value in gene.step.parameters:
-                    if (name in ("factor", "weight")) == multipliers:
-                        near = gene.step.declaration.parameters[name].beside(value)
+                for name, parameter in self.parameters(gene.step.declaration).items():
+                    if (name in _MULTIPLIERS) == multipliers:
+                        near = parameter.beside(dict(gene.step.parameters)[name])
                         yield from ((gene, gene.step.having(**{name: each})) for each in near)
         yield from ((part, None) for gene in live for part in _varied_parts(gene))
+
+    def parameters(self, method: Method) -> dict[str, Parameter]:
+        """Those that can matter to the model."""
+        idle = _MULTIPLIERS if self._ignores_scale else ()
+        return {name: each for name, each in method.parameters.items() if name not in idle}
 
     def affords(self, steps: Iterable[Step]) -> bool:
         return not self._frugal or not any(_is_on_the_table(step.declaration) for step in steps)
@@ -208,7 +216,7 @@ class Space:
     def random_step(self, method: Method, random: Random) -> Step:
         drawn = {
             name: space.at(random.random())
-            for name, space in method.parameters.items()
+            for name, space in self.parameters(method).items()
             if random.random() < 0.4
         }
         return Step.of(method.name, **drawn)

@@ -71,7 +71,7 @@ class Strategy:
         """What stays fixed while parameters are tuned, and those parameters."""
         live = [gene for gene in self.space.free_genes(sequence) if self.space.tunes(gene)]
         structure = tuple((gene.step.method, gene.columns) for gene in live)
-        return structure, [(gene, name) for gene in live for name, _ in gene.step.parameters]
+        return structure, [(g, name) for g in live for name in self.space.parameters(g.step.declaration)]
 
     def tuned(self, sequence: Sequence) -> Sequence:
         """The optimiser's next parameters for this sequence's structure."""
@@ -188,7 +188,7 @@ class Exhaustive(Strategy):
         single = self.space.single_genes()
         yield from (added(self.space.start, gene) for gene in single)
         for gene in self.space.openings():
-            spaces = gene.step.declaration.parameters
+            spaces = self.space.parameters(gene.step.declaration)
             for grid in product((0.15, 0.5, 0.85), repeat=len(spaces)):
                 step = gene.step.having(
                     **{name: spaces[name].at(at) for name, at in zip(spaces, grid, strict=True)}

@@ -54,9 +54,9 @@ def many_values(facts: Facts) -> bool:
 
 
 def may_be_levels(facts: Facts) -> bool:
-    """A category, or whole numbers that repeat and so may be codes."""
+    """Words that repeat, or whole numbers that repeat often and so may be codes."""
     if facts.cells.dtype == object or facts.distinct < 3:
-        return many_values(facts)
+        return many_values(facts) and facts.distinct < 0.9 * len(facts.cells)
     return facts.distinct < len(facts.cells) / 3 and not (facts.values % 1).any()
 
 
