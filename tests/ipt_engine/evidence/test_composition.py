@@ -77,3 +77,28 @@ def test_no_step_is_credited_on_a_column_that_is_left_out(random):
     features = draft.sequence.plan()
     draft.forget_the_dropped()
     assert (draft.shares, draft.sequence.plan()) == (kept, features)
+
+
+def taken(X, y, model):
+    with quietly():
+        draft, _ = compose(Sample(pose(X, y, model, readable=True)), Judge())
+    return {(change.column, change.methods[0].method) for change in draft.shares}
+
+
+def test_a_text_that_recurs_is_encoded_for_boosting_and_one_that_does_not_is_never_tried(random):
+    words = ["".join(random.choice(list("abcdefgh"), 4)) for _ in range(60)]
+    titles = np.array([" ".join(random.choice(words, 7)) for _ in range(5000)])
+    album, worth = random.integers(1000, size=4000), random.normal(size=1000)
+    X = pd.DataFrame({"album": titles[album], "remark": titles[1000:], "length": random.normal(size=4000)})
+    y = worth[album] + 0.3 * random.normal(size=4000)
+    assert pose(X, y, "boosting").table.schema.kinds["album"] == "text"
+    assert ("album", "add_target") in taken(X, y, "boosting")
+    assert on("many-levels", "remark", "add_target") not in tried_for_boosting(X, y)
+
+
+def test_a_tree_is_shown_the_gaps_that_the_median_hides(random):
+    gaps, level = random.random(ROWS) < 0.2, random.integers(3, size=ROWS).astype(float)
+    X = pd.DataFrame({"level": np.where(gaps, np.nan, level), "other": random.normal(size=ROWS)})
+    y = 2.0 * gaps + X["other"] + 0.3 * random.normal(size=ROWS)
+    assert ("level", "missing_indicator") in taken(X, y, "tree")
+    assert on("informative-gaps", "level", "missing_indicator") not in tried_for_boosting(X, y)

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ipt_engine.export import export_script
 from ipt_engine.methods import get_method
+from ipt_engine.methods.step import Step
 from ipt_engine.models.catalogue import resolve_model
 from ipt_engine.sequences.sequence import Sequence
 from tests.ipt_engine.awkward import production_rows
@@ -67,3 +68,16 @@ def test_numbers_in_several_texts_are_scaled_to_the_last_bit_as_in_the_pipeline(
     sequence = sequence_for(X, y := random.random(300), local={name: ["number_in_text"] for name in X})
     theirs = exported(sequence, None).fit_transform(X, y)
     assert_array_equal(numbers(theirs), numbers(sequence.to_pipeline().fit_transform(X, y)))
+
+
+@pytest.mark.parametrize("name", ["add_target", "add_frequency"])
+@pytest.mark.parametrize("family", ["linear", "boosting"])
+def test_a_text_that_recurs_is_encoded_alike_in_the_script(name, family):
+    question, y = question_for(family, "regression")
+    X = question.table.raw.assign(remark=np.tile(question.table.raw["remark"][:40], 6))
+    X.loc[::7, "remark"] = X["remark"][::7].str.upper()
+    sequence = Sequence(question.table.schema).with_steps({"remark": [Step.of(name)]})
+    new = production_rows(question.table, wild=False)
+    ours, theirs = (each.fit(X, y) for each in (sequence.to_pipeline(), exported(sequence, None)))
+    for rows in (X, new):
+        assert_allclose(numbers(theirs.transform(rows)), numbers(ours.transform(rows)))

@@ -120,3 +120,18 @@ def test_variations_go_both_ways_from_multipliers_to_removals():
         *[("weight", 2.5), ("weight", 0.41), ("splines", 13), ("splines", 5)],
         *[("splines", None), ("weight", None)],
     ]
+
+
+def test_multipliers_are_varied_only_for_a_model_that_can_tell():
+    def variations(family):
+        space = space_for(family)
+        return list(space.variations(space.start.with_steps({"zip": [Step.of("add_target")]})))
+
+    assert [step for _, step in variations("tree")] == [None]
+    assert len(variations("linear")) == 3
+
+
+def test_a_lead_that_is_already_followed_gives_no_new_candidate():
+    first, second = (on("many-levels", "zip", method) for method in ("add_target", "add_frequency"))
+    both = second.applied(first.applied(space_for("tree").start))
+    assert first.applied(both) == both
