@@ -5,11 +5,12 @@ from html import escape
 
 from ipt_engine.tables.target import Task
 from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
+lazy from recommender.views.html.rendering import render_advice, render_search
+lazy from recommender.views.terminal import as_text, search_view, suggestion_view, suggestions_view
 
 
 class Suggestion(Proposal):
     def __str__(self) -> str:
-        from recommender.views.terminal import as_text, suggestion_view
 
         return as_text(suggestion_view(self))
 
@@ -38,12 +39,10 @@ class Suggestions(list[Suggestion], _Reported):
         self.task, self.findings = advice.question.task, advice.findings
 
     def __str__(self) -> str:
-        from recommender.views.terminal import as_text, suggestions_view
 
         return as_text(suggestions_view(self.advice))
 
     def to_html(self) -> str:
-        from recommender.views.html.rendering import render_advice
 
         return render_advice(self.advice)
 
@@ -59,11 +58,9 @@ class SearchResult(AdvisedOutcome, _Reported):
         return self.question.task
 
     def __str__(self) -> str:
-        from recommender.views.terminal import as_text, search_view
 
         return as_text(search_view(self))
 
     def to_html(self) -> str:
-        from recommender.views.html.rendering import render_search
 
         return render_search(self)

@@ -26,6 +26,7 @@ from ipt_engine.tables import Table
 from metadb.advice.proposals import Advice
 from recommender.results import SearchResult, Suggestion
 from recommender.suggesting import suggest_for
+lazy from ipt_engine.search.run import run_search
 
 # The shares of the budget after which the evidence weighs nothing more, at its first look and its second.
 _DIAGNOSIS_SHARE, _SECOND_SHARE = 0.4, 0.3
@@ -106,8 +107,6 @@ def search_for(
 ) -> SearchResult:
     """`start` is a sequence to go on from, or whether to start from the suggestions."""
     started = time.monotonic() if started is None else started
-    # The engine imports much of scikit-learn, which suggesting alone should not pay for.
-    from ipt_engine.search.run import run_search
 
     seeds = [_carried_over(start, question.table)] if isinstance(start, Sequence) else []
     is_late = _deadline(started + _DIAGNOSIS_SHARE * (settings.time_budget or math.inf), settings)

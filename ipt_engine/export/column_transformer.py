@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from sklearn.preprocessing import FunctionTransformer
+lazy from sklearn.feature_extraction.text import CountVectorizer
 
 from ipt_engine.export.comments import why
 from ipt_engine.export.draft import ScriptDraft
@@ -75,7 +76,6 @@ class ColumnWriter:
         return [*lines, f"ColumnTransformer({variable}{options})"]
 
     def _branches(self, branches: Iterable[Branch], explained: bool = True) -> Iterator[Part]:
-        from sklearn.feature_extraction.text import CountVectorizer
 
         for branch in branches:
             steps = _without_weight(branch.steps)[0]

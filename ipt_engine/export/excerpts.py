@@ -6,10 +6,11 @@ import symtable
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import TypeAliasType
 
 from ipt_engine.numerics import arrays
 
-_ALIASES = frozenset(arrays.__annotations__)
+_ALIASES = frozenset(name for name, each in vars(arrays).items() if isinstance(each, TypeAliasType))
 _EQUALS = re.compile(rb"\s*=\s*")
 _CHECKER_COMMENT = re.compile(r"  # type: ignore.*")
 
@@ -53,7 +54,7 @@ def cut(
 
 def global_names(source: str) -> set[str]:
     module = symtable.symtable(source, "excerpt", "exec")
-    # From Python 3.12 the variables of a top-level comprehension are listed among the module's names.
+    # The variables of a top-level comprehension are listed among the module's names.
     loops = (node.target for node in ast.walk(ast.parse(source)) if isinstance(node, ast.comprehension))
     looped = {node.id for target in loops for node in ast.walk(target) if isinstance(node, ast.Name)}
     assigned = {each.get_name() for each in module.get_symbols() if each.is_assigned()}

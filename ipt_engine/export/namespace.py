@@ -42,7 +42,7 @@ class Module:
     bindings: dict[str, ast.stmt]
 
     @classmethod
-    def parse(cls, name: str, source: str, package: str = "") -> "Module":
+    def parse(cls, name: str, source: str, package: str = "") -> Module:
         bindings = {bound: node for node in ast.parse(source).body for bound in _bound_by(node)}
         return cls(name, package, source.split("\n"), bindings)
 
@@ -196,6 +196,8 @@ def _bound_by(node: ast.stmt) -> list[str]:
         return [alias.asname or alias.name.partition(".")[0] for alias in node.names]
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return [node.name]
+    if isinstance(node, ast.TypeAlias):
+        return [node.name.id]
     if isinstance(node, ast.Assign | ast.AnnAssign):
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
         return [each.id for target in targets for each in ast.walk(target) if isinstance(each, ast.Name)]
@@ -230,6 +232,6 @@ def _load(module_name: str) -> Module:
     module = sys.modules[module_name]
     try:
         return Module.parse(module_name, inspect.getsource(module), module.__package__ or "")
-    except (OSError, TypeError):
+    except OSError, TypeError:
         where = "a notebook or prompt" if module_name == "__main__" else module_name
         raise NotExportable(f"it is defined in {where}. Move it to a .py file and import it") from None

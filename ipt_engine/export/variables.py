@@ -19,7 +19,7 @@ CELLS = "FunctionTransformer(np.asarray)"
 FILLED = 'FunctionTransformer(pd.Series.fillna, kw_args={"value": ""})'
 _ROBUST = Step.of("robust")
 # What a step's variable is called, where that is not its method's name.
-_CALLED = {"native_categories": "levels", "codes": "one_hot", "text_ngrams": "tfidf"}
+_CALLED = {"native_categories": "levels", "codes": "one_hot", "sentinel": "filled", "text_ngrams": "tfidf"}
 
 
 class Variables:

@@ -74,13 +74,13 @@ class Measurement:
         return float(np.concatenate(self.scores).mean())
 
     @staticmethod
-    def joined(parts: list["Measurement"]) -> "Measurement":
+    def joined(parts: list[Measurement]) -> Measurement:
         """The scores of one sequence on several splits, each measured by itself."""
         scores = tuple(terms for part in parts for terms in part.scores)
         steering = tuple(terms for part in parts for terms in part.steering)
         return Measurement(scores, steering, parts[0].seconds)
 
-    def first(self, splits: int) -> "Measurement":
+    def first(self, splits: int) -> Measurement:
         return replace(self, scores=self.scores[:splits], steering=self.steering[:splits])
 
 

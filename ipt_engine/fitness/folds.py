@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.model_selection import GroupKFold, check_cv
 
 from ipt_engine.fitness.row_copies import number_copies, unseen_rows
 from ipt_engine.messages.errors import InputError
@@ -126,7 +127,6 @@ def make_folds(question: Question, seed: int = 0, most: int | None = None) -> Fo
 def _given_splits(
     table: Table, cv: Any, groups: Any, sample: Integers
 ) -> tuple[tuple[Integers, Integers], ...]:
-    from sklearn.model_selection import GroupKFold, check_cv
 
     place = np.full(len(table), -1)
     place[sample] = np.arange(len(sample))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
+lazy from sklearn.dummy import DummyClassifier
 
 from ipt_engine.fitness.blocks import Block, join
 from ipt_engine.fitness.linear_fits import LinearFits, Solution
@@ -104,8 +105,6 @@ class Learner:
         self, classifier: Estimator, train: Matrix, y: Integers, test: Matrix, classes: Any
     ) -> Prediction:
         if len(present := np.flatnonzero(np.bincount(y))) == 1:
-            from sklearn.dummy import DummyClassifier
-
             classifier = DummyClassifier()
         if self._plain:
             # A plain classifier is never handed out, so one object serves every fit.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Option:
     column: str | None = None
 
 
-Wording: TypeAlias = Callable[[Option], str]
+type Wording = Callable[[Option], str]
 
 _ARGUMENTS = ("db", "groups", "order_by", "target", "task")
 

@@ -60,7 +60,7 @@ class WordTransformer(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Matrix) -> Matrix:
-        columns = zip(self.learned_, map(_numbered, self._strings(X)), strict=True)
+        columns = zip(self.learned_, map(pd.factorize, self._strings(X)), strict=True)
         parts = [work(distinct)[codes] for (work, _), (codes, distinct) in columns]
         if sparse.issparse(parts[0]):
             return sparse.hstack(parts, format="csr")
@@ -80,10 +80,3 @@ class WordTransformer(TransformerMixin, BaseEstimator):
 
     def _learn(self, texts: Any) -> tuple[Any, list[str]]:
         raise NotImplementedError
-
-
-def _numbered(texts: Any) -> tuple[list[int], Any]:
-    """As `pd.factorize`, which before pandas 3 takes a text to end at its first NUL."""
-    places: dict[str, int] = {}
-    codes = [places.setdefault(text, len(places)) for text in texts]
-    return codes, np.array(list(places), dtype=object)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ipt_engine.methods.base import MatrixTransformer
 from ipt_engine.methods.lambdas import lambda_of, learned
 from ipt_engine.numerics.arrays import Matrix
 
-Curve: TypeAlias = Callable[[Any], Any]
+type Curve = Callable[[Any], Any]
 
 
 class Curves(MatrixTransformer):

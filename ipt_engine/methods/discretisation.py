@@ -64,7 +64,7 @@ class TreeBins(MatrixTransformer):
             self.edges_.append(np.unique((values[below] + values[below + 1]) / 2))
 
     def _apply(self, X: Matrix) -> Matrix:
-        return np.array(list(map(np.searchsorted, self.edges_, X.T)), float).T
+        return np.array(list(map(np.searchsorted, self.edges_, X.T, strict=True)), float).T
 
 
 @method("discretisation", Stage.COLUMN, **_BINS)
@@ -117,7 +117,7 @@ class MonotoneBins(MatrixTransformer):
             )
 
     def _apply(self, X: Matrix) -> Matrix:
-        places = map(np.searchsorted, self.edges_, X.T)
+        places = map(np.searchsorted, self.edges_, X.T, strict=True)
         return np.array([values[bins] for values, bins in zip(self.values_, places, strict=True)], float).T
 
 

@@ -6,7 +6,7 @@ Here an n-gram is a number until it is chosen, which is several times quicker.
 import re
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from scipy import sparse
 
 from ipt_engine.numerics.arrays import Floats, Integers, Matrix
 
-Cut: TypeAlias = Callable[[str], Sequence[str]]
+type Cut = Callable[[str], Sequence[str]]
 
 
 class _Counts:

@@ -2,9 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeAlias
 
-Value: TypeAlias = bool | int | float | str
+type Value = bool | int | float | str
 # On the usual logarithmic ranges this about doubles or halves a value.
 _STRIDE = 0.15
 
@@ -91,4 +90,4 @@ class Choice:
         return f"one of {', '.join(map(repr, self.options))}"
 
 
-Parameter: TypeAlias = Real | Choice
+type Parameter = Real | Choice

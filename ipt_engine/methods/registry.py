@@ -100,7 +100,7 @@ class Method:
         for name, space in self.parameters.items():
             try:
                 values[name] = space.checked(given.get(name, space.default))
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 raise InputError(f"{name} of {self.name} must be {space}, not {given.get(name)!r}.") from None
         return values
 

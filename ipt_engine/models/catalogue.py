@@ -31,7 +31,7 @@ class Model:
     given: Blueprint | Estimator = None
     borrows: bool = False
 
-    def for_task(self, task: Task) -> "Model":
+    def for_task(self, task: Task) -> Model:
         if self.task not in (None, task):
             raise InputError(f"{self.name} is a model for {self.task}, and the task is {task}.")
         family = self.family

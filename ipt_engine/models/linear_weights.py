@@ -1,7 +1,7 @@
 """What the solvers of linear models share: blocks of columns in, weights out."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from ipt_engine.numerics.matrices import dense
 
 # From blocks of training columns, their target and perhaps a guess at the weights, to the weights. These
 # have a column for each output, and a row for the intercept, each dense column and then each sparse one.
-Solver: TypeAlias = Callable[[list[Matrix], Any, Floats | None], Floats]
+type Solver = Callable[[list[Matrix], Any, Floats | None], Floats]
 
 
 def parted(blocks: list[Matrix], dense_up_to: int = 0) -> tuple[Floats, Matrix]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy from sklearn import metrics
+lazy from sklearn.metrics import get_scorer, get_scorer_names
 
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.models.row_metrics import (
@@ -59,7 +61,6 @@ def resolve_scoring(scoring: Any) -> Scoring:
         raise InputError(f"scoring must be a name or a scikit-learn scorer, not {scoring!r:.80}.")
     if (name := _ALIASES.get(scoring, scoring)) in ROW_METRICS:
         return Scoring(name)
-    from sklearn.metrics import get_scorer, get_scorer_names
 
     if name not in get_scorer_names():
         raise unknown("scoring", scoring, dict.fromkeys([*ROW_METRICS, *get_scorer_names()]))
@@ -77,7 +78,6 @@ def scoring_for(scoring: Any, target: Target) -> tuple[Scoring, tuple[str, ...]]
     if len(labels) > 2:
         averaged = resolved if name == "average_precision" else resolve_scoring(f"{name}_macro")
         return averaged, (f"With more than two classes, {name} is the mean over the classes.",)
-    from sklearn import metrics
 
     positive = labels[-1 - int(np.bincount(target.y)[::-1].argmin())]
     response = ("decision_function", "predict_proba") if name == "average_precision" else "predict"

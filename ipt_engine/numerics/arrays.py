@@ -1,14 +1,14 @@
 """Names for the array types that pass between modules."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Integers: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Integers = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
 # A NumPy array, a SciPy sparse matrix or a DataFrame: whatever scikit-learn takes as X.
-Matrix: TypeAlias = Any
+type Matrix = Any
 # A scikit-learn or imbalanced-learn object. Those libraries publish no types.
-Estimator: TypeAlias = Any
+type Estimator = Any

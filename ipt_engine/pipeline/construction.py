@@ -20,6 +20,7 @@ from ipt_engine.pipeline.table_pipeline import TablePipeline
 from ipt_engine.pipeline.unbiased_target import UnbiasedTarget
 from ipt_engine.tables import Schema
 from ipt_engine.tables.target import Task
+lazy from ipt_engine.pipeline.resampling_pipeline import ResamplingPipeline
 
 _Named = list[tuple[str, Estimator]]
 
@@ -49,8 +50,6 @@ def to_pipeline(schema: Schema, plan: Plan, model: Estimator | None) -> Estimato
     if plan.reads_order:
         settings["order"] = schema.order_transformer()
     if any(hasattr(estimator, "fit_resample") for _, estimator in steps):
-        from ipt_engine.pipeline.resampling_pipeline import ResamplingPipeline
-
         return ResamplingPipeline(_numbered(steps), **settings)
     return TablePipeline(_numbered(steps), **settings)
 

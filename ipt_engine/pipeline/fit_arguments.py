@@ -46,7 +46,7 @@ def with_validation(arguments: Arguments, change: Callable[[Matrix, Any], tuple[
         changed["eval_set"] = [change(*pair) for pair in pairs]
     for X, y in (("X_val", "y_val"), ("eval_X", "eval_y")):
         if isinstance(arguments.get(X), tuple):
-            changed[X], changed[y] = zip(*map(change, arguments[X], arguments[y]), strict=True)
+            changed[X], changed[y] = zip(*map(change, arguments[X], arguments[y], strict=True), strict=True)
         elif arguments.get(X) is not None:
             changed[X], changed[y] = change(arguments[X], arguments[y])
     return changed

@@ -46,7 +46,7 @@ class UnbiasedTarget(TransformedTargetRegressor):
         self.smearing_ = self._calibrated(X, y, z, arguments) if bent else None
         return self
 
-    def _calibrated(self, X: Matrix, y: Floats, z: Floats, arguments: Arguments) -> "Smearing":
+    def _calibrated(self, X: Matrix, y: Floats, z: Floats, arguments: Arguments) -> Smearing:
         tested, predicted = np.empty(0, dtype=int), np.empty(0)
         for train, test in KFold(3, shuffle=True, random_state=0).split(y):
             if len(tested) < self.held_out:

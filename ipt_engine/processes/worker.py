@@ -70,7 +70,7 @@ class Worker:
             raise TimeoutError
         try:
             answer, error = self.connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise WorkerDied(f"The worker process {self.pid} died.") from None
         self.busy = False
         if error:

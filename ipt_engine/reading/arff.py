@@ -107,7 +107,7 @@ def _date_format(declared: str) -> str:
 def _dates(texts: pd.Series, declared: str) -> Any:
     try:
         return pd.to_datetime(texts, format=_date_format(declared), errors="coerce", utc=True)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return texts
 
 

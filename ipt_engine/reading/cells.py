@@ -39,7 +39,7 @@ def distinct_cells(column: pd.Series) -> tuple[Any, list[Any]]:
     """Each row's position among the distinct cells (-1 if missing), and those cells."""
     try:
         codes, cells = column.array.factorize()
-    except (TypeError, NotImplementedError):  # lists and dictionaries cannot be hashed
+    except TypeError, NotImplementedError:  # lists and dictionaries cannot be hashed
         codes, cells = pd.factorize(column.astype(object).map(str, na_action="ignore"))
     # Widening 0.1 from float32 would spell it 0.10000000149.
     return codes, list(np.asarray(cells)) if str(cells.dtype) == "float32" else cells.tolist()
@@ -122,7 +122,7 @@ def parse_number(cell: Any, decimal: str = ".") -> float:
     if not isinstance(cell, str) or (decimal == "." and "_" not in cell):
         try:
             return float(cell)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             cell = str(cell)
     parts = _NUMBER_PATTERNS[decimal].fullmatch(unicodedata.normalize("NFKC", cell).strip())
     if not parts or not (parts["whole"] or parts["fraction"]):
@@ -177,7 +177,7 @@ def to_numbers(column: pd.Series, form: str = ".") -> Any:
 def _days(moments: Any, pattern: str | None = None) -> Any:
     parsed = pd.DatetimeIndex(pd.to_datetime(moments, format=pattern, errors="coerce", utc=True, cache=False))
     days = (parsed.tz_convert(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
-    if pattern and parsed.unit == "ns":  # All that pandas 2 can parse lies between 1677 and 2262.
+    if pattern and parsed.unit == "ns":  # Nanoseconds reach only from 1677 to 2262.
         for row in np.flatnonzero(np.isnan(days)):
             if _DISTANT_YEAR.search(text := str(moments[row])):
                 with suppress(ValueError):

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ from ipt_engine.reading.parser_notices import padded_columns, repair_notices
 from ipt_engine.reading.parsers import is_utf8
 from ipt_engine.reading.quirks import delimited_quirks, json_layout
 
-Source: TypeAlias = str | Path | bytes | IO[bytes]
+type Source = str | Path | bytes | IO[bytes]
 
 _COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY", "xz": rb"\xfd7zXZ", "zip": rb"PK\x03\x04"}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"

@@ -43,7 +43,7 @@ class FileOptions:
         if self.encoding is not None:
             try:
                 "".encode(self.encoding)
-            except (LookupError, ValueError):
+            except LookupError, ValueError:
                 raise _refusal("encoding", "a name such as utf-8 or cp1252", self.encoding) from None
 
 

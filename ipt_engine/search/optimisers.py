@@ -7,9 +7,9 @@ try. A point has one coordinate in the unit interval for each parameter of the s
 import math
 from collections.abc import Callable
 from random import Random
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-Point: TypeAlias = tuple[float, ...]
+type Point = tuple[float, ...]
 
 
 class Tried(NamedTuple):
@@ -17,7 +17,7 @@ class Tried(NamedTuple):
     fitness: float
 
 
-Optimiser: TypeAlias = Callable[[list[Tried], Random], Point]
+type Optimiser = Callable[[list[Tried], Random], Point]
 
 # Half a point of accuracy: at first a loss of that size is accepted one time in three.
 START_TEMPERATURE = 0.005

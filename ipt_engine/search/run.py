@@ -84,7 +84,7 @@ def run_search(
                 check.run(math.inf if lent else evaluator.learner.stand_in_speedup)
             # A short search may end before its second report is due.
             queue.report_progress()
-        except (Stopped, KeyboardInterrupt):
+        except Stopped, KeyboardInterrupt:
             interrupted = True
 
     verdict = Verdict(

@@ -114,7 +114,7 @@ def _limits() -> ThreadpoolController:
 
 def _start_method() -> str:
     method = multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
-    # Linux's default is "forkserver" from Python 3.14, and a new process spends a short budget on imports.
+    # Linux's default is "forkserver", and a new process spends a short budget on imports.
     return "fork" if method == "fork" or (method != "spawn" and sys.platform == "linux") else "loky"
 
 

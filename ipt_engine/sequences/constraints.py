@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from ipt_engine.methods import Method, Stage, get_method
 from ipt_engine.methods.step import Step
@@ -10,7 +10,7 @@ from ipt_engine.pipeline.derived import Derived
 from ipt_engine.reading.cells import plain_spelling
 from ipt_engine.sequences.sequence import Sequence
 
-Pins: TypeAlias = Mapping[str | Derived, Iterable[Step | str]] | Mapping[str, Iterable[Step | str]]
+type Pins = Mapping[str | Derived, Iterable[Step | str]] | Mapping[str, Iterable[Step | str]]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Steps and sequences: immutable values with a versioned JSON form."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,6 +16,8 @@ from ipt_engine.pipeline.plan import Plan, make_plan
 from ipt_engine.sequences.origin import Origin
 from ipt_engine.tables import Kind, Schema
 from ipt_engine.writing.replacement import replacing
+lazy from ipt_engine.pipeline.construction import to_pipeline
+lazy from ipt_engine.sequences.stored_form import check_form
 
 FORMAT_VERSION = 2
 
@@ -111,7 +111,6 @@ class Sequence:
 
     def to_pipeline(self, classifier: Estimator | str | None = None) -> Estimator:
         """An unfitted pipeline over raw tables. It ends in a copy of the model, if one is given."""
-        from ipt_engine.pipeline.construction import to_pipeline
 
         if classifier is None:
             return to_pipeline(self.schema, self.plan(), None)
@@ -138,7 +137,6 @@ class Sequence:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Sequence:
-        from ipt_engine.sequences.stored_form import check_form
 
         version = stored.get("format") if isinstance(stored, Mapping) else None
         if isinstance(version, int) and version > FORMAT_VERSION:

@@ -5,11 +5,10 @@ Fields that are not named here pass unchecked.
 
 import re
 from dataclasses import fields
-from typing import Annotated, Any, Literal, NotRequired, get_type_hints
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, get_type_hints
 
 import pandas as pd
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
-from typing_extensions import TypedDict
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.reading.cells import to_days
@@ -81,7 +80,7 @@ def _consistent(schema: _Schema) -> _Schema:
     for form in {form for kind, form in forms if kind == Kind.DATE}:
         try:
             to_days(pd.Series(["1"]), form)
-        except (ValueError, re.error):
+        except ValueError, re.error:
             raise ValueError(f"{form!r} is not a date format") from None
     return schema
 

@@ -1,7 +1,5 @@
 """A frame and its labels to a table: every column decided, and what the user should hear about it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -55,8 +53,7 @@ def make_table(
     names = clean_names([*frame.columns.tolist(), labels.name if isinstance(labels.name, str) else "target"])
     plain = isinstance(X, pd.DataFrame | np.ndarray | list)
     style = name_style(frame.columns.tolist(), names[:-1]) if plain else "irregular"
-    frame = frame.copy(deep=False)  # In pandas 2, `set_axis` would copy the cells.
-    frame.columns, frame.index = pd.Index(names[:-1]), pd.RangeIndex(len(frame))
+    frame = frame.set_axis(names[:-1], axis=1).reset_index(drop=True)
     labels = labels.rename(names[-1])
     return with_appearance(
         assemble(frame, labels, options or ReadOptions(), limits or Limits(), any_target), names=style

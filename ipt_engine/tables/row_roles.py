@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.model_selection import PredefinedSplit
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.numerics.arrays import Integers
@@ -90,7 +91,6 @@ def aligned_splits(cv: Any, table: Table, given_rows: int | None) -> Any:
     """Splits that pick among all rows of a DataFrame or array, as positions among its labelled rows."""
     if cv is None or given_rows is None or given_rows == len(table):
         return cv
-    from sklearn.model_selection import PredefinedSplit
 
     splits = cv.split() if isinstance(cv, PredefinedSplit) else cv
     if hasattr(splits, "split") or not np.iterable(splits):

@@ -1,7 +1,5 @@
 """What a sequence remembers of its table: the columns, their kinds and how the file was read."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A labelled table with a decision about every column."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

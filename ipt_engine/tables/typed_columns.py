@@ -60,7 +60,7 @@ class TypedColumns(TableTransformer, auto_wrap_output_keys=None):  # type: ignor
         self.forms = forms
         self.names = names
 
-    def fit(self, X: Any, y: Any = None) -> "TypedColumns":
+    def fit(self, X: Any, y: Any = None) -> TypedColumns:
         self.n_features_in_ = len(self.names or self.kinds)
         return self
 

@@ -1,7 +1,6 @@
 """What the evidence and the rules say about one table."""
 
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from ipt_engine.evidence.changes import Move
 from ipt_engine.evidence.findings import Finding
@@ -52,11 +51,8 @@ class Placement:
     cluster_name: str
 
 
-P = TypeVar("P", bound=Proposal, covariant=True)
-
-
 @dataclass(frozen=True)
-class Advice(Generic[P]):
+class Advice[P: Proposal]:
     """`proposals` are ranked. `clusters` is the map: the cluster of each cell, row by row.
 
     `seeds` are the sequences worth measuring, in order: the proposals and some runners-up.

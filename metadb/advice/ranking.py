@@ -12,7 +12,7 @@ from ipt_engine.sequences.footprint import count_levels, output_width, relative_
 from ipt_engine.sequences.sequence import Sequence
 from metadb.advice.offers import ALL_CHANGES, DEFAULT, MAIN_CHANGES, ONLY_PINNED, Offer, pinned_reasons
 from metadb.advice.placing import Placing
-from metadb.advice.proposals import Advice, P
+from metadb.advice.proposals import Advice, Proposal
 from metadb.advice.rule_judge import RuleJudge
 from metadb.advice.stacked_recipes import StackedRecipes, has_recipes
 from metadb.rules.knowledge import knowledge_for, load_knowledge
@@ -23,7 +23,7 @@ _SPOILED = (
 )
 
 
-def advise(
+def advise[P: Proposal](
     question: Question,
     db: str | Path | None,
     kind: type[P],
@@ -38,7 +38,7 @@ def advise(
         return _advised(question, db, kind, is_late, use)
 
 
-def _advised(
+def _advised[P: Proposal](
     question: Question, db: str | Path | None, kind: type[P], is_late: Deadline, use: str
 ) -> Advice[P]:
     knowledge, borrowed = knowledge_for(question.model.family.name, db)
@@ -91,7 +91,9 @@ def _metric(question: Question) -> str:
     )
 
 
-def _proposals(question: Question, offers: list[Offer], metric: str, kind: type[P]) -> tuple[P, ...]:
+def _proposals[P: Proposal](
+    question: Question, offers: list[Offer], metric: str, kind: type[P]
+) -> tuple[P, ...]:
     table = question.table
     levels = count_levels(table, table.take(table.target.sample(300)).typed().nunique().to_dict())
     usual, made = output_width(Sequence(table.schema), levels, table.target.outputs), []

@@ -7,6 +7,9 @@ from ipt_engine.tables import Table
 from metadb.metafeatures.measures import MetaFeatures
 from metadb.store.provenance import Versions
 from metadb.store.records import Effort, Experience, Learned, Run
+lazy from metadb.builder.runs import study
+lazy from metadb.metafeatures.measures import characterise
+lazy from metadb.rules.learning import learn
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,6 @@ class Procedures:
     versions: Versions
 
     @classmethod
-    def standard(cls) -> "Procedures":
-        from metadb.builder.runs import study
-        from metadb.metafeatures.measures import characterise
-        from metadb.rules.learning import learn
+    def standard(cls) -> Procedures:
 
         return cls(study, characterise, learn, Versions.current())

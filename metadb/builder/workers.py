@@ -6,7 +6,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TypeAlias
 
 from joblib import cpu_count
 
@@ -14,8 +13,8 @@ from metadb.builder.cluster import open_cluster
 from metadb.builder.tasks import BuildTask, Characterised, Studied
 from metadb.sources.isolation import Failed, IsolatedCalls
 
-Work: TypeAlias = Callable[[BuildTask], Characterised | Studied]
-TaskResult: TypeAlias = Characterised | Studied | Failed
+type Work = Callable[[BuildTask], Characterised | Studied]
+type TaskResult = Characterised | Studied | Failed
 
 
 @dataclass(frozen=True)

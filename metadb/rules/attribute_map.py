@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from minisom import MiniSom
 from numpy.typing import NDArray
+lazy from sklearn.cluster import AgglomerativeClustering
 
 from ipt_engine.numerics.arrays import Floats, Integers
 from ipt_engine.numerics.matrices import squared_distances
@@ -48,7 +49,7 @@ class AttributeMap:
         return {f"map/{field.name}": getattr(self, field.name) for field in fields(self)}
 
     @classmethod
-    def load(cls, learned: Learned) -> "AttributeMap":
+    def load(cls, learned: Learned) -> AttributeMap:
         return cls(*(learned[f"map/{field.name}"] for field in fields(cls)))
 
     @cached_property
@@ -88,7 +89,6 @@ def _scaled(attributes: Floats, centre: Floats, spread: Floats) -> Floats:
 
 def train_map(attributes: Floats, names: list[str]) -> AttributeMap:
     """Each of `names` is "dataset: column", or "" for an attribute that must not be a precedent."""
-    from sklearn.cluster import AgglomerativeClustering
 
     centre, spread = attributes.mean(axis=0), attributes.std(axis=0) + 1e-3
     points = _scaled(attributes, centre, spread)

@@ -32,7 +32,7 @@ class Neighbourhoods:
         return {f"{family}/map/steps": steps, f"{family}/map/gains": self.gains.astype(np.float16)}
 
     @classmethod
-    def load(cls, learned: Learned, family: str) -> "Neighbourhoods":
+    def load(cls, learned: Learned, family: str) -> Neighbourhoods:
         steps = (Step.from_dict(json.loads(each)) for each in learned[f"{family}/map/steps"])
         return cls(tuple(steps), learned[f"{family}/map/gains"].astype(float))
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.optimize import minimize
+lazy from sklearn.ensemble import ExtraTreesRegressor
 
 from ipt_engine.models.catalogue import MODELS
 from ipt_engine.numerics.arrays import Floats
@@ -64,7 +66,6 @@ def room(features: Floats, model: str) -> Floats:
 
 
 def fit_trees(features: Floats, gains: Floats, model: str, count: int = _TREES) -> Trees:
-    from sklearn.ensemble import ExtraTreesRegressor
 
     shares = gains / room(features, model)[:, None]
     # A recipe that fails badly is simply bad; by how much must not steer the splits.
@@ -95,7 +96,6 @@ def _variance_terms(features: Floats, gains: Floats) -> Floats:
 
 def _calibration(cases: RecipeCases, predicted: Floats) -> Floats:
     """The weights of the variance terms, then the 10% and 90% points of the errors in those units."""
-    from scipy.optimize import minimize
 
     top = np.argsort(-predicted, axis=1)[:, :2]
     predicted, real = (np.take_along_axis(each, top, axis=1) for each in (predicted, cases.gains))
@@ -139,7 +139,7 @@ class RecipeRules:
     calls: Floats
 
     @classmethod
-    def load(cls, learned: Learned, model: str, metric: str) -> "RecipeRules":
+    def load(cls, learned: Learned, model: str, metric: str) -> RecipeRules:
         prefix = f"{model}/recipes/{metric}"
         names, *rest = (learned[f"{prefix}/{part}"] for part in ("names", "calibration", "means", "calls"))
         return cls(model, metric, names.tolist(), Trees.load(learned, prefix), *rest)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.tree import DecisionTreeRegressor
 
 from ipt_engine.evidence.diagnosis import reach_of
 from ipt_engine.numerics.arrays import Floats, Mask
@@ -48,7 +49,7 @@ class Cases:
     gains: Floats
     families: NDArray[Any]
 
-    def __getitem__(self, rows: Mask) -> "Cases":
+    def __getitem__(self, rows: Mask) -> Cases:
         return Cases(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def scaled(self) -> tuple[Floats, Floats]:
@@ -69,7 +70,7 @@ class StepRule:
     stretch: float
 
     @classmethod
-    def load(cls, learned: Learned, family: str, kind: str, name: str) -> "StepRule":
+    def load(cls, learned: Learned, family: str, kind: str, name: str) -> StepRule:
         prefix = f"{family}/steps/{kind}/{name}"
         return cls(kind, name, Trees.load(learned, prefix), float(learned[f"{prefix}/stretch"][0]))
 
@@ -144,7 +145,6 @@ def _fitted(cases: Cases, prior: Floats) -> Floats:
 
 def _grown(kind: str, cases: Cases, prior: Floats, depth: int) -> Trees:
     """The splits part the claims that did better than the method's usual from those that did worse."""
-    from sklearn.tree import DecisionTreeRegressor
 
     evidence, gains = cases.scaled()
     fewest = _SMALLEST_LEAF if depth else len(gains)

@@ -32,7 +32,7 @@ class Trees:
     rows: Integers
 
     @classmethod
-    def of(cls, fitted: Sequence[Any]) -> "Trees":
+    def of(cls, fitted: Sequence[Any]) -> Trees:
         """From fitted scikit-learn regression trees."""
         trees = [each.tree_ for each in fitted]
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
@@ -56,7 +56,7 @@ class Trees:
         return {f"{prefix}/{field.name}": getattr(self, field.name) for field in fields(self)}
 
     @classmethod
-    def load(cls, learned: Learned, prefix: str) -> "Trees":
+    def load(cls, learned: Learned, prefix: str) -> Trees:
         return cls(*(learned[f"{prefix}/{field.name}"] for field in fields(cls)))
 
     def walk(self, X: Floats) -> Iterator[Integers]:
@@ -90,7 +90,7 @@ class Trees:
         np.add.at(slopes, self.feature, rise * self.rows[self.children].min(axis=0)[:, None])
         return slopes
 
-    def cut(self, node: int) -> "Trees":
+    def cut(self, node: int) -> Trees:
         """With `node` as a leaf."""
         children = self.children.copy()
         children[:, node] = node

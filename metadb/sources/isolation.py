@@ -5,14 +5,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.processes.pool import Pool
 from ipt_engine.processes.worker import Worker, WorkerDied
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _GRACE_SECONDS = 10
 _LONGEST_REASON = 300
@@ -29,7 +25,7 @@ class IsolatedCalls(Pool):
     def __init__(self) -> None:
         super().__init__(partial(Worker, "loky"))
 
-    def call(self, function: Callable[[T], R], argument: T, timeout: float) -> R | Failed:
+    def call[T, R](self, function: Callable[[T], R], argument: T, timeout: float) -> R | Failed:
         with self.lend() as worker:
             # Unpickling the function does its imports. They are not the first dataset's time, and if
             # they fail it is not that dataset's fault.
@@ -43,7 +39,7 @@ class IsolatedCalls(Pool):
             return result
 
 
-def _attempt(function: Callable[[T], R], argument: T, timeout: float) -> R | Failed:
+def _attempt[T, R](function: Callable[[T], R], argument: T, timeout: float) -> R | Failed:
     # Outside Linux, code that hangs holding the GIL would outlive a killed parent. This timer needs no GIL.
     faulthandler.dump_traceback_later(timeout + _GRACE_SECONDS, exit=True)
     try:

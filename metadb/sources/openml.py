@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pyarrow import parquet, types
+lazy import openml
 
 from ipt_engine.messages.errors import InputError, unknown
 from ipt_engine.reading.arff import read_arff
@@ -61,7 +62,6 @@ def read_openml(
 
 
 def _client(server: str | None) -> Any:
-    import openml
 
     logging.disable(logging.WARNING)  # It remarks on every reply that is not compressed.
     if server:

@@ -3,8 +3,10 @@
 import json
 from dataclasses import dataclass
 from functools import cache
+lazy from importlib import metadata
 
 from metadb.store.records import Effort
+lazy from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, FEATURES_VERSION
 
 
 @dataclass(frozen=True)
@@ -66,14 +68,13 @@ class Provenance:
     cpu_seconds: float | None = None
 
     @classmethod
-    def here(cls, effort: Effort | None = None, cpu_seconds: float | None = None) -> "Provenance":
+    def here(cls, effort: Effort | None = None, cpu_seconds: float | None = None) -> Provenance:
         """With the versions that this process has, which on a cluster may not be the builder's."""
         return cls(_installed("ipt-recommender"), _installed("scikit-learn"), effort, cpu_seconds)
 
 
 @cache
 def _installed(distribution: str) -> str:
-    from importlib import metadata  # Slow to import, and readers do not need it.
 
     try:
         return metadata.version(distribution)
@@ -101,8 +102,7 @@ class Versions:
     knowledge: int
 
     @classmethod
-    def current(cls) -> "Versions":
-        from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, FEATURES_VERSION
+    def current(cls) -> Versions:
 
         return cls(FEATURES_VERSION, DATASET_FEATURES, ATTRIBUTE_FEATURES, KNOWLEDGE_VERSION)
 

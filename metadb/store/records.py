@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
@@ -19,7 +19,7 @@ SKILL = "skill"
 STORED_METRICS = (*METRICS, "r2", SQUARED_ERROR, "neg_mean_absolute_error", SKILL)
 
 # Everything learned from a corpus, as named arrays of numbers or fixed-width text.
-Learned: TypeAlias = Mapping[str, NDArray[Any]]
+type Learned = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)

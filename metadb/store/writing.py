@@ -42,7 +42,7 @@ from metadb.store.rows import find, find_or_insert, insert
 
 
 @contextmanager
-def open_writer(path: str | Path, versions: Versions, base: Path | None = None) -> Iterator["Writer"]:
+def open_writer(path: str | Path, versions: Versions, base: Path | None = None) -> Iterator[Writer]:
     """Open `path`, creating it if need be as a copy of `base`, or bringing it to today's schema.
 
     Whatever would stop the learning at the end of a long build is reported here, before it starts.

@@ -9,6 +9,10 @@ from recommender.cli.console import note
 from recommender.cli.file_options import limit_options
 from recommender.cli.options import INPUT, OUTPUT, saved_model_option
 from recommender.cli.outputs import check_outputs, writing
+lazy from ipt_engine.tables.second_file import open_like
+lazy from recommender.applying import application
+lazy from recommender.cli import row_files
+lazy from recommender.cli.sequence_file import load_saved
 
 
 @click.command()
@@ -33,10 +37,6 @@ def apply(
     Every row comes out, in order and with its identifiers.
     """
     check_outputs({"--out": out}, [sequence, train, to])
-    from ipt_engine.tables.second_file import open_like
-    from recommender.applying import application
-    from recommender.cli import row_files
-    from recommender.cli.sequence_file import load_saved
 
     row_files.check_format(out)
     saved = load_saved(sequence)

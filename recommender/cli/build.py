@@ -25,6 +25,7 @@ from metadb.builder.planning import FULL_ROWS
 from metadb.sources import read_folders
 from metadb.store.records import Effort
 from recommender.cli.console import print_json, print_lines
+lazy from metadb.sources.openml import read_openml
 
 _DEFAULT = builder.BuildSettings()
 # Runs differ a hundredfold in cost, so rich's half minute of history would make the time left jump about.
@@ -102,8 +103,6 @@ def build(
     datasets = read_folders(corpus, only if corpus else ())
     with builder.open_workers(jobs, scheduler) as workers, _progress() as show:
         if ids or suites:
-            from metadb.sources.openml import read_openml
-
             downloading = partial(show, "Downloading")
             datasets = read_openml(
                 ids,

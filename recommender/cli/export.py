@@ -7,6 +7,8 @@ import click
 
 from recommender.cli.options import INPUT, OUTPUT, saved_model_option
 from recommender.cli.outputs import check_outputs, save_text
+lazy from ipt_engine.export import export_script
+lazy from recommender.cli.sequence_file import load_saved
 
 
 @click.command()
@@ -16,8 +18,6 @@ from recommender.cli.outputs import check_outputs, save_text
 def export(file: Path, model: str | None, out: Path | None) -> None:
     """Write a saved sequence as a scikit-learn script that runs without this package."""
     check_outputs({"--out": out}, [file])
-    from ipt_engine.export import export_script
-    from recommender.cli.sequence_file import load_saved
 
     saved = load_saved(file)
     sequence = saved.sequence

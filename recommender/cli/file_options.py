@@ -1,21 +1,16 @@
 """The options that say which file to read, and how."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.reading.options import FileOptions, Limits
 from recommender.cli.options import bundle, task_option
-
-if TYPE_CHECKING:
-    from ipt_engine.tables import Schema, Table
-    from ipt_engine.tables.target import Task
+lazy from ipt_engine.tables import ReadOptions, Schema, Table, read_table
+lazy from ipt_engine.tables.target import Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +30,6 @@ class GivenFile(FileOptions):
         like: Schema | None = None,
         likely_task: Task | None = None,
     ) -> Table:
-        from ipt_engine.tables import ReadOptions, read_table
 
         given = {name: value for name, value in vars(self).items() if name not in ("file", "target")}
         given.update(kinds=dict(map(_column_and_kind, self.kinds)), earlier=like, likely_task=likely_task)

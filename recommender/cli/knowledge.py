@@ -1,26 +1,22 @@
 """What `ipt rules` and `ipt map` share: the knowledge for a model, and a folder of pictures of it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ipt_engine.writing.replacement import replacing
 from recommender.cli.console import note
 from recommender.cli.outputs import writing
-
-if TYPE_CHECKING:
-    from ipt_engine.models.families import ModelFamily
-    from metadb.rules.knowledge import Knowledge
-
+lazy from ipt_engine.models.catalogue import resolve_model
+lazy from ipt_engine.models.families import ModelFamily
+lazy from metadb.rules.knowledge import Knowledge, knowledge_for
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 model_option = click.option("--model", default="linear", show_default=True, metavar="NAME", help="The model.")
 
 
-def open_knowledge(db: Path | None, model: str) -> tuple["Knowledge", "ModelFamily"]:
-    from ipt_engine.models.catalogue import resolve_model
-    from metadb.rules.knowledge import knowledge_for
+def open_knowledge(db: Path | None, model: str) -> tuple[Knowledge, ModelFamily]:
 
     family = resolve_model(model).family
     knowledge, notices = knowledge_for(family.name, db)

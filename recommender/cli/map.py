@@ -8,6 +8,12 @@ import click
 from recommender.cli.console import print_json, print_lines
 from recommender.cli.knowledge import FOLDER, model_option, open_knowledge, save_pictures
 from recommender.cli.options import INPUT, db_option, json_option, task_option
+lazy from ipt_engine.question import likely_task
+lazy from ipt_engine.tables import ReadOptions, read_table
+lazy from metadb.metafeatures.attributes import describe_attributes
+lazy from metadb.metafeatures.sample import draw_sample
+lazy from metadb.rules.attribute_map import SIDE
+lazy from recommender.views.pictures import feature_picture, method_picture, u_matrix_picture
 
 
 @click.command("map")
@@ -30,12 +36,6 @@ def draw_map(
     as_json: bool,
 ) -> None:
     """Draw the map's clusters, its meta-features, where each method wins, and where FILE's columns fall."""
-    from ipt_engine.question import likely_task
-    from ipt_engine.tables import ReadOptions, read_table
-    from metadb.metafeatures.attributes import describe_attributes
-    from metadb.metafeatures.sample import draw_sample
-    from metadb.rules.attribute_map import SIDE
-    from recommender.views.pictures import feature_picture, method_picture, u_matrix_picture
 
     options = ReadOptions(task=task, likely_task=likely_task(model, scoring))
     table = read_table(file, target, options) if file else None

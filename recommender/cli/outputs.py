@@ -1,14 +1,11 @@
 """Where an answer goes: files, checked before the work starts, and standard output."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -17,10 +14,9 @@ from ipt_engine.writing.replacement import replacing
 from recommender.cli.console import note
 from recommender.cli.options import OUTPUT, bundle, json_option
 from recommender.cli.saved_options import given_options
-
-if TYPE_CHECKING:
-    from ipt_engine.sequences.sequence import Sequence
-    from recommender.results import SearchResult, Suggestions
+lazy from ipt_engine.export import export_script
+lazy from ipt_engine.sequences.sequence import Sequence
+lazy from recommender.results import SearchResult, Suggestions
 
 
 @dataclass(frozen=True)
@@ -39,8 +35,6 @@ class GivenOutputs:
             with writing(self.out):
                 sequence.save(self.out, model, given_options())
         if self.script:
-            from ipt_engine.export import export_script
-
             save_text(export_script(sequence, model), self.script)
         if self.report:
             save_text(answer.to_html(), self.report)

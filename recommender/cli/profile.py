@@ -7,6 +7,8 @@ from recommender.cli.console import print_json
 from recommender.cli.file_options import GivenFile, file_options, limit_options
 from recommender.cli.flags import as_flag
 from recommender.cli.options import json_option
+lazy from recommender.views.documents import profile_document
+lazy from recommender.views.terminal import profile_view, show
 
 
 @click.command()
@@ -19,13 +21,10 @@ def profile(source: GivenFile, limits: Limits, as_json: bool, in_full: bool) -> 
 
     The target may be of any kind. --json has the meta-features of the table and of each column.
     """
-    from recommender.views.documents import profile_document
 
     table = source.read(limits, any_target=True)
     document = profile_document(table, as_flag)
     if as_json:
         print_json(document)
     else:
-        from recommender.views.terminal import profile_view, show
-
         show(profile_view(document, table, in_full))

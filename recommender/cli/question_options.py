@@ -1,12 +1,9 @@
 """The options that pose the question, which `suggest` and `search` share."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -14,14 +11,13 @@ from click.core import ParameterSource
 from ipt_engine.messages.errors import InputError
 from recommender.cli.flags import as_flag
 from recommender.cli.options import bundle, db_option, split_commas
-
-if TYPE_CHECKING:
-    from ipt_engine.methods import Value
-    from ipt_engine.methods.step import Step
-    from ipt_engine.question import Question
-    from ipt_engine.reading.options import Limits
-    from ipt_engine.tables import Schema
-    from recommender.cli.file_options import GivenFile
+lazy from ipt_engine.methods import Value
+lazy from ipt_engine.methods.step import Step
+lazy from ipt_engine.question import Question, likely_task, pose
+lazy from ipt_engine.reading.names import find_column
+lazy from ipt_engine.reading.options import Limits
+lazy from ipt_engine.tables import Schema
+lazy from recommender.cli.file_options import GivenFile
 
 _STEP = re.compile(r"([\w-]+)\s*(?:\(([^()]*)\))?")
 # A column's name may itself hold "=", so it ends at the first one that only steps follow.
@@ -41,7 +37,6 @@ class GivenQuestion:
 
     def pose(self, source: GivenFile, limits: Limits, like: Schema | None = None) -> Question:
         """The file is read only now, because the model and the metric say what its target is."""
-        from ipt_engine.question import likely_task, pose
 
         model, order_by = "linear" if self.model is None else self.model, self.order_by
         if source.group and order_by:
@@ -66,8 +61,6 @@ class GivenQuestion:
 
 
 def _pin(given: str, schema: Schema) -> tuple[str, list[Step]]:
-    from ipt_engine.methods.step import Step
-    from ipt_engine.reading.names import find_column
 
     parts = _PIN.fullmatch(given)
     if not parts:

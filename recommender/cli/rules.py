@@ -1,7 +1,6 @@
 """`ipt rules`: what the meta-database has learned."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -9,18 +8,19 @@ from ipt_engine.messages.errors import unknown
 from recommender.cli.console import note, print_json, print_lines
 from recommender.cli.knowledge import FOLDER, model_option, open_knowledge, save_pictures
 from recommender.cli.options import db_option, json_option
-
-if TYPE_CHECKING:
-    from ipt_engine.models.families import ModelFamily
-    from metadb.rules.knowledge import Knowledge
+lazy from ipt_engine.models.families import ModelFamily
+lazy from ipt_engine.models.scoring import resolve_scoring
+lazy from ipt_engine.tables.target import Task
+lazy from metadb.rules.knowledge import Knowledge, load_knowledge
+lazy from metadb.store.records import METRICS
+lazy from recommender.views.pictures import tree_picture
+lazy from recommender.views.rulebook import rulebook, telling_rules
+lazy from recommender.views.rulebook_text import rulebook_text
 
 _scoring = click.option("--scoring", metavar="NAME", help="Also list the stacked recipes, in this metric.")
 
 
-def _recipe_metric(knowledge: "Knowledge", family: "ModelFamily", scoring: str | None) -> str:
-    from ipt_engine.models.scoring import resolve_scoring
-    from ipt_engine.tables.target import Task
-    from metadb.store.records import METRICS
+def _recipe_metric(knowledge: Knowledge, family: ModelFamily, scoring: str | None) -> str:
 
     asked = resolve_scoring(scoring or "accuracy")
     known = [each for each in METRICS if knowledge.has_recipes(family.name_for(Task.CLASSIFICATION), each)]
@@ -37,10 +37,6 @@ def _recipe_metric(knowledge: "Knowledge", family: "ModelFamily", scoring: str |
 @json_option
 def rules(model: str, scoring: str | None, db: Path | None, out: Path | None, as_json: bool) -> None:
     """Show what has paid on each kind of column, and how much evidence each method needs."""
-    from metadb.rules.knowledge import load_knowledge
-    from recommender.views.pictures import tree_picture
-    from recommender.views.rulebook import rulebook, telling_rules
-    from recommender.views.rulebook_text import rulebook_text
 
     knowledge, family = open_knowledge(db, model)
     own = load_knowledge(db)

@@ -1,19 +1,17 @@
 """The options that a sequence file keeps, so that a resumed search answers the same question."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from recommender.cli.console import note
-
-if TYPE_CHECKING:
-    from ipt_engine.question import Question
-    from ipt_engine.sequences.sequence import Sequence
+lazy from ipt_engine.question import Question
+lazy from ipt_engine.sequences.sequence import Sequence
+lazy from ipt_engine.sequences.stored_form import wrong_field
+lazy from recommender.cli.sequence_file import load_saved
 
 # The task, which columns are used, as what, and which one groups the rows, are kept in the sequence itself.
 _KEPT = (
@@ -44,7 +42,6 @@ def with_saved_methods(question: Question, saved: Sequence) -> Question:
 
 def _check_type(option: click.Parameter, value: object) -> None:
     """click would turn a value of another type into text, or fail on it."""
-    from ipt_engine.sequences.stored_form import wrong_field
 
     kind, wanted = _TYPES.get(option.type.name, (str, "text"))
     values = value if option.multiple else [value]
@@ -56,8 +53,6 @@ def _check_type(option: click.Parameter, value: object) -> None:
 def resume_options(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
     """The callback of an eager option: what the file keeps becomes the default of the other options."""
     if path:
-        from recommender.cli.sequence_file import load_saved
-
         saved = load_saved(path)
         kept = {name: saved.options[name] for name in _KEPT if saved.options.get(name) is not None}
         for each in context.command.params:

@@ -1,10 +1,7 @@
 """`ipt search`: a search that starts from the suggestions."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -16,9 +13,16 @@ from recommender.cli.options import INPUT, OUTPUT
 from recommender.cli.outputs import GivenOutputs, check_outputs, output_options
 from recommender.cli.question_options import GivenQuestion, question_options
 from recommender.cli.saved_options import resume_options, with_saved_methods
-
-if TYPE_CHECKING:
-    from recommender.results import SearchResult
+lazy from ipt_engine.search.settings import SearchSettings
+lazy from metadb import builder
+lazy from metadb.builder.runs import record
+lazy from metadb.store import summary
+lazy from recommender import searching
+lazy from recommender.cli.progress import showing_progress
+lazy from recommender.cli.sequence_file import load_saved
+lazy from recommender.results import SearchResult
+lazy from recommender.views.documents import search_document
+lazy from recommender.views.terminal import search_view, show
 
 _DEFAULT_SECONDS = 10.0
 
@@ -79,14 +83,8 @@ def search(
         raise InputError("--cold starts from nothing and --resume from a sequence. Give one of them.")
     check_outputs(outputs.files, [source.file, resume, question.db])
     check_outputs({"--remember": remember}, [source.file, resume, *outputs.files.values()])
-    from ipt_engine.search.settings import SearchSettings
-    from recommender import searching
-    from recommender.cli.progress import showing_progress
-    from recommender.cli.sequence_file import load_saved
 
     if remember and remember.exists() and remember.stat().st_size:
-        from metadb.store import summary
-
         summary(remember)  # It refuses a file that is no meta-database, and better now than after the search.
     saved = load_saved(resume) if resume else None
     if saved and saved.model:
@@ -110,8 +108,6 @@ def search(
 
 
 def _print(result: SearchResult, outputs: GivenOutputs, in_full: bool) -> None:
-    from recommender.views.documents import search_document
-    from recommender.views.terminal import search_view, show
 
     if outputs.as_json:
         print_json(search_document(result))
@@ -124,11 +120,9 @@ def _remember(result: SearchResult, db: Path, file: Path) -> None:
     if result.interrupted or not result.comparison:
         note(f"The search did not finish, so nothing was added to {db}.")
         return
-    from metadb.builder import remember
-    from metadb.builder.runs import record
 
     note(f"Measuring what to remember in {db} ...")
     table = result.question.table
     model = result.question.model.family.name_for(result.question.task)
-    remember(db, file.name, table, record(table, model, result.sequence, result.evaluations))
+    builder.remember(db, file.name, table, record(table, model, result.sequence, result.evaluations))
     note(f"Remembered. Use it with --db {db}.")

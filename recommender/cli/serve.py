@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy from joblib import cpu_count
 
 from ipt_engine.processes.threads import ONE_THREAD
 from recommender.cli.options import Decorator
 from recommender.service.settings import ServiceSettings
+lazy from recommender.service import server
 
 _COUNT = click.IntRange(1)
 _POSITIVE = click.FloatRange(0, 10**6, min_open=True)
@@ -54,11 +56,7 @@ def serve(workers: int | None, **options: Any) -> None:
     """Run the HTTP service and its page until Ctrl-C."""
     # Workers inherit these. Their libraries would otherwise each start a thread for every core.
     os.environ.update(ONE_THREAD)
-    from joblib import cpu_count
-
     settings = ServiceSettings(workers=workers or min(cpu_count(), _MOST_WORKERS), **options)
-    from recommender.service import server
-
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("recommender.service").setLevel(logging.INFO)
     # It reports a queue whenever a thread is slow to wake, though the real queue is the pool's.

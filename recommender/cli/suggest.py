@@ -8,6 +8,9 @@ from recommender.cli.console import print_json
 from recommender.cli.file_options import GivenFile, file_options, limit_options
 from recommender.cli.outputs import GivenOutputs, check_outputs, output_options
 from recommender.cli.question_options import GivenQuestion, question_options
+lazy from recommender import suggesting
+lazy from recommender.views.documents import suggestions_document
+lazy from recommender.views.terminal import show, suggestions_view
 
 
 @click.command()
@@ -36,18 +39,13 @@ def suggest(
     FILE is delimited text (also compressed), ARFF, KEEL, Parquet, xlsx or JSON, or - for standard input.
     """
     check_outputs(outputs.files, [source.file, question.db])
-    from recommender import suggesting
 
     suggestions = suggesting.suggest_for(question.pose(source, limits), question.db)
     if pick > len(suggestions):
         raise InputError(f"--pick {pick} is beyond the last suggestion, number {len(suggestions)}.")
     outputs.save(suggestions, suggestions[pick - 1].sequence, suggestions.advice.question.model.name)
     if outputs.as_json:
-        from recommender.views.documents import suggestions_document
-
         print_json(suggestions_document(suggestions.advice))
     else:
-        from recommender.views.terminal import show, suggestions_view
-
         show(suggestions_view(suggestions.advice, in_full))
         outputs.offer_script(ranked=len(suggestions) > 1)

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Generic, Literal
+from typing import Literal, TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from ipt_engine.messages.errors import InputError
 from ipt_engine.messages.options import Message, Option, worded
 from ipt_engine.question import Question, likely_task, pose
 from ipt_engine.tables import Limits, Table, read_table
 from ipt_engine.tables.target import Task
-from recommender.service.fields import Fields, QuestionFields, TableFields
+from recommender.service.fields import QuestionFields, TableFields
 from recommender.service.problems import Refusal
 from recommender.service.settings import ServiceSettings
 from recommender.suggesting import suggest_for
@@ -55,7 +54,7 @@ class _UploadLimits(Limits):
 
 
 @dataclass(frozen=True)
-class Upload(Generic[Fields]):
+class Upload[Fields: TableFields]:
     fields: Fields
     name: str
     content: bytes = field(repr=False)

@@ -1,6 +1,6 @@
 """The fields of a request, checked. None of them names a path, a URL or a Python object."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from flask import Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -88,7 +88,6 @@ class QuestionRows(QuestionFields, Rows):
     """A question with its table as JSON."""
 
 
-Fields = TypeVar("Fields", bound=TableFields)
 JSON_FORMS: dict[type[TableFields], type[Rows]] = {TableFields: TableRows, QuestionFields: QuestionRows}
 
 
@@ -101,7 +100,7 @@ def as_field(option: Option) -> str:
     return f"`{'='.join(str(part) for part in (name, option.column, value) if part is not None)}`"
 
 
-def read_request(request: Request, wanted: type[Fields]) -> tuple[Fields, str, bytes]:
+def read_request[Fields: TableFields](request: Request, wanted: type[Fields]) -> tuple[Fields, str, bytes]:
     """The fields, the file's name and its content, from a multipart form or from JSON."""
     try:
         if request.is_json:

@@ -2,8 +2,7 @@
 
 import traceback
 from http import HTTPStatus
-
-from typing_extensions import TypedDict
+from typing import TypedDict
 
 MEDIA_TYPE = "application/problem+json"
 FAULT = "The service failed on this request. Its log says where."

@@ -1,8 +1,6 @@
 """The shapes of the JSON replies that only the service gives."""
 
-from typing import Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from recommender.service.jobs import Job
 from recommender.views.document_types import SuggestionsDocument

@@ -114,11 +114,6 @@ class _Channel(HTTPChannel):
                     self.server.add_task(self)
         return bool(super().readable())
 
-    def send_continue(self) -> None:
-        # Waitress would invite the body of a request that it has already refused for its length.
-        if not self.request.error:
-            super().send_continue()
-
     def handle_close(self) -> None:
         if self.refused and self.connected and self.socket:
             self.refused = False

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from ipt_engine.processes.pool import Pool, PoolClosed
 from ipt_engine.processes.worker import Worker, WorkerDied
@@ -18,8 +18,6 @@ log = logging.getLogger(__name__)
 # Requests that may wait for a worker. Each holds one of the server's threads.
 MOST_WAITING = 48
 _PRELOADED = ["recommender.service.answers", "recommender.service.search_job", "ipt_engine.search.run"]
-
-_Answer = TypeVar("_Answer")
 
 
 class _Fault(Exception):
@@ -76,13 +74,13 @@ class RequestPool(Pool):
         finally:
             self._places.release()
 
-    def run(self, task: Callable[[], _Answer]) -> _Answer:
+    def run[Answer](self, task: Callable[[], Answer]) -> Answer:
         if not self._free.acquire(timeout=self.timeout):
             raise Refusal(429, "Every worker is busy with a large table. Try again later.", 10)
         try:
             with self.lend() as worker:
                 worker.send(task)
-                answer: _Answer = answer_of(worker, self.timeout)
+                answer: Answer = answer_of(worker, self.timeout)
                 return answer
         except PoolClosed:
             raise Refusal(503, "The service is stopping.", 10) from None

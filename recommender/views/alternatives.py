@@ -1,16 +1,12 @@
 """What sets the suggestions of one answer apart."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ipt_engine.evidence.findings.figures import number
 from ipt_engine.messages.phrases import counted
 from metadb.advice.offers import ALL_CHANGES, DEFAULT, MAIN_CHANGES, ONLY_PINNED
 from recommender.views.headlines import Headline, brief_gains, changes, suggestion_headline
-
-if TYPE_CHECKING:
-    from metadb.advice.proposals import Advice, Proposal
+lazy from metadb.advice.proposals import Advice, Proposal
 
 _KEYS = {ALL_CHANGES: "best", MAIN_CHANGES: "shortest", ONLY_PINNED: DEFAULT}
 # A smaller difference in the time to fit is within the estimate's own error.

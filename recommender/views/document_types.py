@@ -1,9 +1,6 @@
 """The shapes of the JSON answers. `documents` fills them, and the service describes them."""
 
-from typing import Any, Literal, NotRequired
-
-# pydantic can read the standard library's TypedDict only from Python 3.12.
-from typing_extensions import TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 
 class StepDocument(TypedDict):

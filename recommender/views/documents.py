@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import asdict
 from enum import Enum
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from ipt_engine.tables.target_column import check_target
 from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
 from recommender.views import document_types as shapes
 from recommender.views.column_groups import Explained, lay_out, outline
+lazy from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, characterise
 
 # Enough points to draw a search's course, in about 100 kB.
 MAX_HISTORY = 500
@@ -43,8 +44,6 @@ _FOR_A_QUANTITY = {
     "imbalance (log10)": "",
     "minority recall that a linear model lacks": "",
 }
-
-Document = TypeVar("Document")
 
 
 def suggestions_document(advice: Advice[Proposal]) -> shapes.SuggestionsDocument:
@@ -128,7 +127,6 @@ def methods_document() -> shapes.MethodsDocument:
 
 
 def _meta_features(table: Table) -> tuple[dict[str, float | None], dict[str, dict[str, float | None]]]:
-    from metadb.metafeatures.measures import ATTRIBUTE_FEATURES, DATASET_FEATURES, characterise
 
     def named(names: Iterable[str], values: Iterable[float]) -> dict[str, float | None]:
         names = (_FOR_A_QUANTITY.get(name, name) for name in names) if table.target.is_quantity else names
@@ -141,7 +139,7 @@ def _meta_features(table: Table) -> tuple[dict[str, float | None], dict[str, dic
     }
 
 
-def _filled(shape: type[Document], source: object, **given: Any) -> Document:
+def _filled[Document](shape: type[Document], source: object, **given: Any) -> Document:
     """Each field of `shape` that is not `given` is the attribute of `source` with the same name."""
     copied = {name: _plain(getattr(source, name)) for name in shape.__annotations__ if name not in given}
     return cast(Document, given | copied)

@@ -1,8 +1,6 @@
 """The sentences around the notes: what they are worth, what was asked, and what their words mean."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ipt_engine.evidence.diagnosis import FEWEST_ROWS
 from ipt_engine.messages.gains import amount, in_points, metric_name, score, signed, with_unit
@@ -16,12 +14,10 @@ from recommender.views.error_shares import (
     percent,
     squared_error_name,
 )
-
-if TYPE_CHECKING:
-    from ipt_engine.question import Question
-    from ipt_engine.search.outcome import Comparison, Outcome
-    from ipt_engine.tables import Table
-    from metadb.advice.proposals import Advice, Proposal
+lazy from ipt_engine.question import Question
+lazy from ipt_engine.search.outcome import Comparison, Outcome
+lazy from ipt_engine.tables import Table
+lazy from metadb.advice.proposals import Advice, Proposal
 
 
 class Headline(NamedTuple):

@@ -37,7 +37,7 @@ class Line:
     steps: Steps = ()
     remark: str = ""
     worths: frozenset[Worth] = frozenset()
-    members: tuple["Line", ...] = ()
+    members: tuple[Line, ...] = ()
 
     @property
     def worth(self) -> float:

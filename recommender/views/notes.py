@@ -1,12 +1,9 @@
 """One sequence as a colleague's notes, which the terminal and the report both lay out."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from ipt_engine.evidence.findings import Finding
 from ipt_engine.evidence.findings.figures import joined
@@ -17,9 +14,7 @@ from recommender.views.column_groups import carried
 from recommender.views.error_shares import default_error
 from recommender.views.headlines import is_clear
 from recommender.views.lines import Line, Row, folded, rows, step_lines
-
-if TYPE_CHECKING:
-    from metadb.advice.proposals import AdvisedOutcome, Proposal
+lazy from metadb.advice.proposals import AdvisedOutcome, Proposal
 
 # Of the findings that explain no step, those that no step can mend come first.
 _RANKS = {"leak": -4, "drift": -3, "sentinel": -2, "redundant": -1, "cleaning": 1, "uninformative": 2}

@@ -1,12 +1,9 @@
 """Answers as text. Every string goes through `_text`, so none is read as markup or as an escape."""
 
-from __future__ import annotations
-
 import io
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from rich.console import Console, RenderableType
 from rich.table import Column, Table
@@ -20,12 +17,10 @@ from recommender.views.alternatives import alternatives, price
 from recommender.views.lines import Line, Row
 from recommender.views.notes import Notes, finding_lines, names, search_notes, suggestion_notes
 from recommender.views.printable import printable
-
-if TYPE_CHECKING:
-    from ipt_engine import tables
-    from ipt_engine.question import Question
-    from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
-    from recommender.views.document_types import ProfileDocument
+lazy from ipt_engine import tables
+lazy from ipt_engine.question import Question
+lazy from metadb.advice.proposals import Advice, AdvisedOutcome, Proposal
+lazy from recommender.views.document_types import ProfileDocument
 
 View = Iterator[RenderableType]
 

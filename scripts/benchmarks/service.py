@@ -68,7 +68,7 @@ def load(port: int, forms: list[Form], requests: int, clients: int) -> tuple[lis
         started = time.perf_counter()
         try:
             status = send(port, "POST", "/v1/suggestions", forms[number % len(forms)])[0]
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return np.nan
         return 1000 * (time.perf_counter() - started) if status == 200 else np.nan
 

@@ -54,7 +54,7 @@ def by_split(scores: dict[Case, Score]) -> pd.DataFrame:
     splits = splits.join(baseline.error.rename("baseline"), on=_SPLIT)
     usual_loss = splits[_SPLIT].join(baseline.log_loss, on=_SPLIT).log_loss
     return splits.assign(
-        skill=list(map(skill, splits.error, splits.baseline)),
+        skill=list(map(skill, splits.error, splits.baseline, strict=True)),
         loss_change=splits.log_loss - usual_loss,
         in_range=splits.gain.between(splits.low, splits.high).astype(float).where(splits.gain.notna()),
     )

@@ -161,7 +161,7 @@ def print_comparison(splits: pd.DataFrame, file: Path) -> None:
     key = [*RUN, "dataset", "split"]
     both = splits.merge(pd.read_csv(file)[[*key, "error"]].rename(columns={"error": "theirs"}), on=key)
     both["differs"] = ~np.isclose(both.error, both.theirs, rtol=_ROUNDING, atol=1e-12)
-    both["their skill"] = list(map(skill, both.theirs, both.baseline))
+    both["their skill"] = list(map(skill, both.theirs, both.baseline, strict=True))
     rows = [
         dict(zip(RUN, names, strict=True))
         | {"splits": len(run), "equal": (~run.differs).sum()}

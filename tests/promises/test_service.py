@@ -31,7 +31,7 @@ def within(now, then):
     if isinstance(now, dict) and isinstance(then, dict):
         return {key: within(value, then[key]) for key, value in now.items() if key in then}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(within, now, then))
+        return list(map(within, now, then, strict=True))
     return now
 
 

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-Writer: TypeAlias = Callable[[float, int], str]
+type Writer = Callable[[float, int], str]
 
 MONTHS = [str(name) for name in pd.date_range("2000", periods=12, freq="MS").month_name()]
 _LONGEST_CELL = 40

@@ -17,7 +17,7 @@ class Conventions:
     decimal: str | None = None
     day_first: bool | None = None
 
-    def otherwise(self, other: "Conventions") -> "Conventions":
+    def otherwise(self, other: Conventions) -> Conventions:
         day_first = other.day_first if self.day_first is None else self.day_first
         return Conventions(self.decimal or other.decimal, day_first)
 

@@ -100,7 +100,7 @@ def _bands(values: Floats, write: Writer) -> list[RowGroup]:
     masks = [places == place for place in range(len(tops))]
     masks = [rows for rows in masks if rows.sum() >= min(_FEWEST_ROWS, len(known) / most)]
     medians = (float(np.quantile(values[rows], 0.5, method="lower")) for rows in masks)
-    return list(map(RowGroup, apart(medians, write), masks))
+    return list(map(RowGroup, apart(medians, write), masks, strict=True))
 
 
 def _levels(codes: Integers, write: Callable[[int], str]) -> Grouping:

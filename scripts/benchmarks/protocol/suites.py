@@ -24,7 +24,7 @@ class Rows:
     groups: np.ndarray | None = None
     order_by: str | None = None
 
-    def take(self, rows: np.ndarray) -> "Rows":
+    def take(self, rows: np.ndarray) -> Rows:
         groups = None if self.groups is None else self.groups[rows]
         return Rows(self.X.iloc[rows].reset_index(drop=True), self.y[rows], self.task, groups, self.order_by)
 

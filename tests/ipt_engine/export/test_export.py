@@ -109,6 +109,20 @@ def test_a_users_own_code_is_embedded(data, registered, tmp_path, monkeypatch):
     assert loaded(script).curve(1) == 27
 
 
+def test_a_users_lazy_imports_and_type_aliases_are_embedded(data, registered, tmp_path, monkeypatch):
+    (tmp_path / "lazy_shift.py").write_text("SHIFT = 2\n")
+    (tmp_path / "lazy_curve.py").write_text(
+        "from dataclasses import dataclass\nlazy import numpy as np\nlazy from lazy_shift import SHIFT\n\n"
+        "type Power = int\n\n@dataclass\nclass Settings:\n    power: Power = 3\n\n"
+        "def curve[T](X: T) -> T:\n    return np.power(X + SHIFT, Settings().power)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    registered(lambda: FunctionTransformer(importlib.import_module("lazy_curve").curve))
+    script = export_script(data[2].with_steps({"size": [Step.of("mine")]}))
+    assert "lazy_shift" not in script
+    assert loaded(script).curve(1) == 27
+
+
 def test_a_method_that_cannot_be_exported_is_refused_by_name(data, registered):
     registered(lambda: FunctionTransformer(lambda X: X))
     with pytest.raises(InputError, match=r"The method mine cannot be exported.*lambda"):

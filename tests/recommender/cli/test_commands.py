@@ -105,7 +105,7 @@ def test_ctrl_c_prints_and_saves_the_best_so_far(monkeypatch):
         if progress.score is not None:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("recommender.cli.progress.showing_progress", lambda metric: nullcontext(interrupt))
+    monkeypatch.setattr("recommender.cli.search.showing_progress", lambda metric: nullcontext(interrupt))
     answer = document("search", "wine.csv", "--evaluations", 10_000, "--cold", "--out", "s.json")
     assert answer["interrupted"]
     assert answer["score"] > 0.9
@@ -177,7 +177,7 @@ def test_a_sequence_saved_without_its_classifier_says_which_is_used():
 
 def test_remember_hands_the_result_to_the_builder(asked, monkeypatch):
     remembered = []
-    monkeypatch.setattr("metadb.builder.runs.record", lambda table, family, *rest: family)
+    monkeypatch.setattr("recommender.cli.search.record", lambda table, family, *rest: family)
     monkeypatch.setattr("metadb.builder.remember", lambda *given: remembered.extend(given))
     succeed("search", "wine.csv", "--model", "pruned-tree", "--cold", "--remember", "mine.sqlite")
     assert [str(remembered[0]), *remembered[1:]] == ["mine.sqlite", "wine.csv", asked["table"], "tree"]

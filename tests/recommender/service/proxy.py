@@ -50,7 +50,7 @@ class _Handler(BaseHTTPRequestHandler):
             proxy.open.wait(PATIENCE)
         try:
             return self.reply(*((502,) if proxy.down else self.passed_on(path, body)))
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return self.reply(502)
 
     do_GET = do_POST = do_DELETE = answer

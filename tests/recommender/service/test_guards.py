@@ -34,7 +34,7 @@ def test_only_loopback_is_listened_on(server):
 
 @pytest.mark.parametrize(
     ("host", "status"),
-    [("localhost:1", 200), ("[::1]", 200), ("site.test", 403), ("localhost.site.test", 403), ("[", 403)],
+    [("localhost:1", 200), ("[::1]", 200), ("site.test", 403), ("localhost.site.test", 403), ("[", 400)],
 )
 def test_the_host_is_checked(server, host, status):
     assert server.get("/v1/methods", headers={"Host": host}).status_code == status
