@@ -77,15 +77,14 @@ def _newton(X: Floats, y: Integers, weights: Floats, C: float) -> Floats:
     penalty[0] = 1e-9
     logits, signs = weights @ design, 1.0 - 2 * y
     loss = _log_loss(signs * logits) + penalty @ weights**2 / 2
-    # The gradient is exact, so a rough Hessian leads to the same optimum.
-    rough, promised = design.astype(np.float32), np.inf
+    promised = np.inf
     for _ in range(50):
         chances = expit(logits)
         gradient = design @ (chances - y) + penalty * weights
         if promised > _SAME_HESSIAN:
-            scaled = rough * np.sqrt(chances * (1 - chances), dtype=np.float32)
-            hessian = (scaled @ scaled.T).astype(float)
-            hessian.flat[:: len(design) + 1] = hessian.diagonal() * (1 + 1e-5) + penalty
+            scaled = design * np.sqrt(chances * (1 - chances))
+            hessian = scaled @ scaled.T
+            hessian.flat[:: len(design) + 1] = hessian.diagonal() * (1 + 1e-10) + penalty
         step = lapack.dposv(hessian, gradient)[1]
         if (promised := gradient @ step / 2) < _TOLERANCE:
             return np.asarray(weights - step)

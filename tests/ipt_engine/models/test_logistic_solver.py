@@ -37,3 +37,14 @@ def test_the_fast_solver_finds_scikit_learns_optimum(solid, thin, C, classes):
         errors = np.abs(each - reference.predict_proba(X[150:]))
         assert errors.mean() < 0.005
         assert errors.max() < 0.05
+
+
+@pytest.mark.parametrize("others", [1, 150], ids=["narrow", "wide"])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_it_finds_what_lies_in_the_difference_of_two_nearly_equal_columns(classes, others):
+    random = np.random.default_rng(0)
+    common, gap = random.normal(size=(2, 3000))
+    X = np.column_stack([common, common + 5e-4 * gap, random.normal(size=(3000, others))])
+    y = (np.outer(3 * gap + X[:, 2], np.arange(classes)) + random.gumbel(size=(3000, classes))).argmax(axis=1)
+    reference = LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-8).fit(X, y).predict_proba(X)
+    assert np.abs(logistic_probabilities([X], y, [X], 1e4) - reference).mean() < 0.005
