@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import Any, SupportsIndex
 
 from ipt_engine.methods import Method, Stage
 from ipt_engine.models.linear_weights import Solver
@@ -66,6 +66,10 @@ class ModelFamily:
     # For a member, a quicker way to the same predictions, and a cheaper model that ranks candidates alike.
     solver: Callable[[Estimator], Solver | None] = lambda estimator: None
     stand_in: Callable[[Estimator, bool], StandIn | None] = lambda estimator, plain: None
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """By its name in this module, since families are compared by identity and hold lambdas."""
+        return self.name.upper() if FAMILIES.get(self.name) is self else super().__reduce_ex__(protocol)
 
     def estimator(self, task: Task) -> Blueprint:
         return self.regressor if task is Task.REGRESSION else self.classifier

@@ -1,5 +1,6 @@
 """What `search` makes of its arguments."""
 
+import pickle
 from threading import Event
 
 import numpy as np
@@ -128,3 +129,13 @@ def test_a_stop_is_heard_while_the_evidence_is_weighed(monkeypatch):
     weighed.clear()
     assert searching.search_for(question, SearchSettings(None, 1, stop=stop)).interrupted
     assert sum(each.kind == "tried" for each in weighed) == 1 < len(unstopped)
+
+
+@pytest.mark.parametrize("model", ["logistic", "tree"])
+def test_answers_survive_pickling(model):
+    table = planted_faults(["non-linear"], rows=250)
+    for answer in (suggest(*table, model), search(*table, model, None, 5)):
+        again = pickle.loads(pickle.dumps(answer))
+        assert (str(again), again.findings) == (str(answer), answer.findings)
+    assert again.question.model.family is answer.question.model.family
+    assert search(*table, model, None, 2, warm_start=again).measured
