@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import ks_2samp
 
-from ipt_engine.evidence.candidates import applies, skewness
+from ipt_engine.evidence.candidates import MOST_ENCODED_CLASSES, applies, skewness
 from ipt_engine.evidence.changes import Change, on
 from ipt_engine.evidence.claims import NOMINATED
 from ipt_engine.evidence.draft import Draft
@@ -106,10 +106,12 @@ def wordy_columns(sample: Sample, screening: Screening) -> list[str]:
 
 
 def repeated_texts(sample: Sample) -> list[Change]:
-    """Texts that recur, as authors and albums do, are levels too. A few components cannot tell them apart."""
+    """Texts that recur, as authors and albums do, are levels too, which their words only blur."""
+    if sample.target.outputs > MOST_ENCODED_CLASSES:
+        return []
     texts = (name for name, kind in sample.schema.kinds.items() if kind is Kind.TEXT)
     recurring = [name for name in texts if applies("add_target", sample.facts[name])]
-    return [on("many-levels", name, "add_target") for name in recurring[:_MOST_WORDY]]
+    return [on("recurring-text", name, "add_target") for name in recurring[:_MOST_WORDY]]
 
 
 def unit_of(sample: Sample, name: str) -> str:

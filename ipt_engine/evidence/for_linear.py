@@ -43,6 +43,7 @@ def finish(draft: Draft, screening: Screening) -> None:
         options = ([change if factor == 1 else change.multiplied(factor)] for factor in factors)
         if not draft.attempt(*options, errors=0.5) and step.method == "text_ngrams":
             draft.attempt([on("uninformative", name, "drop")], errors=0.5)
+    draft.attempt(for_any.repeated_texts(sample))
     _settle_penalty(draft)
 
 

@@ -67,8 +67,7 @@ def compose(draft: Draft, screening: Screening) -> None:
         method = "text_components" if kinds[name] is Kind.TEXT else "add_text_components"
         dropped = [on("uninformative", name, "drop")] if kinds[name] is Kind.TEXT else []
         draft.attempt([on("text", name, Step.of(method, unit=unit))], dropped, errors=_SURE)
-    if sample.target.outputs <= MOST_ENCODED_CLASSES:
-        draft.attempt(for_any.repeated_texts(sample), errors=_SURE)
+    draft.attempt(for_any.repeated_texts(sample), errors=_SURE)
     if not sample.question.model.native:
         # The median hides the gaps from a tree.
         draft.attempt([each for each in found if each.slot[1] == "missing_indicator"], errors=_SURE)

@@ -19,6 +19,8 @@ _MOST_UNINFORMATIVE = 100
 _NOTABLE_PAIR = 0.02
 # Numbers that only name things have no tail and no outliers.
 _OF_AMOUNTS = ("skew", "outliers", "spike")
+# Whatever led to such a step, its reason must tell of the rows that it flags.
+_FLAGGED = {"missing_indicator": "informative-gaps", "spike_flag": "spike", "sentinel": "sentinel"}
 
 
 class FindingNotes:
@@ -61,6 +63,8 @@ class FindingNotes:
     def _finding(self, change: Change) -> Finding:
         columns = (self._table.schema.target,) if change.kind == "target" else change.inputs
         step = change.methods[0] if change.methods else None
+        if step and change.kind == "precedent":
+            change = replace(change, kind=_FLAGGED.get(step.method, change.kind))
         # A date has several cycles, and a pair several derived columns, each with figures of its own.
         several = change.kind in ("cycle", "interaction")
         key = (change.kind, (*columns, step.method) if step and several else columns)
@@ -100,6 +104,6 @@ class FindingNotes:
             return replace(finding, text=re.sub("^A(?=dds )", opening, finding.text))
         if change.kind == "informative-gaps":
             # Had the plain contrast shown it, the survey would have found it.
-            why = "A linear model that fills them with the median predicts those rows wrongly."
+            why = "Allowing for the other columns, those rows are unlike rows that have the median."
             return replace(finding, text=f"{finding.text} {why}")
         return finding

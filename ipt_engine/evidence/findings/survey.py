@@ -27,6 +27,7 @@ _OF_ONE_COLUMN: dict[str, Callable[[SurveyedRows, str], str]] = {
     "faint": effects.faint,
     "many-levels": words.many_levels,
     "text": words.text,
+    "recurring-text": words.recurring_text,
     "ordered-words": words.ordered_words,
     "numbers-in-text": words.numbers_in_text,
     "tags": words.tags,

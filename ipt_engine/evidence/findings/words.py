@@ -74,6 +74,13 @@ def text(sample: SurveyedRows, name: str) -> str:
     )
 
 
+def recurring_text(sample: SurveyedRows, name: str) -> str:
+    codes = sample.levels(name)[0]
+    sizes = np.bincount(codes[codes >= 0])
+    shared = sample.part(int(sizes[sizes > 1].sum()), len(sample))
+    return sentences(f"in {shared} the same text is found in another row too", between_levels(sample, name))
+
+
 def _commonest(sample: SurveyedRows, name: str, pattern: str = "") -> list[str]:
     codes, levels = sample.levels(name)
     order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:200]

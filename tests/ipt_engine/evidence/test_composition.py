@@ -93,7 +93,7 @@ def test_a_text_that_recurs_is_encoded_for_boosting_and_one_that_does_not_is_nev
     y = worth[album] + 0.3 * random.normal(size=4000)
     assert pose(X, y, "boosting").table.schema.kinds["album"] == "text"
     assert ("album", "add_target") in taken(X, y, "boosting")
-    assert on("many-levels", "remark", "add_target") not in tried_for_boosting(X, y)
+    assert on("recurring-text", "remark", "add_target") not in tried_for_boosting(X, y)
 
 
 def test_a_tree_is_shown_the_gaps_that_the_median_hides(random):

@@ -226,7 +226,7 @@ def test_an_interaction_shows_the_ends_of_the_derived_column(random):
 
 OF_NUMBERS = ["skew", "outliers", "spike", "sentinel", "curve", "codes", "coordinates", "cycle"]
 OF_ANY = ["informative-gaps", "uninformative", "many-levels", "text", "ordered-words", "numbers-in-text"]
-OF_ANY += ["tags", "drift", "leak", "cleaning", "redundant", "interaction", "target"]
+OF_ANY += ["recurring-text", "tags", "drift", "leak", "cleaning", "redundant", "interaction", "target"]
 
 
 @pytest.mark.parametrize("task", TASKS)
