@@ -1,7 +1,7 @@
 """The changes worth weighing for a column, or for a pair of columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import combinations, permutations
 
 import numpy as np
@@ -13,7 +13,7 @@ from ipt_engine.methods.combinations import centred_ranks
 from ipt_engine.methods.step import Step
 from ipt_engine.numerics.arrays import Floats
 from ipt_engine.numerics.special_values import find_sentinels
-from ipt_engine.tables import Kind
+from ipt_engine.tables import Kind, Schema
 from ipt_engine.tables.facts import Facts
 from ipt_engine.tables.kinds import CATEGORIES
 
@@ -150,13 +150,13 @@ def category_pairs(names: list[str], sample: Sample) -> Iterator[Change]:
         yield deriving("interaction", "pair", pair)
 
 
-def coordinates(sample: Sample) -> Iterator[tuple[str, str]]:
+def coordinates(schema: Schema, facts: Mapping[str | None, Facts]) -> Iterator[tuple[str, str]]:
     """Pairs of columns that are named like a latitude and a longitude, and otherwise alike."""
     found: dict[str, dict[str, str]] = {}
-    for name, kind in sample.schema.kinds.items():
+    for name, kind in schema.kinds.items():
         words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
         for axis, pattern in _AXES.items():
-            if kind is Kind.NUMERIC and re.search(pattern, words) and sample.facts[name].distinct > 10:
+            if kind is Kind.NUMERIC and re.search(pattern, words) and facts[name].distinct > 10:
                 found.setdefault(re.sub(pattern, "", words), {})[axis] = name
     yield from ((pair["latitude"], pair["longitude"]) for pair in found.values() if len(pair) == 2)
 

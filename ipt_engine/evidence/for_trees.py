@@ -73,7 +73,7 @@ def compose(draft: Draft, screening: Screening) -> None:
         draft.attempt([each for each in found if each.slot[1] == "missing_indicator"], errors=_SURE)
     readings = ("number_in_text", "text_length", "tags", "time_of_day", "ordered_words")
     draft.attempt([each for each in found if each.methods[0].method in readings], errors=_SURE, name=READINGS)
-    maps = list(candidates.coordinates(sample))
+    maps = list(candidates.coordinates(sample.schema, facts))
     draft.attempt([each for pair in maps for each in candidates.rotations(pair)], errors=_SURE)
 
     numbers = [name for name in screening.amounts(screening.ranked()) if facts[name].distinct > 4][:10]

@@ -123,7 +123,7 @@ class _Passes:
         sample = self._sample
         coded = {lead.change.column for lead in self._chosen.values() if lead.change.kind == "codes"}
         changes = [on("codes", name, "add_codes") for name in self._whole_numbers if name not in coded]
-        for pair in candidates.coordinates(sample):
+        for pair in candidates.coordinates(sample.schema, sample.facts):
             self._choice.among_columns(candidates.rotations(pair, Step.of("splines", pieces=12)))
             changes += [candidates.places(pair, count) for count in (30, 200) if len(sample) > 8 * count]
         self._choice.among_levels(changes, ENOUGH + 2)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
 
+from ipt_engine.evidence.candidates import coordinates
 from ipt_engine.evidence.changes import Change, Move, composed
 from ipt_engine.methods import Facts, Method, Stage, all_methods, get_method
 from ipt_engine.methods.parameters import Parameter
@@ -27,6 +28,7 @@ _PROMISE_OF_METHOD = {"splines": 5.0, "quantile": 3.0, "weight": 3.0, "target": 
 _PROMISE_OF_METHOD |= dict.fromkeys(("hour", "weekday", "month", "trend", "latest_level"), 5.0)
 # These make a feature of every level, or take many times as long to fit as the model.
 _COSTLY = ("codes", "add_codes", "pair", "places", "yeo_johnson")
+_ON_A_MAP = ("places", "rotation")
 _MULTIPLIERS = ("factor", "weight")
 # A frugal search widens at most this many columns in one move.
 _FRUGAL_COLUMNS = 3
@@ -86,7 +88,9 @@ def _places(method: Method, question: Question, facts: Mapping[str | None, Facts
     return tuple(place for place in places if method.applies(facts[place]))
 
 
-def _inputs(methods: list[Method], question: Question, leads: tuple[Move, ...]) -> dict[str, list[list[str]]]:
+def _inputs(
+    methods: list[Method], question: Question, facts: Mapping[str | None, Facts], leads: tuple[Move, ...]
+) -> dict[str, list[list[str]]]:
     """For each method that derives a column, the columns that could be each of its inputs."""
     schema, pinned = question.table.schema, question.constraints.pin
     free = [name for name in schema.kinds if name not in schema.clocks and name not in pinned]
@@ -98,6 +102,10 @@ def _inputs(methods: list[Method], question: Question, leads: tuple[Move, ...]) 
         for method in methods
         if method.stage is Stage.DERIVED
     }
+    if question.constraints.readable and question.constraints.methods is None:
+        # Places among any other two numbers are nothing that a reader could name.
+        pair = next((each for each in coordinates(schema, facts) if set(each) <= set(free)), ())
+        inputs |= {name: [list(pair[:1]), list(pair[1:])] for name in _ON_A_MAP if name in inputs}
     return {name: choices for name, choices in inputs.items() if all(choices)}
 
 
@@ -140,7 +148,7 @@ class Space:
         }
         self._methods = list(map(get_method, self.places))
         self._promise = [_promise(method, favours_balance) for method in self._methods]
-        self._inputs = _inputs(usable, question, leads)
+        self._inputs = _inputs(usable, question, facts, leads)
 
     @property
     def selects_only(self) -> bool:

@@ -16,7 +16,7 @@ from ipt_engine.search.space import Space
 from ipt_engine.sequences.genes import Gene
 from ipt_engine.tables.facts import gather_facts
 from recommender import search
-from tests.ipt_engine.everyday import DERIVED, STEPS, question_for
+from tests.ipt_engine.everyday import DERIVED, STEPS, accounts, question_for
 
 
 @cache
@@ -135,3 +135,14 @@ def test_a_lead_that_is_already_followed_gives_no_new_candidate():
     first, second = (on("many-levels", "zip", method) for method in ("add_target", "add_frequency"))
     both = second.applied(first.applied(space_for("tree").start))
     assert first.applied(both) == both
+
+
+@pytest.mark.parametrize("names", [("north", "east"), ("latitude", "longitude")])
+def test_a_readable_search_makes_places_only_from_coordinates(names):
+    X, y = accounts()
+    X = X.rename(columns=dict(zip(("north", "east"), names, strict=True)))
+    table = (question := pose(X, y, readable=True)).table
+    space = Space(question, gather_facts(table.typed(), table.target, table.schema))
+    derived = (each for sequence in mutations(space, 2000) for each in sequence.derived)
+    mapped = {each.inputs for each in derived if each.step.method in ("places", "rotation")}
+    assert mapped == ({names} if "latitude" in names else set())
